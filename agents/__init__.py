@@ -1,0 +1,1 @@
+"""Agents, their sessions, and the kernel that runs their turns."""

@@ -1,0 +1,1 @@
+"""Users, teams, roles, groups and API tokens."""

@@ -1,0 +1,93 @@
+from typing import Any
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.db.models.signals import m2m_changed, post_delete, post_save
+from django.dispatch import receiver
+
+from signoff.ids import new_id
+
+
+class User(AbstractUser):
+    """A superuser is an operator of the site."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    time_zone = models.CharField(max_length=64, default="UTC")
+
+    @property
+    def display_name(self) -> str:
+        return self.get_full_name() or self.username
+
+
+class Team(models.Model):
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    name = models.CharField(max_length=64, unique=True)
+    # Rises with every change to the team's members or configuration. A running turn compares
+    # this one number instead of reading its agent, tools and rules again in each round.
+    revision = models.PositiveBigIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class TeamSetting(models.Model):
+    """A row that decides what a team's agents do or may do.
+
+    Change one with ``save`` or ``delete``. ``QuerySet.update`` would not raise the team's revision.
+    """
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    team = models.ForeignKey(Team, models.CASCADE)
+
+    class Meta:
+        abstract = True
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        post_save.connect(_raise_revision, cls)
+        post_delete.connect(_raise_revision, cls)
+
+
+@receiver(m2m_changed)
+def _raise_revision(instance: models.Model, **_: Any) -> None:
+    if isinstance(instance, TeamSetting):
+        Team.objects.filter(id=instance.team_id).update(revision=models.F("revision") + 1)
+
+
+@receiver(post_save, sender=User)
+def _raise_revisions_of_teams(instance: User, update_fields: Any, **_: Any) -> None:
+    if update_fields != {"last_login"}:
+        Team.objects.filter(member__user=instance).update(revision=models.F("revision") + 1)
+
+
+class Role(models.TextChoices):
+    ADMIN = "admin"
+    MEMBER = "member"
+    AUDITOR = "auditor"
+
+
+class Group(TeamSetting):
+    """Names the people who may approve."""
+
+    name = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "name"], name="group_name_unique")]
+
+
+class Member(TeamSetting):
+    """A user in a team. Every request and every action is made as a member."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=16, choices=Role, default=Role.MEMBER)
+    groups = models.ManyToManyField(Group, related_name="members", blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "user"], name="member_once")]
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == Role.ADMIN
+
+    @property
+    def may_act(self) -> bool:
+        """Auditors read and change nothing."""
+        return self.user.is_active and self.role != Role.AUDITOR

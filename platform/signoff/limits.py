@@ -1,0 +1,42 @@
+"""Every limit on input and work. ``SIGNOFF_LIMIT_<NAME>`` in the environment changes one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Self
+
+from django.core.exceptions import ImproperlyConfigured
+
+MEGABYTE = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Limits:
+    message_bytes: int = MEGABYTE
+    socket_message_bytes: int = MEGABYTE
+    upload_bytes: int = 50 * MEGABYTE
+    team_file_bytes: int = MEGABYTE
+    nesting: int = 64
+    requests_per_minute: int = 1200
+    queued_messages: int = 100
+    rounds: int = 50
+    calls_per_round: int = 100
+    frame_depth: int = 5
+    subagents_at_once: int = 4
+    frames_per_turn: int = 50
+    self_started_turns: int = 10
+    result_characters: int = 30_000
+    result_bytes: int = 10 * MEGABYTE
+    request_lifetime_seconds: int = 7 * 24 * 3600
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        values = {}
+        for field in fields(cls):
+            variable = f"SIGNOFF_LIMIT_{field.name.upper()}"
+            if text := environment.get(variable, "").strip():
+                if not text.isdecimal() or int(text) < 1:
+                    raise ImproperlyConfigured(
+                        f"{variable} must be a whole number above zero, not {text!r}."
+                    )
+                values[field.name] = int(text)
+        return cls(**values)

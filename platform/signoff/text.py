@@ -1,0 +1,66 @@
+"""Text and JSON from outside, made fit to store and to send on."""
+
+import json
+import math
+import re
+from typing import Any, NoReturn
+
+from django.conf import settings
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_STRING_OR_BRACKET = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]', re.DOTALL)
+
+
+def clean_text(text: str) -> str:
+    """Replace NUL and lone surrogates, which PostgreSQL and UTF-8 cannot hold."""
+    if "\x00" not in text and (text.isascii() or not _UNSTORABLE.search(text)):
+        return text
+    # The round trip joins the halves of a pair that arrived in separate chunks.
+    joined = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return joined.replace("\x00", "\ufffd")
+
+
+def clean_json(value: Any) -> Any:
+    """Apply ``clean_text`` to every string and key."""
+    if isinstance(value, str):
+        return clean_text(value)
+    if isinstance(value, dict):
+        return {clean_text(key): clean_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [clean_json(item) for item in value]
+    return value
+
+
+def load_json(text: str) -> Any:
+    """Parse strict JSON within the nesting limit. A ``ValueError`` says what is wrong."""
+    _check_nesting(text, settings.LIMITS.nesting)
+    return clean_json(json.loads(text, parse_constant=_refuse_number, parse_float=_finite))
+
+
+def dump_json(value: Any) -> str:
+    """Compact JSON that keeps the order of keys and integers of any size."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def _check_nesting(text: str, limit: int) -> None:
+    if text.count("[") + text.count("{") <= limit:
+        return
+    depth = 0
+    for match in _STRING_OR_BRACKET.finditer(text):
+        first = text[match.start()]
+        depth += (first in "[{") - (first in "]}")
+        if depth > limit:
+            raise ValueError(f"nested more than {limit} levels deep")
+
+
+def _finite(literal: str) -> float:
+    number = float(literal)
+    return number if math.isfinite(number) else _refuse_number(literal)
+
+
+def _refuse_number(literal: str) -> NoReturn:
+    raise ValueError(f"{shorten(literal, 30)} is not a finite number")
