@@ -1,0 +1,103 @@
+"""HTTP requests to addresses that users typed in: models, tools and webhooks.
+
+Callers set their own deadlines and pass ``allow_redirects=False``, so that a key goes only to
+the address that it was saved with.
+"""
+
+import asyncio
+import socket
+from contextlib import suppress
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+
+import aiohttp
+from aiohttp.abc import ResolveResult
+from yarl import URL
+
+# IPv6 addresses that stand for the IPv4 address in their last 32 bits.
+_WRAPS_IPV4 = tuple(map(IPv6Network, ("::/96", "::ffff:0:0/96", "64:ff9b::/96")))
+
+_clients: dict[tuple[asyncio.AbstractEventLoop, bool], aiohttp.ClientSession] = {}
+
+
+class PrivateAddress(Exception):
+    """The request was refused, and nothing was sent."""
+
+    def __init__(self, host: str) -> None:
+        super().__init__(
+            f"{host} is a private or local address. Only the operator may point Signoff at one."
+        )
+
+
+def client(*, allow_private: bool) -> aiohttp.ClientSession:
+    """The running loop's session. It keeps connections open, so do not close it after use."""
+    key = (asyncio.get_running_loop(), allow_private)
+    if key not in _clients:
+        _clients[key] = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(
+                limit=0, resolver=None if allow_private else _PublicResolver()
+            ),
+            middlewares=() if allow_private else (_refuse_private_literal,),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+            headers={"User-Agent": "Signoff"},
+        )
+    return _clients[key]
+
+
+async def close_clients() -> None:
+    """Close the running loop's sessions. Call it before the loop ends."""
+    for allow_private in (False, True):
+        if session := _clients.pop((asyncio.get_running_loop(), allow_private), None):
+            await session.close()
+
+
+def names_private_address(url: str) -> bool:
+    """Whether the URL is private on its face. Names are resolved only when a request is made."""
+    try:
+        return _is_private(URL(url.strip()).raw_host or "")
+    except ValueError:
+        return False
+
+
+class _PublicResolver(aiohttp.ThreadedResolver):
+    """Checks the very addresses that are dialled, so a name cannot change in between."""
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        results = await super().resolve(host, port, family)
+        if any(_is_private(result["host"]) for result in results):
+            raise PrivateAddress(host)
+        return results
+
+
+async def _refuse_private_literal(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """aiohttp does not show literal addresses to the resolver."""
+    host = request.url.raw_host or ""
+    if _is_private(host):
+        raise PrivateAddress(host)
+    return await send(request)
+
+
+def _is_private(host: str) -> bool:
+    host = host.rstrip(".").lower()
+    address = _literal(host)
+    if address is None:
+        return host.rpartition(".")[2] == "localhost"
+    if isinstance(address, IPv6Address):
+        if any(address in network for network in _WRAPS_IPV4):
+            address = IPv4Address(address.packed[-4:])
+        elif address.is_site_local:
+            return True
+        else:
+            address = address.sixtofour or address
+    return not address.is_global or address.is_multicast or address.is_reserved
+
+
+def _literal(host: str) -> IPv4Address | IPv6Address | None:
+    with suppress(OSError, ValueError):
+        # inet_aton also reads the old spellings, such as 127.1 and 0x7f000001.
+        return ip_address(host if ":" in host else socket.inet_aton(host))
+    return None
