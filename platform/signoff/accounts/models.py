@@ -91,3 +91,22 @@ class Member(TeamSetting):
     def may_act(self) -> bool:
         """Auditors read and change nothing."""
         return self.user.is_active and self.role != Role.AUDITOR
+
+
+class ApiToken(models.Model):
+    """Lets a program act as a member. Only a hash of the secret is kept."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    member = models.ForeignKey(Member, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=64, blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    ending = models.CharField(max_length=4)  # The secret's last characters, to tell tokens apart.
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class OneTimeLink(models.Model):
+    """Sets a user's password or, without a user, creates the first admin. Using it deletes it."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField()

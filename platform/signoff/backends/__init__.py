@@ -1,0 +1,1 @@
+"""How Signoff connects to its database and its cache."""

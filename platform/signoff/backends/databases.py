@@ -1,0 +1,42 @@
+"""Django's settings for each of the two databases."""
+
+from pathlib import Path
+from typing import Any
+
+import environ
+
+WAIT_SECONDS = 10
+WEB_CONNECTIONS = 12
+
+
+def sqlite_settings(path: Path) -> dict[str, Any]:
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": str(path),
+        "OPTIONS": {
+            # FULL, because what was acknowledged must outlive a power cut.
+            "init_command": "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL",
+            # A deferred transaction that reads and then writes fails at once instead of waiting.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": WAIT_SECONDS,
+        },
+    }
+
+
+def postgresql_settings(url: str, *, lease_seconds: float, threads: int) -> dict[str, Any]:
+    database: dict[str, Any] = environ.Env.db_url_config(url)
+    given = database.get("OPTIONS", {})
+    # A paused process loses its locks before those who wait for them give up, and both happen
+    # before its lease runs out.
+    timeouts = (
+        f"-c idle_in_transaction_session_timeout={round(lease_seconds * 600)} "
+        f"-c lock_timeout={round(lease_seconds * 800)}"
+    )
+    options = {
+        "application_name": "signoff",
+        "connect_timeout": WAIT_SECONDS,
+        **given,
+        "options": f"{timeouts} {given.get('options', '')}".strip(),
+        "pool": {"min_size": 2, "max_size": threads + WEB_CONNECTIONS, "timeout": WAIT_SECONDS},
+    }
+    return {**database, "ENGINE": "signoff.backends.postgresql", "OPTIONS": options}

@@ -1,0 +1,35 @@
+"""Secrets at rest. Their key is a file of its own, so a copy of the database reveals none."""
+
+from typing import Any
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
+
+from signoff.errors import Unavailable
+from signoff.fields import CleanTextField
+from signoff.keys import ENCRYPTION, read_keys
+
+
+class EncryptedTextField(CleanTextField):
+    """Plain text in Python. Equal secrets are stored differently, so a filter finds only ""."""
+
+    def get_db_prep_save(self, value: Any, connection: Any) -> Any:
+        if not isinstance(value, str) or not value:
+            return super().get_db_prep_save(value, connection)
+        return _cipher().encrypt(self.get_prep_value(value).encode()).decode()
+
+    def from_db_value(self, value: str | None, expression: Any, connection: Any) -> str | None:
+        if not value:
+            return value
+        try:
+            return _cipher().decrypt(value).decode()
+        except InvalidToken:
+            raise Unavailable(
+                "secret_unreadable",
+                "A stored secret cannot be decrypted. The operator must restore "
+                "keys/encryption.key in the data directory, and share it among all machines.",
+            ) from None
+
+
+def _cipher() -> MultiFernet:
+    return MultiFernet([Fernet(key) for key in read_keys(settings.DATA_DIR, ENCRYPTION)])

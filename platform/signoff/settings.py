@@ -1,0 +1,131 @@
+"""Settings. An operator changes them through the environment: see docs/configuration.md."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.http.request import split_domain_port
+from django.utils.functional import SimpleLazyObject
+
+from signoff.backends.databases import postgresql_settings, sqlite_settings
+from signoff.environment import Environment
+from signoff.keys import SIGNING, read_keys
+from signoff.limits import Limits
+
+_environment = Environment.read(os.environ)
+_package = Path(__file__).resolve().parent
+
+# Signoff
+
+DATA_DIR: Path = _environment.data_dir
+LEASE_SECONDS: float = _environment.lease_seconds
+LIMITS: Limits = Limits.from_environment(os.environ)
+PUBLIC_URL: str = _environment.public_url  # An origin without a trailing slash, or "".
+REDIS_URL: str = _environment.redis_url  # "" in the embedded shape.
+DATABASE_THREADS = 4  # The kernel's threads. Each keeps one connection.
+WORKER_CAPACITY = 200  # Sessions that one process runs at once.
+AGENTS_GATE = "approvals.gate.RuleGate"
+SERVICES = ["agents.kernel.service.KernelService"]
+
+# Applications
+
+INSTALLED_APPS = [
+    "signoff",
+    "signoff.accounts",
+    "agents",
+    "approvals",
+    "allauth",
+    "allauth.account",
+    "django_htmx",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+ROOT_URLCONF = "signoff.urls"
+ASGI_APPLICATION = "signoff.asgi.application"
+SOCKET_ROUTES = ["agents.routing.urlpatterns", "approvals.routing.urlpatterns"]
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+# A wheel carries the templates inside the package. A checkout has them at its top.
+_templates = _package / "templates"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_templates if _templates.is_dir() else _package.parents[1] / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+
+# Storage
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATABASES = {
+    "default": postgresql_settings(
+        _environment.database_url, lease_seconds=LEASE_SECONDS, threads=DATABASE_THREADS
+    )
+    if _environment.database_url
+    else sqlite_settings(DATA_DIR / "signoff.sqlite3")
+}
+CACHES: dict[str, Any]
+CHANNEL_LAYERS: dict[str, Any]
+if REDIS_URL:
+    CACHES = {
+        "default": {
+            "BACKEND": "signoff.backends.cache.OptionalRedisCache",
+            "LOCATION": REDIS_URL,
+            "KEY_PREFIX": "signoff",
+        }
+    }
+    CHANNEL_LAYERS = {
+        "default": {
+            "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+            "CONFIG": {"hosts": [REDIS_URL]},
+        }
+    }
+else:
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+            "OPTIONS": {"MAX_ENTRIES": 20_000},
+        }
+    }
+    CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+
+# Security
+
+DEBUG = False
+# Lazy, so that a tool which only reads the settings writes nothing to the data directory.
+SECRET_KEY = SimpleLazyObject(lambda: read_keys(DATA_DIR, SIGNING)[0])
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(split_domain_port(urlsplit(PUBLIC_URL).netloc)[0])
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if PUBLIC_URL.startswith("https:"):
+    CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+
+# Accounts
+
+AUTH_USER_MODEL = "accounts.User"

@@ -1,0 +1,8 @@
+from django.urls import include, path
+
+urlpatterns = [
+    path("api/v1/", include("agents.api.urls")),
+    path("api/v1/", include("approvals.api.urls")),
+    path("", include("agents.web.urls")),
+    path("", include("approvals.web.urls")),
+]
