@@ -1,0 +1,28 @@
+"""A scripted outside world over real HTTP: a model in three wire formats, and HTTP tools.
+
+with ScriptedServer() as server:
+    server.script(call("refund", {"amount": 5}), say("Refunded."))
+    ...  # Point a model at server.url and a tool at server.tool_url("refund").
+    assert server.requests[-1].results == ["ok"]
+    assert [effect.tool for effect in server.effects] == ["refund"]
+"""
+
+from tests.scripted.replies import Hold, call, calls, fail, raw, refuse, say, sse
+from tests.scripted.requests import Effect, ModelRequest
+from tests.scripted.server import ScriptedServer
+from tests.scripted.strictness import violations
+
+__all__ = [
+    "Effect",
+    "Hold",
+    "ModelRequest",
+    "ScriptedServer",
+    "call",
+    "calls",
+    "fail",
+    "raw",
+    "refuse",
+    "say",
+    "sse",
+    "violations",
+]
