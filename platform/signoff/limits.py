@@ -24,6 +24,7 @@ class Limits:
     subagents_at_once: int = 4
     frames_per_turn: int = 50
     self_started_turns: int = 10
+    summary_seconds: int = 300
     result_characters: int = 30_000
     result_bytes: int = 10 * MEGABYTE
     request_lifetime_seconds: int = 7 * 24 * 3600

@@ -1,8 +1,10 @@
 """Text and JSON from outside, made fit to store and to send on."""
 
+import codecs
 import json
 import math
 import re
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from django.conf import settings
@@ -29,6 +31,20 @@ def clean_json(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [clean_json(item) for item in value]
     return value
+
+
+def decode_text(data: bytes, charset: str | None = None) -> str:
+    """Read bytes by their byte-order mark, their declared charset, as UTF-8 or as Windows-1252."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    if charset and not data.startswith(codecs.BOM_UTF8):
+        with suppress(LookupError, ValueError):
+            return data.decode(charset)
+    try:
+        # Not final: the bytes may have been cut at a limit, in the middle of a character.
+        return codecs.getincrementaldecoder("utf-8-sig")().decode(data, final=len(data) < 4096)
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
 
 
 def load_json(text: str) -> Any:

@@ -1,0 +1,1 @@
+"""From a stored history to a prompt that fits the model."""

@@ -1,0 +1,110 @@
+"""Stored entries as prompt items. Each entry is rendered once, so the prompt's start is stable."""
+
+import re
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from agents.context import texts
+from agents.context.history import Entry, History
+from agents.context.parts import unpack_parts
+from agents.context.sizes import abridge, characters_within, estimate_tokens
+from agents.models import Call, Message, Summary
+from agents.providers.types import AnsweredCall, Item, UserItem
+from signoff.text import dump_json
+
+RESULT_SHARE = 1 / 5
+MESSAGE_SHARE = 1 / 2
+BULKY_CHARACTERS = 2000
+TRIMMED_CHARACTERS = 600
+
+_VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+_INVALID_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
+_WRAPPERS = {Message.Role.NOTE.value: texts.NOTE, Message.Role.TASK.value: texts.TASK_RESULT}
+
+
+def result_characters(text: str, window: int) -> int:
+    """How much of a tool's result goes into a prompt."""
+    return min(settings.LIMITS.result_characters, characters_within(text, window * RESULT_SHARE))
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """All that decides how a history is rendered. While it stays the same, items are only added."""
+
+    summary: Summary | None
+    trimmed_before: int
+    window: int
+
+
+class Rendering:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.items: list[Item] = []
+        self.tokens = 0
+        # For each entry: its tokens, and how many of them trimming would save.
+        self.sizes: list[int] = []
+        self.bulk: list[int] = []
+        # Whether the model has been told of text that it can only get through ``read_result``.
+        self.abridged = False
+        self._ids: set[str] = set()
+        if view.summary:
+            text = texts.SUMMARY.format(text=view.summary.text)
+            self.items.append(UserItem(text))
+            self.tokens = estimate_tokens(text)
+
+    def extend(self, history: History) -> None:
+        for entry in history.entries[len(self.sizes) :]:
+            if entry.open_calls:
+                break
+            item, size, bulk = self._answer(entry) if entry.is_answer else self._input(entry)
+            self.items.append(item)
+            self.sizes.append(size)
+            self.bulk.append(bulk)
+            self.tokens += size
+
+    def _input(self, entry: Entry) -> tuple[Item, int, int]:
+        message = entry.message
+        if message.role == Message.Role.TASK:
+            characters = result_characters(message.text, self.view.window)
+        else:
+            characters = characters_within(message.text, self.view.window * MESSAGE_SHARE)
+        text = self._fit(message.text, characters, message)
+        if wrapper := _WRAPPERS.get(message.role):
+            text = wrapper.format(text=text)
+        return UserItem(text), estimate_tokens(text), 0
+
+    def _answer(self, entry: Entry) -> tuple[Item, int, int]:
+        trimmed = entry.message.position < self.view.trimmed_before
+        calls = [self._call(call, trimmed) for call in entry.calls]
+        size = estimate_tokens(entry.message.text)
+        bulk = 0
+        for call in calls:
+            result_size = estimate_tokens(call.result)
+            size += estimate_tokens(call.arguments) + result_size
+            if len(call.result) > BULKY_CHARACTERS:
+                bulk += int(result_size * (1 - TRIMMED_CHARACTERS / len(call.result)))
+        return unpack_parts(entry.message, calls), size, bulk
+
+    def _call(self, call: Call, trimmed: bool) -> AnsweredCall:
+        characters = result_characters(call.result, self.view.window)
+        if trimmed and len(call.result) > BULKY_CHARACTERS:
+            characters = min(characters, TRIMMED_CHARACTERS)
+        return AnsweredCall(
+            id=self._wire_id(call),
+            name=_INVALID_IN_NAME.sub("_", call.tool)[:64] or "unnamed",
+            arguments=dump_json(call.arguments),
+            result=self._fit(call.result, characters, call) or texts.EMPTY_RESULT,
+            is_error=call.status != Call.Status.SUCCEEDED,
+        )
+
+    def _wire_id(self, call: Call) -> str:
+        """The provider's own id where it will do, since some accept no other form."""
+        usable = _VALID_ID.fullmatch(call.provider_id) and call.provider_id not in self._ids
+        wire_id = call.provider_id if usable else f"call_{call.id.hex}"
+        self._ids.add(wire_id)
+        return wire_id
+
+    def _fit(self, text: str, characters: int, row: Message | Call) -> str:
+        self.abridged |= len(text) > characters
+        return abridge(text, characters, row.id)

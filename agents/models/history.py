@@ -1,0 +1,171 @@
+"""Frames and their histories. A history only grows: no message or ended call is ever changed."""
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from agents.models.catalog import Agent
+from agents.models.sessions import Outcome, Runner, Session, Task, Turn
+from signoff.accounts.models import User
+from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.ids import new_id
+
+
+class Frame(models.Model):
+    """One agent's own history inside a session."""
+
+    class Status(models.TextChoices):
+        IDLE = "idle"  # The root frame, between turns.
+        RUNNING = "running"
+        ENDED = "ended"
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    session = models.ForeignKey(Session, models.CASCADE, related_name="frames")
+    runner = models.ForeignKey(Runner, models.CASCADE, related_name="frames", db_index=False)
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
+    # The ``delegate`` call that made the frame.
+    call = models.OneToOneField("Call", models.CASCADE, null=True, related_name="child")
+    agent = models.ForeignKey(Agent, models.RESTRICT)
+    agent_path = OrderedJSONField()
+    depth = models.PositiveSmallIntegerField(default=0)
+    title = CleanTextField(blank=True)
+    # For the root frame, the open turn or else the last one.
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="frames")
+    status = models.CharField(max_length=16, choices=Status, default=Status.IDLE)
+    outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
+    # False while the frame waits for a person, a sub-agent or a task.
+    ready = models.BooleanField(default=False)
+    # Set while it waits for tasks: when it goes on without them.
+    waits_until = models.DateTimeField(null=True)
+    # How often its holder has died since the frame last got any further.
+    crashes = models.PositiveSmallIntegerField(default=0)
+    # The answer being streamed: ``since``, ``model``, ``text`` and ``reasoning``.
+    draft = OrderedJSONField(null=True)
+    todos = OrderedJSONField(default=list)
+    # The model is sent this summary instead of the messages that it covers.
+    summary = models.OneToOneField("Summary", models.SET_NULL, null=True, related_name="+")
+    # Bulky results before this position are cut short in the prompt.
+    trimmed_before = models.PositiveIntegerField(default=0)
+    compaction_requested = models.BooleanField(default=False)
+    # Between ``compaction.started`` and ``compaction.ended``, the reason for it.
+    compacting = models.CharField(max_length=16, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["runner", "status"], name="frame_by_status")]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(parent__isnull=True, depth=0, id=models.F("session"))
+                | Q(parent__isnull=False, depth__gt=0, turn__isnull=False),
+                name="frame_is_root_or_child",
+            )
+        ]
+
+    @property
+    def is_root(self) -> bool:
+        return self.depth == 0
+
+    @property
+    def is_task(self) -> bool:
+        return not self.is_root and self.id == self.runner_id
+
+
+class Message(models.Model):
+    class Role(models.TextChoices):
+        USER = "user"  # From a person, or the prompt of a sub-agent.
+        ASSISTANT = "assistant"
+        TASK = "task"  # The result of a background task.
+        NOTE = "note"  # From the kernel to the model.
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    frame = models.ForeignKey(Frame, models.CASCADE, related_name="messages", db_index=False)
+    position = models.PositiveIntegerField()
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="messages")
+    role = models.CharField(max_length=16, choices=Role)
+    # Why an answer stopped (done, length, refusal, interrupted), or what a note is about.
+    kind = models.CharField(max_length=32, blank=True)
+    author = models.ForeignKey(User, models.PROTECT, null=True, db_index=False)
+    task = models.ForeignKey(Task, models.CASCADE, null=True, db_index=False)
+    text = CleanTextField(blank=True)
+    # The order of an answer's parts, where it is more than its text followed by its calls.
+    # ``agents.context.parts`` reads and writes it.
+    layout = OrderedJSONField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["frame", "position"], name="message_in_order")
+        ]
+
+
+class Call(models.Model):
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        AWAITING_APPROVAL = "awaiting_approval"
+        RUNNING = "running"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+        REJECTED = "rejected"
+        DENIED = "denied"
+        CANCELLED = "cancelled"
+        UNKNOWN = "unknown"
+
+    OPEN = (Status.PENDING, Status.AWAITING_APPROVAL, Status.RUNNING)
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    frame = models.ForeignKey(Frame, models.CASCADE, related_name="calls")
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="calls")
+    message = models.ForeignKey(Message, models.CASCADE, related_name="calls", db_index=False)
+    index = models.PositiveSmallIntegerField()
+    provider_id = CleanTextField(blank=True)
+    tool = CleanTextField()
+    arguments = OrderedJSONField()
+    status = models.CharField(max_length=24, choices=Status, default=Status.PENDING)
+    # Running, but in no process: a sub-agent or a person will supply the result.
+    deferred = models.BooleanField(default=False)
+    # As the tool declared when the call started. Recovery goes by it.
+    repeatable = models.BooleanField(default=False)
+    # The call with an unknown outcome that this one repeats, and whose idempotency key it keeps.
+    retry_of = models.UUIDField(null=True)
+    result = CleanTextField(blank=True)
+    started_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["message", "index"], name="call_in_order"),
+            models.CheckConstraint(
+                condition=Q(
+                    status__in=["pending", "awaiting_approval", "running"], ended_at__isnull=True
+                )
+                | (
+                    ~Q(status__in=["pending", "awaiting_approval", "running"])
+                    & Q(ended_at__isnull=False)
+                ),
+                name="call_ends_with_time",
+            ),
+        ]
+
+    @property
+    def is_open(self) -> bool:
+        return self.ended_at is None
+
+    @property
+    def idempotency_key(self) -> str:
+        return str(self.retry_of or self.id)
+
+
+class Summary(models.Model):
+    """Stands in for a frame's messages before ``covers``, once the frame points at it."""
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    frame = models.ForeignKey(Frame, models.CASCADE, related_name="summaries")
+    previous = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    covers = models.PositiveIntegerField()
+    # Positions of the covered messages that are still sent word for word: the current request.
+    kept = OrderedJSONField(default=list)
+    text = CleanTextField()
+    # The agent's model when this was written. A summary prepared for another one is not used.
+    prepared_for = CleanTextField()
+    created_at = models.DateTimeField(default=timezone.now)
+    applied_at = models.DateTimeField(null=True)

@@ -1,0 +1,85 @@
+"""Rows that are written once and report what happened."""
+
+from django.db import models
+from django.utils import timezone
+
+from agents.models.sessions import Session, Turn
+from signoff.fields import OrderedJSONField
+from signoff.ids import new_id
+
+
+class EventType(models.TextChoices):
+    TURN_QUEUED = "turn.queued"
+    TURN_STARTED = "turn.started"
+    TURN_WAITING = "turn.waiting"
+    TURN_RESUMED = "turn.resumed"
+    TURN_ENDED = "turn.ended"
+    MESSAGE_QUEUED = "message.queued"
+    MESSAGE_WITHDRAWN = "message.withdrawn"
+    MESSAGE_ADDED = "message.added"
+    FRAME_STARTED = "frame.started"
+    FRAME_ENDED = "frame.ended"
+    CALL_REQUESTED = "call.requested"
+    CALL_STARTED = "call.started"
+    CALL_RETRYING = "call.retrying"
+    CALL_ENDED = "call.ended"
+    APPROVAL_REQUESTED = "approval.requested"
+    APPROVAL_VOTED = "approval.voted"
+    APPROVAL_RESOLVED = "approval.resolved"
+    QUESTION_ASKED = "question.asked"
+    QUESTION_ANSWERED = "question.answered"
+    QUESTION_CLOSED = "question.closed"
+    UNKNOWN_REPORTED = "unknown.reported"
+    UNKNOWN_ACKNOWLEDGED = "unknown.acknowledged"
+    TASK_STARTED = "task.started"
+    TASK_ENDED = "task.ended"
+    TODOS_UPDATED = "todos.updated"
+    SCRATCHPAD_UPDATED = "scratchpad.updated"
+    COMPACTION_STARTED = "compaction.started"
+    COMPACTION_ENDED = "compaction.ended"
+    MODEL_RETRYING = "model.retrying"
+    NOTICE = "notice"
+
+
+class Event(models.Model):
+    pk = models.CompositePrimaryKey("session", "seq")
+    session = models.ForeignKey(Session, models.CASCADE, related_name="events", db_index=False)
+    seq = models.PositiveIntegerField()
+    type = models.CharField(max_length=32, choices=EventType)
+    turn_id = models.UUIDField(null=True)
+    frame_id = models.UUIDField(null=True)
+    at = models.DateTimeField()
+    # An event about a message or a call points at that row instead of storing its text again.
+    subject_id = models.UUIDField(null=True)
+    data = OrderedJSONField(null=True)
+
+
+class ModelCall(models.Model):
+    """One request to a model, failed ones too. One that was answered has its message's id."""
+
+    class Purpose(models.TextChoices):
+        ROUND = "round"
+        SUMMARY = "summary"
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    session = models.ForeignKey(Session, models.CASCADE, related_name="model_calls")
+    # Null for a compaction between turns.
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="model_calls")
+    frame_id = models.UUIDField()
+    purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.ROUND)
+    model = models.CharField(max_length=64)
+    # Null wherever the provider gave no figure or the price is not known.
+    input_tokens = models.PositiveBigIntegerField(null=True)
+    output_tokens = models.PositiveBigIntegerField(null=True)
+    cached_tokens = models.PositiveBigIntegerField(null=True)
+    cost = models.DecimalField(max_digits=20, decimal_places=10, null=True)
+    first_token_ms = models.PositiveIntegerField(null=True)
+    duration_ms = models.PositiveIntegerField(null=True)
+    error = models.CharField(max_length=32, blank=True)
+    # False for a request that was turned away before the model wrote anything.
+    billable = models.BooleanField(default=True)
+    estimated_tokens = models.PositiveIntegerField(default=0)
+    # See ``agents.context.cache``: what the prompt's start was made of, and why the cache missed.
+    shape = models.CharField(max_length=64, blank=True)
+    cache_miss = models.CharField(max_length=16, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)

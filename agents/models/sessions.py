@@ -1,0 +1,152 @@
+"""A session, its turns, what waits to enter them, and who runs them.
+
+Whoever changes these rows, or those of the history, holds the session's row lock.
+"""
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from agents.models.catalog import Agent
+from signoff.accounts.models import Team, User
+from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.ids import new_id
+
+
+class Session(models.Model):
+    """Its runner and its root frame have the session's own id."""
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    team = models.ForeignKey(Team, models.CASCADE)
+    owner = models.ForeignKey(User, models.PROTECT)
+    agent = models.ForeignKey(Agent, models.RESTRICT)
+    title = CleanTextField(blank=True)
+    unattended = models.BooleanField(default=False)
+    scratchpad = OrderedJSONField(default=dict)
+    last_seq = models.PositiveIntegerField(default=0)
+    # Rises with every change, so that a runner knows whether the rows in its memory are current.
+    version = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+
+class Runner(models.Model):
+    """The lease on a session's foreground frames, or on those of one task."""
+
+    id = models.UUIDField(primary_key=True)
+    session = models.ForeignKey(Session, models.CASCADE, related_name="runners")
+    # The fence: it rises when the lease is taken and when it is released.
+    lease = models.PositiveIntegerField(default=0)
+    holder = models.CharField(max_length=128, blank=True)
+    lease_expires_at = models.DateTimeField(null=True)
+    wakes = models.PositiveIntegerField(default=0)
+    due_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="runner_due"),
+            models.Index(
+                fields=["lease_expires_at"],
+                condition=Q(lease_expires_at__isnull=False),
+                name="runner_held",
+            ),
+        ]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(holder="", lease_expires_at__isnull=True)
+                | (~Q(holder="") & Q(lease_expires_at__isnull=False)),
+                name="runner_lease_has_holder",
+            )
+        ]
+
+
+class Outcome(models.TextChoices):
+    COMPLETED = "completed"
+    REFUSED = "refused"
+    TRUNCATED = "truncated"
+    CANCELLED = "cancelled"
+    MAX_ROUNDS = "max_rounds"
+    LOOPING = "looping"
+    TIMED_OUT = "timed_out"
+    FAILED = "failed"
+
+
+class Turn(models.Model):
+    class Origin(models.TextChoices):
+        USER = "user"
+        TASK = "task"
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        WAITING = "waiting"
+        ENDED = "ended"
+
+    OPEN = (Status.RUNNING, Status.WAITING)
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    session = models.ForeignKey(Session, models.CASCADE, related_name="turns", db_index=False)
+    actor = models.ForeignKey(User, models.PROTECT)
+    origin = models.CharField(max_length=16, choices=Origin, default=Origin.USER)
+    # How many turns in a row, up to this one, were started by a task and not by a person.
+    chain = models.PositiveSmallIntegerField(default=0)
+    status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
+    outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
+    output = CleanTextField(blank=True)
+    output_schema = OrderedJSONField(null=True)
+    structured_output = OrderedJSONField(null=True)
+    error = OrderedJSONField(null=True)
+    # Set once an unattended turn waits for its tasks.
+    deadline_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["session", "id"], name="turn_in_order"),
+            models.Index(fields=["session", "status"], name="turn_by_status"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["session"],
+                condition=Q(status__in=["running", "waiting"]),
+                name="one_open_turn",
+            ),
+            models.CheckConstraint(
+                condition=(Q(status="ended") & ~Q(outcome=""))
+                | (~Q(status="ended") & Q(outcome="")),
+                name="turn_ends_with_outcome",
+            ),
+        ]
+
+
+class Task(models.Model):
+    """Background work that may outlive its turn. Its runner and its frame have the task's id."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        ENDED = "ended"
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    session = models.ForeignKey(Session, models.CASCADE, related_name="tasks")
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="tasks")
+    title = CleanTextField()
+    status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
+    outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
+    result = CleanTextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+
+
+class Mail(models.Model):
+    """An unread input. Once taken, it is a message with the same id and this row is gone."""
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    session = models.ForeignKey(Session, models.CASCADE, related_name="mailbox")
+    # Null for a task's result that starts nothing. It enters its actor's next turn.
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="mailbox")
+    actor = models.ForeignKey(User, models.PROTECT)
+    task = models.OneToOneField(Task, models.CASCADE, null=True)
+    text = CleanTextField()
+    created_at = models.DateTimeField(default=timezone.now)

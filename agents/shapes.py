@@ -1,0 +1,246 @@
+"""Rows as programs see them. The API, events and snapshots all use these shapes."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, TypedDict
+from uuid import UUID
+
+from agents.context.parts import reasoning_of
+from agents.models import Call, Frame, Mail, Message, Session, Summary, Task, Turn
+from agents.usage import UsageData, usage_by_turn
+
+
+class SessionData(TypedDict):
+    id: str
+    agent: str
+    title: str
+    owner: str
+    unattended: bool
+    active_turn: str | None
+    last_seq: int
+    created_at: str
+    updated_at: str
+
+
+class ErrorData(TypedDict):
+    code: str
+    message: str
+    retryable: bool
+
+
+class TurnData(TypedDict):
+    id: str
+    session: str
+    actor: str
+    origin: str
+    status: str
+    outcome: str | None
+    output: str | None
+    structured_output: Any
+    error: ErrorData | None
+    usage: UsageData
+    created_at: str
+    started_at: str | None
+    ended_at: str | None
+
+
+class FrameData(TypedDict):
+    id: str
+    parent: str | None
+    call: str | None
+    task: str | None
+    agent: str
+    agent_path: list[str]
+    title: str
+    depth: int
+    status: str
+    outcome: str | None
+    todos: list[dict[str, str]]
+    compacting: bool
+
+
+class MessageData(TypedDict):
+    id: str
+    frame: str
+    turn: str
+    position: int
+    role: str
+    kind: str | None
+    author: str | None
+    task: str | None
+    text: str
+    reasoning: str
+    created_at: str
+
+
+class MailData(TypedDict):
+    id: str
+    turn: str | None
+    author: str | None
+    task: str | None
+    text: str
+    created_at: str
+
+
+class CallData(TypedDict):
+    id: str
+    frame: str
+    turn: str
+    message: str
+    tool: str
+    arguments: dict[str, Any]
+    status: str
+    result: str | None
+    started_at: str | None
+    ended_at: str | None
+
+
+class TaskData(TypedDict):
+    id: str
+    turn: str
+    title: str
+    status: str
+    outcome: str | None
+    result: str | None
+    created_at: str
+    ended_at: str | None
+
+
+class SummaryData(TypedDict):
+    id: str
+    frame: str
+    covers: int
+    text: str
+    applied_at: str | None
+
+
+def show_id(value: UUID | None) -> str | None:
+    return str(value) if value else None
+
+
+def show_time(value: datetime | None) -> str | None:
+    return value.isoformat() if value else None
+
+
+def show_sessions(sessions: Sequence[Session]) -> list[SessionData]:
+    open_turns = Turn.objects.filter(session__in=sessions, status__in=Turn.OPEN)
+    active = dict(open_turns.values_list("session", "id"))
+    return [
+        SessionData(
+            id=str(session.id),
+            agent=session.agent.name,
+            title=session.title,
+            owner=session.owner.username,
+            unattended=session.unattended,
+            active_turn=show_id(active.get(session.id)),
+            last_seq=session.last_seq,
+            created_at=session.created_at.isoformat(),
+            updated_at=session.updated_at.isoformat(),
+        )
+        for session in sessions
+    ]
+
+
+def show_turns(turns: Sequence[Turn]) -> list[TurnData]:
+    usage = usage_by_turn(turn.id for turn in turns)
+    return [show_turn(turn, usage[turn.id]) for turn in turns]
+
+
+def show_turn(turn: Turn, usage: UsageData) -> TurnData:
+    return TurnData(
+        id=str(turn.id),
+        session=str(turn.session_id),
+        actor=turn.actor.username,
+        origin=turn.origin,
+        status=turn.status,
+        outcome=turn.outcome or None,
+        output=turn.output if turn.ended_at else None,
+        structured_output=turn.structured_output,
+        error=turn.error,
+        usage=usage,
+        created_at=turn.created_at.isoformat(),
+        started_at=show_time(turn.started_at),
+        ended_at=show_time(turn.ended_at),
+    )
+
+
+def show_frame(frame: Frame) -> FrameData:
+    return FrameData(
+        id=str(frame.id),
+        parent=show_id(frame.parent_id),
+        call=show_id(frame.call_id),
+        task=None if frame.runner_id == frame.session_id else str(frame.runner_id),
+        agent=frame.agent_path[-1],
+        agent_path=frame.agent_path,
+        title=frame.title,
+        depth=frame.depth,
+        status=frame.status,
+        outcome=frame.outcome or None,
+        todos=frame.todos,
+        compacting=bool(frame.compacting),
+    )
+
+
+def show_message(message: Message) -> MessageData:
+    return MessageData(
+        id=str(message.id),
+        frame=str(message.frame_id),
+        turn=str(message.turn_id),
+        position=message.position,
+        role=message.role,
+        kind=message.kind or None,
+        author=message.author.username if message.author else None,
+        task=show_id(message.task_id),
+        text=message.text,
+        reasoning=reasoning_of(message),
+        created_at=message.created_at.isoformat(),
+    )
+
+
+def show_mail(mail: Mail) -> MailData:
+    return MailData(
+        id=str(mail.id),
+        turn=show_id(mail.turn_id),
+        author=None if mail.task_id else mail.actor.username,
+        task=show_id(mail.task_id),
+        text=mail.text,
+        created_at=mail.created_at.isoformat(),
+    )
+
+
+def show_call(call: Call) -> CallData:
+    return CallData(
+        id=str(call.id),
+        frame=str(call.frame_id),
+        turn=str(call.turn_id),
+        message=str(call.message_id),
+        tool=call.tool,
+        arguments=call.arguments,
+        status=call.status,
+        result=None if call.is_open else call.result,
+        started_at=show_time(call.started_at),
+        ended_at=show_time(call.ended_at),
+    )
+
+
+def show_task(task: Task) -> TaskData:
+    return TaskData(
+        id=str(task.id),
+        turn=str(task.turn_id),
+        title=task.title,
+        status=task.status,
+        outcome=task.outcome or None,
+        result=task.result if task.ended_at else None,
+        created_at=task.created_at.isoformat(),
+        ended_at=show_time(task.ended_at),
+    )
+
+
+def show_summary(summary: Summary) -> SummaryData:
+    return SummaryData(
+        id=str(summary.id),
+        frame=str(summary.frame_id),
+        covers=summary.covers,
+        text=summary.text,
+        applied_at=show_time(summary.applied_at),
+    )

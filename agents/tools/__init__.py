@@ -1,0 +1,1 @@
+"""Tools that act outside the kernel's own rows."""

@@ -1,0 +1,53 @@
+"""Tools for the workspace of the turn's actor."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from django.conf import settings
+from pydantic import Field
+
+from agents.tools.base import Arguments, ToolContext, ToolError, tool
+from agents.workspaces.files import Workspace, WorkspaceError
+from signoff.text import decode_text
+
+FilePath = Annotated[str, Field(description="Relative to the workspace.", max_length=1024)]
+
+
+class ReadFile(Arguments):
+    path: FilePath
+
+
+class WriteFile(Arguments):
+    path: FilePath
+    content: str
+
+
+@tool(repeatable=True, parallel=True, harmless=True)
+async def read_file(context: ToolContext, arguments: ReadFile) -> str:
+    """Read a text file in the user's workspace."""
+    with _workspace(context) as workspace:
+        data = await asyncio.to_thread(workspace.read, arguments.path, settings.LIMITS.result_bytes)
+    text = decode_text(data)
+    if "\x00" in text:
+        raise ToolError(f"{arguments.path} is not a text file.")
+    return text
+
+
+# Not repeatable: a second write would undo whatever changed the file in between.
+@tool(repeatable=False, parallel=False)
+async def write_file(context: ToolContext, arguments: WriteFile) -> str:
+    """Create or replace a text file in the user's workspace."""
+    data = arguments.content.encode()
+    with _workspace(context) as workspace:
+        await asyncio.to_thread(workspace.write, arguments.path, data)
+    return f"Wrote {len(data):,} bytes to {arguments.path}."
+
+
+@contextmanager
+def _workspace(context: ToolContext) -> Iterator[Workspace]:
+    try:
+        yield Workspace.of(context.team_id, context.user_id)
+    except WorkspaceError as error:
+        raise ToolError(str(error)) from None

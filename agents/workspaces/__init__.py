@@ -1,0 +1,1 @@
+"""The folders in which agents work for a user."""

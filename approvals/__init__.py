@@ -1,0 +1,1 @@
+"""Rules, the gate, and what waits for a person."""

@@ -1,0 +1,188 @@
+"""Best-effort messages between processes, over the channel layer.
+
+A push may be lost, so none carries anything that the database does not also hold, or soon will.
+Each process sends what has piled up as one batch, and receives a feed once however many sockets
+follow it.
+"""
+
+import asyncio
+import logging
+from collections import defaultdict, deque
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from channels import DEFAULT_CHANNEL_LAYER
+from channels.layers import channel_layers
+
+from signoff import threads
+
+logger = logging.getLogger(__name__)
+
+Push = dict[str, Any]
+
+CHECK_SECONDS = 2.0
+_SEND_TIMEOUT_SECONDS = 2.0
+_REJOIN_SECONDS = 3600.0  # The in-memory layer forgets a group's members after a day.
+_OUTBOX_SIZE = 20_000
+_BACKLOG_SIZE = 500
+
+
+class Subscription:
+    """Holds the latest pushes that its reader has not taken yet."""
+
+    def __init__(self) -> None:
+        self._pushes: deque[Push] = deque(maxlen=_BACKLOG_SIZE)
+        self._arrived = asyncio.Event()
+
+    def put(self, push: Push) -> None:
+        self._pushes.append(push)
+        self._arrived.set()
+
+    async def take(self) -> list[Push]:
+        await self._arrived.wait()
+        self._arrived.clear()
+        pushes = list(self._pushes)
+        self._pushes.clear()
+        return pushes
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Pushes about one kind of thing, each addressed by that thing's id.
+
+    ``check`` makes up for lost pushes. Every few seconds it is given all the ids that this
+    process follows, and returns a push for each from the database.
+    """
+
+    name: str
+    check: Callable[[list[UUID]], dict[UUID, Push]] | None = None
+
+    def publish(self, key: UUID, push: Push) -> None:
+        """From any thread. A process without services, such as a command, pushes nothing."""
+        if _hub is not None:
+            _hub.publish(self, key, push)
+
+    @contextmanager
+    def subscribe(self, key: UUID) -> Iterator[Subscription]:
+        assert _hub is not None, "The process's services are not running."
+        followers = _hub.followers(self)
+        subscription = Subscription()
+        followers.setdefault(key.hex, set()).add(subscription)
+        try:
+            yield subscription
+        finally:
+            followers[key.hex].remove(subscription)
+            if not followers[key.hex]:
+                del followers[key.hex]
+
+
+class _Hub:
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._layer: Any = channel_layers.make_backend(DEFAULT_CHANNEL_LAYER)
+        self._followers: dict[Feed, dict[str, set[Subscription]]] = {}
+        self._outbox: deque[tuple[str, str, Push]] = deque(maxlen=_OUTBOX_SIZE)
+        self._filled = asyncio.Event()
+        self._announced = False
+        self._tasks: list[asyncio.Task[None]] = []
+        self._start(self._send_batches())
+
+    def publish(self, feed: Feed, key: UUID, push: Push) -> None:
+        self._outbox.append((feed.name, key.hex, push))
+        if not self._announced:
+            self._announced = True
+            with suppress(RuntimeError):  # The loop has closed.
+                self._loop.call_soon_threadsafe(self._filled.set)
+
+    def followers(self, feed: Feed) -> dict[str, set[Subscription]]:
+        if feed not in self._followers:
+            self._followers[feed] = {}
+            self._start(self._receive(feed))
+            if feed.check:
+                self._start(self._check(feed, feed.check))
+        return self._followers[feed]
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.wait(self._tasks)
+        await self._send()
+        with suppress(Exception):
+            await asyncio.wait_for(self._layer.flush(), _SEND_TIMEOUT_SECONDS)
+
+    def _start(self, coroutine: Coroutine[Any, Any, None]) -> None:
+        self._tasks.append(self._loop.create_task(coroutine))
+
+    async def _send_batches(self) -> None:
+        while True:
+            await self._filled.wait()
+            self._filled.clear()
+            self._announced = False
+            if not await self._send():
+                await asyncio.sleep(1)
+
+    async def _send(self) -> bool:
+        batches = defaultdict(list)
+        for _ in range(len(self._outbox)):
+            name, key, push = self._outbox.popleft()
+            batches[name].append((key, push))
+        try:
+            async with asyncio.timeout(_SEND_TIMEOUT_SECONDS):
+                for name, batch in batches.items():
+                    await self._layer.group_send(name, {"type": "batch", "batch": batch})
+        except Exception as error:
+            logger.warning("Pushes were dropped: %s", type(error).__name__)
+            return False
+        return True
+
+    async def _receive(self, feed: Feed) -> None:
+        while True:
+            try:
+                async with asyncio.timeout(_REJOIN_SECONDS):
+                    await self._join_and_receive(feed)
+            except TimeoutError:
+                pass
+            except Exception as error:
+                logger.warning("Pushes cannot be received: %s", type(error).__name__)
+                await asyncio.sleep(1)
+
+    async def _join_and_receive(self, feed: Feed) -> None:
+        channel = await self._layer.new_channel()
+        try:
+            await self._layer.group_add(feed.name, channel)
+            while True:
+                for key, push in (await self._layer.receive(channel))["batch"]:
+                    self._deliver(feed, key, push)
+        finally:
+            with suppress(Exception):
+                await self._layer.group_discard(feed.name, channel)
+
+    async def _check(self, feed: Feed, check: Callable[[list[UUID]], dict[UUID, Push]]) -> None:
+        while True:
+            await asyncio.sleep(CHECK_SECONDS)
+            if keys := [UUID(key) for key in self._followers[feed]]:
+                with suppress(*threads.DATABASE_TROUBLE):
+                    for key, push in (await threads.read(check, keys)).items():
+                        self._deliver(feed, key.hex, push)
+
+    def _deliver(self, feed: Feed, key: str, push: Push) -> None:
+        for subscription in self._followers[feed].get(key, ()):
+            subscription.put(push)
+
+
+_hub: _Hub | None = None
+
+
+def start() -> None:
+    global _hub
+    _hub = _Hub()
+
+
+async def stop() -> None:
+    global _hub
+    hub, _hub = _hub, None
+    if hub is not None:
+        await hub.close()

@@ -1,0 +1,37 @@
+"""What runs on a process's event loop for as long as it serves."""
+
+import asyncio
+from typing import Protocol
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from signoff import outbound, push, threads
+
+
+class Service(Protocol):
+    """``settings.SERVICES`` names these. They run in every process that runs turns."""
+
+    async def start(self) -> None: ...
+
+    async def stop(self) -> None: ...
+
+
+_running: list[Service] = []
+
+
+async def start_services(run_turns: bool) -> None:
+    push.start()
+    if run_turns:
+        for name in settings.SERVICES:
+            service = import_string(name)()
+            await service.start()
+            _running.append(service)
+
+
+async def stop_services() -> None:
+    while _running:
+        await _running.pop().stop()
+    await push.stop()
+    await outbound.close_clients()
+    await asyncio.to_thread(threads.close_pools)
