@@ -1,0 +1,88 @@
+"""Who a browser's request acts as."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate
+
+from django.contrib.auth.models import AnonymousUser
+from django.contrib.auth.views import redirect_to_login
+from django.contrib.sessions.backends.base import SessionBase
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.utils.functional import SimpleLazyObject
+from django_htmx.http import HttpResponseClientRedirect
+
+from signoff.accounts.models import Member, User
+from signoff.errors import Forbidden, NotFound, Problem
+from signoff.ids import parse_id
+from signoff.problems import problem_page
+
+TEAM_KEY = "team"
+
+
+def memberships(user: User | AnonymousUser) -> list[Member]:
+    if not isinstance(user, User) or not user.is_active:
+        return []
+    return list(user.memberships.select_related("team").order_by("id"))
+
+
+def member_for_user(user: User | AnonymousUser, session: SessionBase) -> Member | None:
+    """The user in the team that this browser chose, or else in the first that they joined."""
+    members = memberships(user)
+    chosen = (member for member in members if str(member.team_id) == session.get(TEAM_KEY))
+    return next(chosen, members[0]) if members else None
+
+
+def choose_team(user: User, session: SessionBase, team_id: str) -> None:
+    member = user.memberships.filter(team_id=parse_id(team_id, "team")).first()
+    if member is None:
+        raise NotFound("team")
+    session[TEAM_KEY] = str(member.team_id)
+
+
+def require_member(request: HttpRequest) -> Member:
+    """The member behind a request that is signed in."""
+    member = member_for_user(request.user, request.session)
+    if member is None:
+        raise Forbidden("no_team", "You are not in any team. Ask an admin to add you to one.")
+    request.member = member  # type: ignore[attr-defined]
+    return member
+
+
+def member_required(
+    view: Callable[Concatenate[HttpRequest, Member, ...], HttpResponseBase],
+) -> Callable[..., HttpResponseBase]:
+    """Call ``view(request, member, ...)``, and show a ``Problem`` that it raises as a page."""
+
+    @wraps(view)
+    def wrapper(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.is_authenticated:
+            return _to_sign_in(request)
+        try:
+            return view(request, require_member(request), *args, **kwargs)
+        except Problem as problem:
+            return problem_page(request, problem)
+
+    return wrapper
+
+
+def member_context(request: HttpRequest) -> dict[str, Any]:
+    """Give templates ``member``, and ``memberships`` for switching team. Each is read on use."""
+
+    def member() -> Member | None:
+        return getattr(request, "member", None) or member_for_user(request.user, request.session)
+
+    if not hasattr(request, "user"):
+        return {}
+    return {
+        "member": SimpleLazyObject(member),
+        "memberships": SimpleLazyObject(lambda: memberships(request.user)),
+    }
+
+
+def _to_sign_in(request: HttpRequest) -> HttpResponse:
+    # htmx would follow a plain redirect, and put the sign-in page inside the current one.
+    if htmx := getattr(request, "htmx", None):
+        return HttpResponseClientRedirect(redirect_to_login(htmx.current_url_abs_path or "/").url)
+    # Signing in ends with a GET, which the target of a form would refuse.
+    return redirect_to_login(request.get_full_path() if request.method == "GET" else "/")

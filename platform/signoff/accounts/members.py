@@ -1,0 +1,80 @@
+"""Adding people to teams."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from django.contrib.auth.hashers import make_password
+from django.db import transaction
+
+from signoff.accounts.models import Group, Member, Role, Team, User
+from signoff.errors import Invalid
+from signoff.text import shorten
+
+_NAME = re.compile(r"\w[\w .-]{0,63}")
+_USERNAME = re.compile(r"\w[\w.@+-]{0,149}")
+
+
+def checked_name(text: str, what: str) -> str:
+    """The name of a team or a group, as it is stored."""
+    name = unicodedata.normalize("NFC", text).strip()
+    if not _NAME.fullmatch(name):
+        raise Invalid(
+            "invalid_name",
+            f"{shorten(text, 80)!r} cannot name a {what}. Use up to 64 letters, digits, spaces, "
+            "dots, dashes and underscores, starting with a letter or a digit.",
+            field=what,
+        )
+    return name
+
+
+def checked_username(text: str) -> str:
+    """Usernames are stored in lower case, so that nobody can pose as Ada by being ada."""
+    username = User.normalize_username(text).strip().lower()
+    if not _USERNAME.fullmatch(username):
+        raise Invalid(
+            "invalid_name",
+            f"{shorten(text, 80)!r} cannot be a username. Use up to 150 letters, digits and "
+            "@ . + - _, starting with a letter or a digit.",
+            field="username",
+        )
+    return username
+
+
+@transaction.atomic
+def add_member(
+    username: str,
+    team_name: str,
+    *,
+    role: str | None = None,
+    groups: Iterable[str] = (),
+    operator: bool = False,
+) -> Member:
+    """Create whichever of the user, team and groups are new. A new user has no password.
+
+    Someone who is in the team already keeps their groups, and their role unless one is given.
+    """
+    user, _ = User.objects.get_or_create(
+        username=checked_username(username), defaults={"password": make_password(None)}
+    )
+    if operator:
+        user.is_superuser = user.is_staff = True
+        user.save()
+    team, _ = Team.objects.get_or_create(name=checked_name(team_name, "team"))
+    member, _ = Member.objects.update_or_create(
+        team=team, user=user, defaults={"role": Role(role)} if role else {}
+    )
+    for name in groups:
+        group, _ = Group.objects.get_or_create(team=team, name=checked_name(name, "group"))
+        member.groups.add(group)
+    return member
+
+
+def find_member(username: str, team_name: str) -> Member:
+    """For the operator, who may be told what is missing."""
+    username, team_name = checked_username(username), checked_name(team_name, "team")
+    if member := Member.objects.filter(user__username=username, team__name=team_name).first():
+        return member
+    teams = Team.objects.filter(member__user__username=username).values_list("name", flat=True)
+    where = f"Their teams: {', '.join(teams)}." if teams else "Add them with `signoff user add`."
+    raise Invalid("not_a_member", f"{username} is not in the team {team_name}. {where}")

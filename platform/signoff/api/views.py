@@ -1,0 +1,127 @@
+"""The base of every API view."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.db.models import Model, QuerySet
+from django.http import HttpResponse
+from rest_framework.exceptions import APIException, ValidationError
+from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from signoff.accounts.models import Member
+from signoff.api.authentication import authenticate
+from signoff.api.bodies import first_error, read_json, validate
+from signoff.errors import Invalid, Problem
+from signoff.problems import as_problem, method_not_allowed, problem_response
+
+Row = TypeVar("Row", bound=Model)
+
+PAGE_SIZE = 100
+LARGEST_PAGE_SIZE = 1000
+
+
+class _AlwaysJson(BaseContentNegotiation):
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class ApiView(APIView):
+    """A handler finds the caller in ``self.member``, and raises a ``Problem`` to refuse."""
+
+    authentication_classes = ()
+    permission_classes = ()
+    # Read ``self.body``. The framework's own parsers see nothing of a chunked request.
+    parser_classes = ()
+    renderer_classes = (JSONRenderer,)
+    content_negotiation_class = _AlwaysJson
+    metadata_class = None
+
+    member: Member
+
+    def perform_authentication(self, request: Request) -> None:
+        self.member = authenticate(request._request)
+        request.user = self.member.user
+
+    @cached_property
+    def body(self) -> dict[str, Any]:
+        return read_json(self.request._request)
+
+    def parse(self, serializer_class: type[Serializer[Any]]) -> dict[str, Any]:
+        return validate(serializer_class, self.body)
+
+    def query_number(
+        self, name: str, *, default: int, least: int = 0, most: int = 2**63 - 1
+    ) -> int:
+        text = self.request.query_params.get(name, "").strip()
+        if not text:
+            return default
+        if not (text.isdecimal() and len(text) < 20 and least <= int(text) <= most):
+            detail = f"{name}: This must be a whole number from {least} to {most}."
+            raise Invalid("invalid_parameter", detail, field=name)
+        return int(text)
+
+    def page(
+        self,
+        queryset: QuerySet[Row],
+        present: Callable[[list[Row]], list[dict[str, Any]]],
+        *,
+        newest_first: bool = False,
+    ) -> Response:
+        """One page of a list, in order of id. The caller may set ``limit`` and ``order``."""
+        limit = self.query_number("limit", default=PAGE_SIZE, least=1, most=LARGEST_PAGE_SIZE)
+        descending = self._order("newest" if newest_first else "oldest") == "newest"
+        if cursor := self._cursor():
+            queryset = (
+                queryset.filter(pk__lt=cursor) if descending else queryset.filter(pk__gt=cursor)
+            )
+        rows = list(queryset.order_by("-pk" if descending else "pk")[: limit + 1])
+        following = self.link(cursor=rows[limit - 1].pk) if len(rows) > limit else None
+        return Response({"results": present(rows[:limit]), "next": following})
+
+    def link(self, **parameters: object) -> str:
+        """This request's URL with other query parameters."""
+        url = self.request.build_absolute_uri()
+        for name, value in parameters.items():
+            url = replace_query_param(url, name, str(value))
+        return url
+
+    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        raise method_not_allowed(self.allowed_methods)
+
+    def options(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return Response(status=204)
+
+    def handle_exception(self, exc: Exception) -> Any:
+        problem = _translate(exc) if isinstance(exc, APIException) else as_problem(exc)
+        if problem is None:
+            raise exc
+        return problem_response(problem)
+
+    def _order(self, default: str) -> str:
+        order = self.request.query_params.get("order") or default
+        if order not in ("oldest", "newest"):
+            raise Invalid("invalid_parameter", "order: Use oldest or newest.", field="order")
+        return order
+
+    def _cursor(self) -> UUID | None:
+        text = self.request.query_params.get("cursor")
+        try:
+            return UUID(text) if text else None
+        except ValueError:
+            detail = "cursor: This is not a cursor. Follow the list's `next` link as it is."
+            raise Invalid("invalid_parameter", detail, field="cursor") from None
+
+
+def _translate(error: APIException) -> Problem:
+    if isinstance(error, ValidationError):
+        return first_error(error.detail)
+    kind: type[Problem] = type("Refused", (Problem,), {"status": error.status_code})
+    return kind(error.default_code, str(error.detail))

@@ -1,0 +1,53 @@
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.http.response import HttpResponseBase
+from django.utils.deprecation import MiddlewareMixin
+
+from signoff.errors import Invalid
+from signoff.problems import as_problem, method_not_allowed, show_problem
+from signoff.text import shorten
+
+
+class ContentSecurityPolicyMiddleware(MiddlewareMixin):
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        response.headers.setdefault("Content-Security-Policy", settings.CONTENT_SECURITY_POLICY)
+        return response
+
+
+class HostMiddleware(MiddlewareMixin):
+    """Refuses names that are not the site's own, such as one that was rebound to loopback."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        # A load balancer probes each machine by its address.
+        if request.path == "/healthz":
+            return None
+        try:
+            request.get_host()
+        except DisallowedHost:
+            host = shorten(request.headers.get("Host", ""), 100)
+            detail = (
+                f"This site does not answer to the name {host}. To use that name, start Signoff "
+                "with SIGNOFF_PUBLIC_URL set to the address that people open."
+            )
+            return show_problem(request, Invalid("host_not_allowed", detail))
+        return None
+
+
+class ProblemMiddleware(MiddlewareMixin):
+    """Explains what any view raises, and the bare 405 of Django's decorators."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        problem = as_problem(error)
+        return show_problem(request, problem) if problem else None
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        if not isinstance(response, HttpResponseNotAllowed):
+            return response
+        explained = show_problem(request, method_not_allowed([response["Allow"]]))
+        explained["Allow"] = response["Allow"]
+        return explained

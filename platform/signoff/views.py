@@ -1,0 +1,31 @@
+"""The health check, and what Django shows when no view answers."""
+
+import sys
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import require_safe
+
+from signoff.errors import Invalid
+from signoff.problems import ServerError, as_problem, csrf_failed, show_problem
+
+
+@require_safe
+def healthz(request: HttpRequest) -> HttpResponse:
+    """Says that this process answers. Restarting it would not mend its database."""
+    return JsonResponse({"status": "ok"})
+
+
+def refused(request: HttpRequest, exception: Exception) -> HttpResponse:
+    problem = as_problem(exception) or Invalid("bad_request", "The request is malformed.")
+    return show_problem(request, problem)
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return show_problem(request, csrf_failed(reason))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    problem = as_problem(sys.exception()) or ServerError(
+        "server_error", "Something went wrong on the server. Its log has the details."
+    )
+    return show_problem(request, problem)
