@@ -1,8 +1,15 @@
 from django.urls import include, path
 
+from signoff import views
+
 urlpatterns = [
+    path("healthz", views.healthz, name="healthz"),
+    path("accounts/", include("signoff.accounts.urls")),
     path("api/v1/", include("agents.api.urls")),
     path("api/v1/", include("approvals.api.urls")),
     path("", include("agents.web.urls")),
     path("", include("approvals.web.urls")),
 ]
+
+handler400 = handler403 = handler404 = views.refused
+handler500 = views.server_error

@@ -1,0 +1,92 @@
+"""One-time links, which stand in for a default password."""
+
+import secrets
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from signoff.accounts.members import add_member
+from signoff.accounts.models import OneTimeLink, Role, User
+from signoff.accounts.tokens import digest_of
+from signoff.errors import Problem
+
+LIFETIME = timedelta(days=3)
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+
+class LinkSpent(Problem):
+    status = 410
+
+    def __init__(self) -> None:
+        super().__init__(
+            "link_spent",
+            "This link was used already, has expired or is incomplete. Sign in, or ask whoever "
+            "runs this site for a new one.",
+        )
+
+
+def create_setup_link(site_url: str) -> str | None:
+    """A link that creates the first admin, or None once there is a user."""
+    return None if User.objects.exists() else _create_link(site_url, "first_admin", None)
+
+
+def create_password_link(user: User) -> str:
+    return _create_link(settings.PUBLIC_URL or DEFAULT_URL, "set_password", user)
+
+
+def check_setup_link(token: str) -> None:
+    if User.objects.exists() or not _valid(token).filter(user=None).exists():
+        raise LinkSpent
+
+
+def user_for_link(token: str) -> User:
+    link = _valid(token).filter(user__is_active=True).first()
+    if link is None or link.user is None:
+        raise LinkSpent
+    return link.user
+
+
+@transaction.atomic
+def create_first_admin(token: str, *, username: str, password: str, team: str) -> User:
+    # Every start prints a link of its own. Locking them all leaves one winner among them.
+    links = OneTimeLink.objects.filter(user=None)
+    list(links.select_for_update().order_by("digest"))
+    check_setup_link(token)
+    links.delete()
+    user = add_member(username, team, role=Role.ADMIN, operator=True).user
+    set_password(user, password)
+    return user
+
+
+@transaction.atomic
+def use_password_link(token: str, password: str) -> User:
+    user = user_for_link(token)
+    deleted, _ = _valid(token).delete()
+    if not deleted:
+        raise LinkSpent
+    set_password(user, password)
+    return user
+
+
+def set_password(user: User, password: str) -> None:
+    """Also voids the user's links."""
+    user.set_password(password)
+    with transaction.atomic():
+        user.save(update_fields=["password"])
+        OneTimeLink.objects.filter(user=user).delete()
+
+
+def _create_link(site_url: str, route: str, user: User | None) -> str:
+    token, now = secrets.token_urlsafe(32), timezone.now()
+    OneTimeLink.objects.filter(expires_at__lte=now).delete()
+    OneTimeLink.objects.create(digest=digest_of(token), user=user, expires_at=now + LIFETIME)
+    # In the query, because Django logs the path of a request that fails.
+    return f"{site_url}{reverse(route)}?token={token}"
+
+
+def _valid(token: str) -> QuerySet[OneTimeLink]:
+    return OneTimeLink.objects.filter(digest=digest_of(token), expires_at__gt=timezone.now())

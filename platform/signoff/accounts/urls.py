@@ -1,0 +1,18 @@
+"""Of django-allauth's pages, only those that need no mail and allow no sign-up."""
+
+from allauth.account import views as allauth
+from django.urls import path
+
+from signoff.accounts import views
+
+urlpatterns = [
+    path("login", allauth.login, name="account_login"),
+    path("logout", allauth.logout, name="account_logout"),
+    path("inactive", allauth.account_inactive, name="account_inactive"),
+    path("password", allauth.password_change, name="account_change_password"),
+    path("password/set", views.set_password, name="set_password"),
+    path("first-admin", views.first_admin, name="first_admin"),
+    path("tokens", views.tokens, name="tokens"),
+    path("tokens/<token_id>/revoke", views.revoke, name="revoke_token"),
+    path("team", views.switch_team, name="switch_team"),
+]

@@ -1,0 +1,65 @@
+from django.contrib import messages
+from django.contrib.auth import login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from signoff.accounts import links
+from signoff.accounts.access import choose_team, member_required
+from signoff.accounts.forms import FirstAdminForm, PasswordForm, TokenForm
+from signoff.accounts.models import Member
+from signoff.accounts.tokens import create_token, revoke_token
+
+form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+@never_cache
+@form_page
+def first_admin(request: HttpRequest) -> HttpResponse:
+    token = request.GET.get("token", "")
+    links.check_setup_link(token)
+    form = FirstAdminForm(request.POST or None)
+    if form.is_valid():
+        login(request, links.create_first_admin(token, **form.cleaned_data))
+        return redirect("/")
+    return render(request, "accounts/first_admin.html", {"form": form})
+
+
+@never_cache
+@form_page
+def set_password(request: HttpRequest) -> HttpResponse:
+    token = request.GET.get("token", "")
+    user = links.user_for_link(token)
+    form = PasswordForm(request.POST or None)
+    if form.is_valid():
+        login(request, links.use_password_link(token, form.cleaned_data["password"]))
+        return redirect("/")
+    return render(request, "accounts/set_password.html", {"form": form, "username": user.username})
+
+
+@never_cache
+@form_page
+@member_required
+def tokens(request: HttpRequest, member: Member) -> HttpResponse:
+    form, secret = TokenForm(request.POST if request.method == "POST" else None), None
+    if form.is_valid():
+        # No redirect follows: the secret would have to be kept somewhere on the way.
+        form, secret = TokenForm(), create_token(member, form.cleaned_data["name"])
+    context = {"form": form, "secret": secret, "tokens": member.tokens.order_by("-id")}
+    return render(request, "accounts/tokens.html", context)
+
+
+@require_POST
+@member_required
+def revoke(request: HttpRequest, member: Member, token_id: str) -> HttpResponse:
+    revoke_token(member, token_id)
+    messages.success(request, "The token is revoked.")
+    return redirect("tokens")
+
+
+@require_POST
+@member_required
+def switch_team(request: HttpRequest, member: Member) -> HttpResponse:
+    choose_team(member.user, request.session, request.POST.get("team", ""))
+    return redirect("/")
