@@ -1,15 +1,55 @@
-"""The ``signoff`` command."""
+"""The ``signoff`` command: Django's management commands, with errors as one line."""
 
 import os
 import sys
 from importlib.metadata import version
+from typing import NoReturn
+
+import django
+from django.core import management
+from django.core.exceptions import ImproperlyConfigured
+from django.db import DatabaseError
+
+from signoff.errors import Problem
+
+_OWN_APPS = ("signoff", "agents", "approvals")
+_HELP = """\
+Usage: signoff COMMAND [OPTIONS]
+
+{commands}
+
+`signoff COMMAND --help` describes a command, and `signoff --version` prints the version.
+`signoff help --commands` lists Django's commands as well."""
 
 
 def main() -> None:
-    if sys.argv[1:] == ["--version"]:
+    arguments = sys.argv[1:]
+    if arguments in (["--version"], ["version"]):
         print(version("signoff"))
         return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "signoff.settings")
-    from django.core.management import execute_from_command_line
+    try:
+        django.setup()
+        if arguments in ([], ["--help"], ["-h"], ["help"]):
+            print(_help())
+        else:
+            management.execute_from_command_line()
+    except (Problem, ImproperlyConfigured, OSError, DatabaseError) as error:
+        if "--traceback" in arguments:
+            raise
+        _fail(f"The database failed: {error}" if isinstance(error, DatabaseError) else str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
 
-    execute_from_command_line()
+
+def _help() -> str:
+    lines = [
+        f"  {name:<10}{management.load_command_class(app, name).help}"
+        for name, app in sorted(management.get_commands().items())
+        if app in _OWN_APPS
+    ]
+    return _HELP.format(commands="\n".join(lines))
+
+
+def _fail(message: str) -> NoReturn:
+    sys.exit(f"signoff: {message}")

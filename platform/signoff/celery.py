@@ -1,0 +1,39 @@
+"""The Celery app. Its messages are hints: one may be lost, and the sweeper makes up for it."""
+
+from typing import Any
+
+from celery import Celery
+from celery.signals import task_postrun
+from django.conf import settings
+from django.db import close_old_connections
+
+TIMEOUT_SECONDS = 2
+
+# Without Celery's Django fix-up, which would set Django up again and run all its checks.
+app = Celery("signoff", fixups=[])
+app.add_defaults(
+    lambda: {
+        "broker_url": settings.REDIS_URL or "memory://",
+        "broker_connection_retry_on_startup": True,
+        "broker_connection_max_retries": None,
+        "broker_transport_options": {
+            "ack_emulation": False,
+            # Whoever publishes has committed already, and must not wait for Redis to come back.
+            "max_retries": 0,
+            "socket_connect_timeout": TIMEOUT_SECONDS,
+            "socket_timeout": TIMEOUT_SECONDS,
+        },
+        "task_publish_retry": False,
+        "task_default_queue": "signoff",
+        "task_ignore_result": True,
+        "worker_enable_remote_control": False,
+        # With any limit, a thread pool that reaches it stalls until the consumer's next poll.
+        "worker_prefetch_multiplier": 0,
+    }
+)
+app.autodiscover_tasks(["agents", "approvals"])
+
+
+@task_postrun.connect
+def _return_connection(**_: Any) -> None:
+    close_old_connections()

@@ -1,0 +1,73 @@
+import getpass
+import sys
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from signoff.accounts.links import LIFETIME, create_password_link, set_password
+from signoff.accounts.members import add_member
+from signoff.accounts.models import Role
+from signoff.database import prepare_database
+from signoff.errors import Invalid
+from signoff.management.base import SignoffCommand
+
+PASSWORD_BYTES = 1024
+
+
+class Command(SignoffCommand):
+    help = "Add a user to a team: user add USER --team TEAM"
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_subparsers(dest="action", required=True).add_parser(
+            "add", help="Create the user, and the team and groups if they are new."
+        )
+        add.add_argument("username", metavar="USER")
+        add.add_argument("--team", required=True)
+        add.add_argument("--role", choices=Role.values, help="A new member's default is member.")
+        add.add_argument("--group", action="append", default=[], help="May be given several times.")
+        add.add_argument("--operator", action="store_true", help="Let them manage the whole site.")
+        add.add_argument(
+            "--password-stdin",
+            action="store_true",
+            help="Read the password from standard input, instead of printing a link that sets it.",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        password = _read_password() if options["password_stdin"] else None
+        prepare_database()
+        member = add_member(
+            options["username"],
+            options["team"],
+            role=options["role"],
+            groups=options["group"],
+            operator=options["operator"],
+        )
+        user = member.user
+        if password:
+            set_password(user, password)
+        self.announce(f"{user.username} is in the team {member.team.name}, as {member.role}.")
+        if not user.has_usable_password():
+            self.announce(
+                f"This link sets their password. It works once, within {LIFETIME.days} days:\n\n"
+                f"    {create_password_link(user)}\n"
+            )
+
+
+def _read_password() -> str:
+    try:
+        if sys.stdin.isatty():
+            password = getpass.getpass()
+        else:
+            line = sys.stdin.buffer.readline(PASSWORD_BYTES + 8)
+            password = line.decode("utf-8-sig").rstrip("\r\n")
+    except (UnicodeDecodeError, EOFError):
+        password = ""
+    if not (
+        password.strip() and "\x00" not in password and len(password.encode()) <= PASSWORD_BYTES
+    ):
+        raise Invalid(
+            "invalid_password",
+            f"--password-stdin needs a password on standard input: one line of UTF-8 text, of at "
+            f"most {PASSWORD_BYTES} bytes.",
+        )
+    return password
