@@ -1,0 +1,1 @@
+"""Real databases, servers, processes and browsers for the tests."""

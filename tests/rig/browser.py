@@ -1,0 +1,90 @@
+"""Playwright on the system's Chromium."""
+
+import asyncio
+import re
+from contextlib import contextmanager
+
+import pytest
+
+from tests.rig.servers import find_program, or_skip
+
+TIMEOUT_MILLISECONDS = 20_000
+_LOOP = pytest.StashKey[asyncio.AbstractEventLoop]()
+
+
+@pytest.fixture(scope="session")
+def browser(pytestconfig):
+    from playwright.sync_api import expect, sync_playwright
+
+    chromium = or_skip(find_program, "chromium", "chromium")
+    expect.set_options(timeout=TIMEOUT_MILLISECONDS)
+    playwright = sync_playwright().start()
+    loop = pytestconfig.stash[_LOOP] = asyncio.get_running_loop()
+    with _running(loop):
+        browser = playwright.chromium.launch(executable_path=chromium)
+    yield browser
+    with _running(loop):
+        browser.close()
+        playwright.stop()
+
+
+@pytest.fixture(autouse=True)
+def _playwright_loop(request):
+    """Playwright marks its loop as running in this thread. Only its own tests may see that."""
+    if "browser" not in request.fixturenames:
+        yield
+        return
+    with _running(request.config.stash[_LOOP]), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+        yield
+
+
+@contextmanager
+def _running(loop):
+    asyncio._set_running_loop(loop)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(None)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Open a page with cookies of its own. A console error or an exception fails the test.
+
+    ``new_page(site, account)`` signs in first. ``expected_errors`` holds regular expressions for
+    errors that the test provokes, and other options go to Playwright's ``new_context``.
+    """
+    contexts, errors = [], []
+
+    def open_page(site=None, account=None, *, expected_errors=(), **options):
+        def note(text):
+            if not any(re.search(pattern, text) for pattern in expected_errors):
+                errors.append(text)
+
+        def note_console(message):
+            if message.type == "error":
+                note(f"{message.text} ({message.location['url']})")
+
+        context = browser.new_context(base_url=site and site.url, **options)
+        contexts.append(context)
+        context.set_default_timeout(TIMEOUT_MILLISECONDS)
+        context.on("console", note_console)
+        context.on("weberror", lambda error: note(error.error.stack or error.error.message))
+        page = context.new_page()
+        if account:
+            sign_in(page, account)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors, "The browser reported errors:\n" + "\n".join(errors)
+
+
+def sign_in(page, account):
+    page.goto("/accounts/login")
+    page.get_by_label("Username").fill(account.name)
+    page.get_by_label("Password").fill(account.password)
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url(lambda url: "/accounts/login" not in url)
