@@ -22,7 +22,7 @@ class RedactingFormatter(logging.Formatter):
 
 
 def log_access(protocol: str, action: str, details: dict[str, Any]) -> None:
-    """Daphne's action logger. It leaves out query strings, which hold links' tokens and searches."""
+    """Daphne's action logger. It leaves out query strings, which may hold secrets."""
     path = details["path"].partition("?")[0]
     if protocol == "websocket":
         logger.debug("WebSocket %s %r", action, path)

@@ -92,7 +92,7 @@ def csrf_failed(reason: str) -> Forbidden:
     return Forbidden(
         "csrf_failed",
         f"The request could not be shown to come from this site: {reason.rstrip('.')}. Reload the "
-        "page and try again. Behind a proxy, SIGNOFF_PUBLIC_URL must be the address in the browser.",
+        "page and try again. Behind a proxy, set SIGNOFF_PUBLIC_URL to the address in the browser.",
     )
 
 

@@ -115,6 +115,8 @@ class _Server(daphne.Server):  # type: ignore[misc]
         self._on_ready = on_ready
 
     def _accept(self) -> None:
+        # Tell a client that its message was too large, instead of only dropping the connection.
+        self.ws_factory.setProtocolOptions(failByDrop=False)
         listener = self._listener
         listener.setblocking(False)
         self._port = daphne.reactor.adoptStreamPort(

@@ -49,6 +49,6 @@ def _consume(on_ready: Callable[[], None]) -> None:
 
 def _ask_to_stop(*_: Any) -> None:
     # Celery looks at this between polls, and while it waits for Redis.
-    state.should_stop = 0
+    state.should_stop = 0  # type: ignore[assignment]
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)

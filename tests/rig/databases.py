@@ -63,7 +63,6 @@ def database(request, settings, data_dir, django_db_blocker):
     else:
         postgres = request.getfixturevalue("postgres")
         name = postgres.create_database(request.getfixturevalue("postgres_template"))
-        request.addfinalizer(lambda: postgres.drop_database(name))
         options = postgresql_settings(
             postgres.url(name),
             lease_seconds=settings.LEASE_SECONDS,
@@ -71,6 +70,8 @@ def database(request, settings, data_dir, django_db_blocker):
         )
     with django_db_blocker.unblock(), default_database(options):
         yield vendor
+    if vendor == "postgresql":
+        postgres.drop_database(name)
 
 
 @contextmanager

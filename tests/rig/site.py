@@ -131,4 +131,6 @@ def _inherited_environment():
         name: value
         for name, value in os.environ.items()
         if not name.startswith(("SIGNOFF_", "DJANGO_", "OPENAI_", "ANTHROPIC_"))
+        # Compiling every module again would add seconds to each start.
+        and name != "PYTHONDONTWRITEBYTECODE"
     }

@@ -37,6 +37,12 @@ def postgresql_settings(url: str, *, lease_seconds: float, threads: int) -> dict
         "connect_timeout": WAIT_SECONDS,
         **given,
         "options": f"{timeouts} {given.get('options', '')}".strip(),
-        "pool": {"min_size": 2, "max_size": threads + WEB_CONNECTIONS, "timeout": WAIT_SECONDS},
+        "pool": {
+            "min_size": 2,
+            "max_size": threads + WEB_CONNECTIONS,
+            "timeout": WAIT_SECONDS,
+            # The pause between attempts doubles until then, and would long outlast an outage.
+            "reconnect_timeout": WAIT_SECONDS,
+        },
     }
     return {**database, "ENGINE": "signoff.backends.postgresql", "OPTIONS": options}

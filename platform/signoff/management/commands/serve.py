@@ -30,7 +30,8 @@ class Command(SignoffCommand):
             url = settings.PUBLIC_URL or _local_url(listener)
             greeting = f"Signoff is ready at {url}"
             if link := create_setup_link(url):
-                greeting += f"\n\nOpen this link to create the first admin. It works once:\n\n    {link}\n\n"
+                greeting += "\n\nOpen this link to create the first admin. It works once:"
+                greeting += f"\n\n    {link}\n\n"
             connection.close()
             serve(listener, on_ready=lambda: self.announce(greeting))
 

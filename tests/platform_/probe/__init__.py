@@ -1,0 +1,1 @@
+"""Routes, a socket, a service and a task that stand where an app would, to show the platform."""
