@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from agents.providers.body import RawJson
+from orjson import Fragment
+
 from agents.providers.draft import Draft, Part, tokens, usage_of
 from agents.providers.history import Entry, Round, arrange
 from agents.providers.quirks import Dialect, Quirk
@@ -121,7 +122,7 @@ def _round(parts: Round) -> tuple[list[Block], list[Block]]:
     results: list[Block] = []
     for part in parts:
         if isinstance(part, AnsweredCall):
-            arguments = RawJson(part.arguments)
+            arguments = Fragment(part.arguments.encode(errors="replace"))
             said.append({"type": "tool_use", "id": part.id, "name": part.name, "input": arguments})
             results.append({"type": "tool_result", "tool_use_id": part.id, "content": part.result})
             if part.is_error:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from io import BytesIO
 
 import aiohttp
+from yarl import URL
 
 from agents.providers import anthropic, demo, openai_chat, openai_responses, pricing
 from agents.providers.address import request_headers, request_url
@@ -112,8 +113,8 @@ async def _send(endpoint: Endpoint, prompt: Prompt, dialect: Dialect) -> aiohttp
         headers = request_headers(endpoint, url)
         if Quirk.BOUND_THINKING in dialect.quirks:
             headers["anthropic-beta"] = anthropic.BOUND_THINKING_BETA
-        return await outbound.client(allow_private=endpoint.allow_private).post(
-            url, data=body, headers=headers, allow_redirects=False, timeout=_CONNECT
+        return await _post(
+            outbound.client(allow_private=endpoint.allow_private), url, headers, body
         )
     except (outbound.PrivateAddress, aiohttp.ClientSSLError) as error:
         raise model_error(endpoint, Failure.UNREACHABLE, str(error)) from None
@@ -127,15 +128,31 @@ async def _send(endpoint: Endpoint, prompt: Prompt, dialect: Dialect) -> aiohttp
         raise model_error(endpoint, Failure.UNREACHABLE, detail, retryable=True) from None
 
 
-def _body(endpoint: Endpoint, prompt: Prompt, dialect: Dialect) -> aiohttp.Payload:
+async def _post(
+    session: aiohttp.ClientSession, url: URL, headers: dict[str, str], body: bytes
+) -> aiohttp.ClientResponse:
+    async def post() -> aiohttp.ClientResponse:
+        # aiohttp warns about plain bytes beyond a megabyte.
+        data = BytesIO(body) if len(body) > 2**20 else body
+        return await session.post(
+            url, data=data, headers=headers, allow_redirects=False, timeout=_CONNECT
+        )
+
+    try:
+        return await post()
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError):
+        # The server closed a kept connection just as it was taken up, which llama.cpp does after
+        # every stream. That is no failure of the model, and is worth no wait.
+        return await post()
+
+
+def _body(endpoint: Endpoint, prompt: Prompt, dialect: Dialect) -> bytes:
     if Quirk.SCHEMA_IN_WORDS in dialect.quirks and prompt.output_schema is not None:
         note = SCHEMA_NOTE.format(schema=dump_json(prompt.output_schema))
         prompt = replace(prompt, output_schema=None, tail=f"{prompt.tail}\n\n{note}".strip())
-    body = dump_body(_ENCODERS[endpoint.api](endpoint, prompt, dialect))
-    # aiohttp warns about plain bytes beyond a megabyte.
-    return (
-        aiohttp.BytesIOPayload(BytesIO(body)) if len(body) > 2**20 else aiohttp.BytesPayload(body)
-    )
+    return dump_body(_ENCODERS[endpoint.api](endpoint, prompt, dialect))
 
 
 async def _error_body(response: aiohttp.ClientResponse) -> bytes:

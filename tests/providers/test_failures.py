@@ -11,7 +11,7 @@ from agents.providers import complete
 from agents.providers.retry import RetryPolicy
 from agents.providers.types import Failure, ModelError, Stop, Text
 from tests.providers.harness import KEY, Heard, prompt_of, recording, run
-from tests.scripted import fail, say
+from tests.scripted import HangUp, fail, say
 
 ONCE = RetryPolicy(retries=0, auth_waits_seconds=())
 
@@ -238,6 +238,14 @@ def test_a_server_that_is_down_is_retried_and_then_left_for_the_fallback(chat):
         reply = run(complete([down, chat.endpoint], prompt_of(), heard))
 
     assert (heard.codes, reply.parts) == ([Failure.UNREACHABLE] * 3, [Text("Hi")])
+
+
+def test_a_connection_closed_before_any_answer_is_a_failure_only_the_second_time(chat):
+    chat.ask(HangUp(), say("Hi"))
+    assert chat.heard.codes == []
+
+    chat.ask(HangUp(), HangUp(), say("Hi"))
+    assert chat.heard.codes == [Failure.UNREACHABLE]
 
 
 def test_a_private_address_needs_the_operator(chat):

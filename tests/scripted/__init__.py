@@ -7,13 +7,14 @@ with ScriptedServer() as server:
     assert [effect.tool for effect in server.effects] == ["refund"]
 """
 
-from tests.scripted.replies import Hold, call, calls, fail, raw, refuse, say, sse
+from tests.scripted.replies import HangUp, Hold, call, calls, fail, raw, refuse, say, sse
 from tests.scripted.requests import Effect, ModelRequest
 from tests.scripted.server import ScriptedServer
 from tests.scripted.strictness import violations
 
 __all__ = [
     "Effect",
+    "HangUp",
     "Hold",
     "ModelRequest",
     "ScriptedServer",

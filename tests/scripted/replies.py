@@ -60,6 +60,10 @@ class Fail:
     headers: dict
 
 
+class HangUp:
+    """Close the connection before any answer."""
+
+
 @dataclass(frozen=True)
 class Raw:
     """Bytes under status 200. ``hold``, ``cut`` and ``repeat`` act after the last chunk."""

@@ -13,7 +13,7 @@ from contextlib import suppress
 from aiohttp import web
 
 from tests.scripted import streams
-from tests.scripted.replies import Fail, Raw, fail, sse
+from tests.scripted.replies import Fail, HangUp, Raw, fail, sse
 from tests.scripted.requests import Effect, ModelRequest
 from tests.scripted.strictness import violations
 
@@ -108,7 +108,9 @@ class ScriptedServer:
             return _whole(reply.body, reply.status, reply.headers)
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         with suppress(ConnectionError):
-            if isinstance(reply, Raw):
+            if isinstance(reply, HangUp):
+                http.transport.close()
+            elif isinstance(reply, Raw):
                 await _send_raw(http, response, reply)
             else:
                 ids = reply.ids or [f"call_{next(self._call_numbers)}" for _ in reply.calls]
