@@ -108,8 +108,8 @@ def test_a_paused_process_loses_its_locks_before_its_lease_even_after_migrating(
     def timeouts():
         with connection.cursor() as cursor:
             cursor.execute(
-                "SELECT setting::int / 1000.0 FROM pg_settings "
-                "WHERE name IN ('idle_in_transaction_session_timeout', 'lock_timeout') ORDER BY name"
+                "SELECT setting::int / 1000.0 FROM pg_settings WHERE name IN "
+                "('idle_in_transaction_session_timeout', 'lock_timeout') ORDER BY name"
             )
             return [seconds for (seconds,) in cursor.fetchall()]
 
