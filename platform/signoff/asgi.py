@@ -19,7 +19,7 @@ async def _refuse_socket(scope: Any, receive: Any, send: Any) -> None:
 
 def _socket_router() -> URLRouter:
     routes = [route for name in settings.SOCKET_ROUTES for route in import_string(name)]
-    return URLRouter([*routes, re_path("", _refuse_socket)])  # type: ignore[list-item]
+    return URLRouter([*routes, re_path("", _refuse_socket)])  # type: ignore[arg-type, list-item]
 
 
 def _with_static_files(django_application: Any) -> Any:
