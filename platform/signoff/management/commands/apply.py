@@ -1,3 +1,4 @@
+import io
 import sys
 from typing import Any
 
@@ -27,6 +28,8 @@ class Command(SignoffCommand):
         content = _read(file)
         prepare_database()
         outcome = apply_file(content, source, dry_run=dry_run, prune=prune)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # A locale may lack some letters.
         for warning in describe_faults(outcome.warnings, source):
             self.stderr.write(f"warning: {warning}", self.style.WARNING)
         self.announce("\n".join(describe_outcome(outcome, dry_run=dry_run)))

@@ -1,0 +1,131 @@
+"""The ``models`` section of the team file."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from agents.models import LanguageModel
+from agents.providers.types import Api
+from signoff.teamfile.destinations import Destinations
+from signoff.teamfile.faults import Fault
+from signoff.teamfile.scope import Scope
+from signoff.teamfile.specs import Entry, Secret, Spec, refers_to
+from signoff.teamfile.values import (
+    ONE_OR_MANY,
+    Address,
+    Count,
+    Duration,
+    Line,
+    Name,
+    Variable,
+    one_of,
+)
+
+BASE_URLS: dict[str, str] = {
+    Api.OPENAI_CHAT: "https://api.openai.com/v1",
+    Api.OPENAI_RESPONSES: "https://api.openai.com/v1",
+    Api.ANTHROPIC: "https://api.anthropic.com",
+}
+DEMO_MODEL = "scripted"
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+
+ModelName = Annotated[Name, refers_to("models")]
+Temperature = Annotated[float, Field(ge=0, le=2)]
+Effort = Annotated[str, one_of(EFFORTS)]
+Price = Annotated[
+    Decimal,
+    Field(ge=0, le=1_000_000, decimal_places=6),
+    BeforeValidator(lambda value: value.strip("$ ") if isinstance(value, str) else value),
+    PlainSerializer(float),
+]
+
+
+class Prices(Spec):
+    """US dollars per million tokens."""
+
+    input: Price
+    output: Price
+    cached: Price | None = None
+
+
+class ModelEntry(Entry):
+    api: Annotated[str, one_of([api.value for api in Api])]
+    base_url: Address = ""
+    allow_private: bool | None = None
+    model: Annotated[Line, Field(min_length=1, max_length=512)]
+    api_key: Secret = None
+    api_key_env: Variable = ""
+    context_window: Count = 128_000
+    fallbacks: Annotated[list[ModelName], ONE_OR_MANY] = []
+    temperature: Temperature | None = None
+    max_output_tokens: Count | None = None
+    reasoning_effort: Effort = ""
+    replay_reasoning: bool = False
+    strict_roles: bool = False
+    native_schema: bool = False
+    prices: Prices | None = None
+    first_token_timeout: Duration = 300
+    progress_timeout: Duration = 120
+    timeout: Duration = 1800
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_by_api(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        api = str(data.get("api")).strip().lower()
+        if api == Api.DEMO:
+            return data | {"model": data.get("model") or DEMO_MODEL}
+        if api in BASE_URLS and data.get("base_url") is None:
+            return data | {"base_url": BASE_URLS[api]}
+        return data
+
+    @field_validator("base_url")
+    @classmethod
+    def _without_last_slash(cls, address: str) -> str:
+        return address if "?" in address else address.rstrip("/")
+
+    @field_validator("fallbacks")
+    @classmethod
+    def _not_itself(cls, names: list[str], info: ValidationInfo) -> list[str]:
+        if info.data.get("name") in names:
+            raise ValueError("A model cannot be its own fallback. It is retried in any case.")
+        return names
+
+
+class Models(Destinations[ModelEntry, LanguageModel]):
+    key = "models"
+    noun = "model"
+    spec = ModelEntry
+    table = LanguageModel
+    address = "base_url"
+    secret = "api_key"
+
+    def fill(self, entry: ModelEntry, row: LanguageModel, scope: Scope) -> None:
+        super().fill(entry, row, scope)
+        prices = entry.prices
+        row.input_price, row.output_price, row.cached_price = (
+            (prices.input, prices.output, prices.cached) if prices else (None, None, None)
+        )
+
+    def read(self, row: LanguageModel) -> dict[str, Any]:
+        prices = None
+        if row.input_price is not None and row.output_price is not None:
+            prices = Prices.model_construct(
+                input=row.input_price, output=row.output_price, cached=row.cached_price
+            )
+        return super().read(row) | {"prices": prices}
+
+    def warn(self, entry: ModelEntry, scope: Scope) -> Iterator[Fault]:
+        if (entry.max_output_tokens or 0) >= entry.context_window:
+            reason = "This leaves no room in context_window for the conversation."
+            yield Fault(("max_output_tokens",), reason)

@@ -1,0 +1,96 @@
+"""The ``tools`` section of the team file, and the globs by which other sections name tools."""
+
+import fnmatch
+import re
+from collections.abc import Collection
+from typing import Any
+
+from pydantic import field_validator
+
+from agents.models import HttpTool
+from agents.schemas import Schema
+from agents.toolbox import BUILT_IN_NAMES, RESERVED_NAMES
+from signoff.teamfile.destinations import Destinations
+from signoff.teamfile.faults import Faulty, Path, quoted
+from signoff.teamfile.specs import Entry, Secret
+from signoff.teamfile.values import Address, Duration, JsonObject, Text, Variable
+
+# What every provider accepts.
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
+_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
+
+
+class ToolEntry(Entry):
+    description: Text = ""
+    url: Address
+    allow_private: bool | None = None
+    bearer_token: Secret = None
+    bearer_token_env: Variable = ""
+    parameters: JsonObject = {"type": "object", "properties": {}}
+    repeatable: bool = False
+    parallel: bool = False
+    timeout: Duration = 120
+
+    @field_validator("name")
+    @classmethod
+    def _callable_by_a_model(cls, name: str) -> str:
+        if not _NAME.fullmatch(name):
+            raise ValueError(
+                f"A model could not call {quoted(name)}. Use only the letters A to Z, digits, "
+                "dashes and underscores, and start with a letter."
+            )
+        if name in RESERVED_NAMES:
+            raise ValueError(f"{quoted(name)} is the name of a built-in tool. Choose another.")
+        return name
+
+    @field_validator("parameters")
+    @classmethod
+    def _an_object_schema(cls, schema: dict[str, Any]) -> dict[str, Any]:
+        if not schema:
+            return {"type": "object", "properties": {}}
+        if "type" not in schema and "properties" in schema:
+            schema = {"type": "object"} | schema
+        if schema.get("type") != "object":
+            reason = 'Must be a JSON Schema with "type: object" and the arguments in "properties".'
+            raise Faulty(reason, path=("type",) if "type" in schema else ())
+        _check_types(schema)
+        try:
+            Schema(schema)
+        except ValueError as error:
+            raise Faulty(f"This is not a valid JSON Schema: {error}.") from None
+        return schema
+
+
+class Tools(Destinations[ToolEntry, HttpTool]):
+    key = "tools"
+    noun = "tool"
+    built_in = BUILT_IN_NAMES
+    spec = ToolEntry
+    table = HttpTool
+    address = "url"
+    secret = "bearer_token"
+
+
+def is_glob(pattern: str) -> bool:
+    return any(character in pattern for character in "*?[")
+
+
+def matches_any(pattern: str, names: Collection[str]) -> bool:
+    return bool(fnmatch.filter(names, pattern)) if is_glob(pattern) else pattern in names
+
+
+def _check_types(schema: Any, path: Path = ()) -> None:
+    """The commonest slip in a schema, and one that the metaschema explains badly."""
+    if not isinstance(schema, dict):
+        return
+    if isinstance(kinds := schema.get("type"), list):
+        schema["type"] = ["null" if kind is None else kind for kind in kinds]  # YAML's null.
+    for kind in kinds if isinstance(kinds, list) else [kinds]:
+        if isinstance(kind, str) and kind not in _TYPES:
+            reason = f"{quoted(kind)} is not one of: {', '.join(_TYPES)}."
+            raise Faulty(reason, kind, _TYPES, (*path, "type"))
+    _check_types(schema.get("items"), (*path, "items"))
+    for keyword in ("properties", "$defs"):
+        if isinstance(members := schema.get(keyword), dict):
+            for name, member in members.items():
+                _check_types(member, (*path, keyword, name))

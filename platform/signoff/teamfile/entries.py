@@ -1,0 +1,115 @@
+"""Checking and saving entries. A file, a form and the API all come this way."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+
+from signoff.accounts.models import Member, Team
+from signoff.errors import Forbidden
+from signoff.teamfile.changes import Action, Change, Outcome, differences
+from signoff.teamfile.faults import Fault, Refused
+from signoff.teamfile.scope import Scope, Shelf
+from signoff.teamfile.sections import Section, sections
+from signoff.teamfile.specs import Entry, parse
+
+
+@dataclass(frozen=True)
+class Checked:
+    """An entry without faults, and the row that it will go into."""
+
+    section: Section[Any, Any]
+    entry: Entry
+    row: Any
+
+
+@transaction.atomic
+def save_entry(member: Member, key: str, data: Mapping[str, Any], *, as_operator: bool) -> Outcome:
+    """Create or replace one entry of the section ``key``. Unlike a file, it may hold a secret.
+
+    Raises ``Refused``, whose faults have paths within the entry.
+    """
+    checked, scope = _check_alone(member, key, data, as_operator, lock_team(member.team))
+    change = save(checked, scope)
+    warnings = list(checked.section.warn(checked.entry, scope))
+    return Outcome(member.team.name, [change] if change else [], warnings)
+
+
+def draft_entry(member: Member, key: str, data: Mapping[str, Any], *, as_operator: bool) -> Any:
+    """The row as ``save_entry`` would leave it, but not saved."""
+    checked, scope = _check_alone(member, key, data, as_operator, member.team)
+    checked.section.fill(checked.entry, checked.row, scope)
+    return checked.row
+
+
+def stored_entries(team: Team, key: str) -> dict[str, dict[str, Any]]:
+    """The section's entries by name, each as ``save_entry`` would take it back."""
+    section = sections()[key]
+    return {row.name: section.export(row) for row in section.rows(team) if section.exists(row)}
+
+
+def require_admin(member: Member) -> None:
+    if not (member.is_admin and member.may_act):
+        raise Forbidden("admins_only", "Only an admin may change the team's configuration.")
+
+
+def lock_team(team: Team) -> Team:
+    """One change at a time, so that what it checked still holds when it saves."""
+    # Without ``no_key``, every insert of a row that belongs to the team would wait too.
+    return Team.objects.select_for_update(no_key=True).get(id=team.id)
+
+
+def load_shelves(
+    team: Team, declared: Mapping[str, Sequence[Any]], *, prune: bool = False
+) -> dict[str, Shelf]:
+    """An entry with faults still counts as declared, so that those who name it are not blamed."""
+    shelves = {}
+    for key, section in sections().items():
+        rows = {row.name: row for row in section.rows(team)}
+        stored = {name for name, row in rows.items() if section.exists(row)}
+        names = {name for data in declared.get(key, ()) if (name := name_in(data))}
+        pruned = stored - names if prune and section.prunable else set()
+        names |= (stored - pruned) | section.built_in
+        shelves[key] = Shelf(section.noun, section.advice, rows, names, pruned)
+    return shelves
+
+
+def name_in(data: Any) -> str:
+    name = data.get("name") if isinstance(data, dict) else None
+    return unicodedata.normalize("NFC", name).strip() if isinstance(name, str) else ""
+
+
+def check(section: Section[Any, Any], data: Any, scope: Scope) -> Checked | list[Fault]:
+    entry, faults = parse(section.spec, data, scope)
+    if entry is None:
+        return faults
+    row = scope[section.key].rows.get(entry.name) or section.table(team=scope.team)
+    return list(section.check(entry, row, scope)) or Checked(section, entry, row)
+
+
+def save(checked: Checked, scope: Scope) -> Change | None:
+    section, entry, row = checked.section, checked.entry, checked.row
+    before = None if row._state.adding or not section.exists(row) else section.snapshot(row)
+    section.fill(entry, row, scope)
+    scope[section.key].rows[entry.name] = row
+    if before is None:
+        row.save()
+        return Change(Action.CREATED, section.noun, entry.name)
+    if fields := differences(before, section.snapshot(row)):
+        row.save()
+        return Change(Action.UPDATED, section.noun, entry.name, fields)
+    return None
+
+
+def _check_alone(
+    member: Member, key: str, data: Mapping[str, Any], as_operator: bool, team: Team
+) -> tuple[Checked, Scope]:
+    require_admin(member)
+    shelves = load_shelves(team, {key: [dict(data)]})
+    scope = Scope(team, shelves, as_operator=as_operator, takes_secrets=True)
+    result = check(sections()[key], dict(data), scope)
+    if not isinstance(result, Checked):
+        raise Refused(result)
+    return result, scope

@@ -1,0 +1,23 @@
+"""The ``groups`` section. It creates groups; who is in them is not part of the file."""
+
+from typing import Annotated
+
+from signoff.accounts.models import Group
+from signoff.teamfile.sections import Section
+from signoff.teamfile.specs import Entry
+from signoff.teamfile.values import account_name
+
+GroupName = Annotated[str, account_name("group")]
+
+
+class GroupEntry(Entry):
+    name: GroupName
+
+
+class Groups(Section[GroupEntry, Group]):
+    key = "groups"
+    noun = "group"
+    advice = "`signoff user add USER --team TEAM --group GROUP` makes one, as does `groups:`."
+    prunable = False  # The file could not bring its members back.
+    spec = GroupEntry
+    table = Group

@@ -1,0 +1,141 @@
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+
+from agents.models import Agent, HttpTool, LanguageModel
+from approvals.models import Rule
+from signoff.teamfile.entries import save_entry
+from signoff.teamfile.sections import sections
+from tests.teamfile.files import ACME, apply, exported
+
+MANUAL = (Path(__file__).parents[2] / "docs/team-file.md").read_text(encoding="utf-8")
+
+# In the form that export prints, with no field at its default.
+EVERYTHING = """\
+team: acme
+
+groups: [finance, "no"]
+
+models:
+  - name: demo
+    api: demo
+    model: scripted
+  - name: main
+    api: openai-responses
+    base_url: https://api.openai.com/v1
+    allow_private: false
+    model: "4.10"
+    api_key_env: MAIN_KEY
+    context_window: 32000
+    fallbacks: [demo]
+    temperature: 0.0
+    max_output_tokens: 1000
+    reasoning_effort: high
+    replay_reasoning: true
+    strict_roles: true
+    native_schema: true
+    prices:
+      input: 1.25
+      output: 10.0
+      cached: 0.0
+    first_token_timeout: 1m
+    progress_timeout: 30s
+    timeout: 1h30m
+
+tools:
+  - name: refund
+    description: Refund an order.
+    url: http://127.0.0.1:9000/refund
+    bearer_token_env: SHOP_TOKEN
+    parameters:
+      type: object
+      required: [amount]
+    repeatable: true
+    parallel: true
+    timeout: 10s
+
+agents:
+  - name: support
+    description: Answers customers.
+    model: main
+    summary_model: demo
+    instructions: |
+      Be kind.
+
+      Be brief.
+    reminder: Sign as Acme.
+    tools: [refund, read_*]
+    subagents: [support]
+    required_tool: refund
+    max_rounds: 7
+    deadline: 2d
+    temperature: 1.0
+    max_output_tokens: 500
+    reasoning_effort: low
+
+rules:
+  - name: large-refunds
+    tool: "*"
+    when: args.amount > 100
+    effect: ask
+    approvers:
+      group: finance
+      count: 2
+      exclude_requester: true
+    expires_after: 4h
+"""
+
+
+@pytest.mark.both_databases
+def test_every_field_comes_back_as_it_went_in(database):
+    apply(EVERYTHING)
+    assert exported() == EVERYTHING
+
+
+@pytest.mark.parametrize("table", [LanguageModel, HttpTool, Agent, Rule])
+def test_a_file_can_set_every_column(database, table):
+    apply(EVERYTHING)
+    row, blank = table.objects.latest("id"), table()
+    columns = [field.attname for field in table._meta.fields]
+    untouched = {column for column in columns if getattr(row, column) == getattr(blank, column)}
+    assert untouched <= {"api_key", "bearer_token", "retired", "allow_private"}
+
+
+def test_an_export_changes_nothing_here_and_rebuilds_the_team_elsewhere(database):
+    apply(ACME)
+    assert apply(exported(), prune=True).changes == []
+    copy = exported().replace("team: acme", "team: globex")
+    apply(copy)
+    assert exported("globex") == copy
+
+
+AWKWARD = st.text(" \t\n\r#:-,?|>'\"\\[]{}&*!%<~0.aeé\x85\xa0\u2028\ufeff\x00😀", max_size=12)
+
+
+@settings(suppress_health_check=list(HealthCheck), deadline=None, max_examples=60)
+@given(AWKWARD | st.text(max_size=12))
+@example("null")
+@example("<<")
+@example("true")
+@example("a\n  \n")
+@example("a\n---\nb")
+def test_any_text_survives_an_export(cast, text):
+    parameters = {"type": "object", "properties": {text: {"enum": [text, 1e-7, 1e22, True]}}}
+    tool = {"name": "t", "url": "https://a.example", "description": text, "parameters": parameters}
+    save_entry(cast.admin, "tools", tool, as_operator=False)
+    assert apply(exported().encode()).changes == []
+
+
+def test_the_manuals_examples_apply_without_a_warning(database):
+    examples = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
+    assert examples
+    for file in examples:
+        assert apply(file).warnings == []
+
+
+def test_the_manual_names_every_field():
+    fields = {name for section in sections().values() for name in section.spec.model_fields}
+    assert {name for name in fields if f"`{name}`" not in MANUAL} == set()
