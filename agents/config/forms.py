@@ -29,9 +29,11 @@ class ModelForm(forms.Form):
         label="Address", max_length=2000, widget=forms.TextInput({**_VERBATIM, "inputmode": "url"})
     )
     use_found_key = forms.BooleanField(required=False)
-    # A password input is never rendered with its value.
+    # Never rendered with its value. "new-password" keeps browsers from filling in the user's own.
     api_key = forms.CharField(
-        label="API key", required=False, widget=forms.PasswordInput({"autocomplete": "off"})
+        label="API key",
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
     model = forms.CharField(max_length=512, widget=forms.TextInput({**_VERBATIM, "list": "models"}))
     context_window = forms.CharField(required=False, widget=forms.TextInput(_VERBATIM))
@@ -54,7 +56,7 @@ class ModelForm(forms.Form):
         key_hint = "Stored encrypted, and never shown again."
         if _offers_key(member, preset):
             self.fields["use_found_key"].label = f"Use the key found in {preset.key_variable}"
-            key_hint = f"Only if you want another key than that. {key_hint}"
+            key_hint = f"A key typed here is used instead. {key_hint}"
         else:
             del self.fields["use_found_key"]
             key_hint = key_hint if preset.needs_key else f"Only if the server needs one. {key_hint}"

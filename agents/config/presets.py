@@ -15,7 +15,7 @@ class Preset:
     address_hint: str = ""
     models: tuple[str, ...] = ()  # The first is filled in, and the rest are offered.
     model_hint: str = ""
-    window_hint: str = "In tokens. Left empty, it is looked up by model, or else taken as 128k."
+    window_hint: str = "In tokens. If empty, the model's own, or 128k."
     context_window: str = ""
     needs_key: bool = False
     key_variable: str = ""
