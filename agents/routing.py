@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from agents.consumers import SessionConsumer
+
+urlpatterns = [path("ws/sessions/<id>", SessionConsumer.as_asgi())]  # type: ignore[arg-type]

@@ -6,8 +6,14 @@ from typing import Any, TypedDict
 from uuid import UUID
 
 from agents.context.parts import reasoning_of
-from agents.models import Call, Frame, Mail, Message, Session, Summary, Task, Turn
+from agents.models import Agent, Call, Frame, Mail, Message, ModelCall, Session, Summary, Task, Turn
 from agents.usage import UsageData, usage_by_turn
+
+
+class AgentData(TypedDict):
+    id: str
+    name: str
+    description: str
 
 
 class SessionData(TypedDict):
@@ -114,12 +120,33 @@ class SummaryData(TypedDict):
     applied_at: str | None
 
 
+class ModelCallData(TypedDict):
+    id: str
+    turn: str | None
+    frame: str
+    purpose: str
+    model: str
+    input_tokens: int | None
+    output_tokens: int | None
+    cached_tokens: int | None
+    cost: float | None
+    first_token_ms: int | None
+    duration_ms: int | None
+    error: str | None
+    cache_miss: str | None
+    created_at: str
+
+
 def show_id(value: UUID | None) -> str | None:
     return str(value) if value else None
 
 
 def show_time(value: datetime | None) -> str | None:
     return value.isoformat() if value else None
+
+
+def show_agent(agent: Agent) -> AgentData:
+    return AgentData(id=str(agent.id), name=agent.name, description=agent.description)
 
 
 def show_sessions(sessions: Sequence[Session]) -> list[SessionData]:
@@ -243,4 +270,23 @@ def show_summary(summary: Summary) -> SummaryData:
         covers=summary.covers,
         text=summary.text,
         applied_at=show_time(summary.applied_at),
+    )
+
+
+def show_model_call(call: ModelCall) -> ModelCallData:
+    return ModelCallData(
+        id=str(call.id),
+        turn=show_id(call.turn_id),
+        frame=str(call.frame_id),
+        purpose=call.purpose,
+        model=call.model,
+        input_tokens=call.input_tokens,
+        output_tokens=call.output_tokens,
+        cached_tokens=call.cached_tokens,
+        cost=None if call.cost is None else float(call.cost),
+        first_token_ms=call.first_token_ms,
+        duration_ms=call.duration_ms,
+        error=call.error or None,
+        cache_miss=call.cache_miss or None,
+        created_at=call.created_at.isoformat(),
     )

@@ -1,4 +1,5 @@
 from typing import Any
+from uuid import UUID
 
 from django.db import models
 from django.db.models import Q
@@ -91,6 +92,22 @@ class Request(models.Model):
         arguments: dict[str, Any] = self.call.arguments
         return arguments
 
+    @property
+    def needs(self) -> str:
+        return ", and ".join(requirement.description for requirement in self.requirements.all())
+
+    def has_vote_by(self, user_id: UUID) -> bool:
+        return any(
+            (vote.user_id, vote.digest) == (user_id, self.digest) for vote in self.votes.all()
+        )
+
+    def approvals_for(self, requirement: "Requirement") -> int:
+        return sum(
+            (vote.decision, vote.digest) == (Vote.Decision.APPROVE, self.digest)
+            and str(requirement.id) in vote.counts_for
+            for vote in self.votes.all()
+        )
+
 
 class Requirement(models.Model):
     """Whose votes an approval needs. All of an approval's requirements must be met."""
@@ -109,6 +126,12 @@ class Requirement(models.Model):
     @property
     def terms(self) -> tuple[str, int, bool]:
         return self.group, self.count, self.exclude_requester
+
+    @property
+    def description(self) -> str:
+        votes = "1 approval" if self.count == 1 else f"{self.count} approvals"
+        people = self.group or ("admins" if self.exclude_requester else "the requester or an admin")
+        return f"{votes} from {people}{' other than the requester' * self.exclude_requester}"
 
 
 class Vote(models.Model):

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from approvals.consumers import InboxConsumer
+
+urlpatterns = [path("ws/inbox", InboxConsumer.as_asgi())]  # type: ignore[arg-type]

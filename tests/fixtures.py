@@ -1,1 +1,40 @@
-"""Fixtures for tests of agents and approvals."""
+"""A running kernel, a scripted outside world, and a team that uses them through the API."""
+
+from dataclasses import replace
+
+import pytest
+
+from agents.providers import retry
+from tests.rig.kernel import Kernel
+from tests.rig.promises import check_promises
+from tests.rig.world import World
+from tests.scripted import ScriptedServer
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as scripted:
+        yield scripted
+    assert not scripted.violations
+
+
+@pytest.fixture
+def kernel(database, settings, monkeypatch):
+    quick = retry.RetryPolicy(first_wait_seconds=0.001, auth_waits_seconds=(0, 0, 0))
+    monkeypatch.setattr(retry, "POLICY", quick)
+    settings.DRAIN_SECONDS = 0
+    settings.LIMITS = replace(settings.LIMITS, requests_per_minute=10**6)  # Tests poll.
+    with Kernel() as running:
+        yield running
+
+
+@pytest.fixture
+def world(cast, api, server, kernel, caplog):
+    """Whatever a test does with it, the kernel's promises are checked afterwards."""
+    world = World(cast, api, server, kernel)
+    world.configure()
+    yield world
+    kernel.crash()
+    check_promises(world)
+    errors = [record for record in caplog.get_records("call") if record.levelname == "ERROR"]
+    assert world.expects_errors or not errors

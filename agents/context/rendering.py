@@ -21,6 +21,14 @@ TRIMMED_CHARACTERS = 600
 _VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _INVALID_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _WRAPPERS = {Message.Role.NOTE.value: texts.NOTE, Message.Role.TASK.value: texts.TASK_RESULT}
+_WRAPPER_TAG = re.compile(
+    r"<(?=/?(system-note|task-result|conversation-summary|summary|transcript)>)"
+)
+
+
+def wrap(wrapper: str, text: str) -> str:
+    """Put text between tags that it cannot close or imitate."""
+    return wrapper.format(text=_WRAPPER_TAG.sub("&lt;", text))
 
 
 def result_characters(text: str, window: int) -> int:
@@ -49,7 +57,7 @@ class Rendering:
         self.abridged = False
         self._ids: set[str] = set()
         if view.summary:
-            text = texts.SUMMARY.format(text=view.summary.text)
+            text = wrap(texts.SUMMARY, view.summary.text)
             self.items.append(UserItem(text))
             self.tokens = estimate_tokens(text)
 
@@ -71,7 +79,7 @@ class Rendering:
             characters = characters_within(message.text, self.view.window * MESSAGE_SHARE)
         text = self._fit(message.text, characters, message)
         if wrapper := _WRAPPERS.get(message.role):
-            text = wrapper.format(text=text)
+            text = wrap(wrapper, text)
         return UserItem(text), estimate_tokens(text), 0
 
     def _answer(self, entry: Entry) -> tuple[Item, int, int]:

@@ -48,8 +48,7 @@ class Endpoint:
     reasoning_effort: str | None = None
     # Chat Completions only: send earlier reasoning back as ``reasoning_content``.
     replay_reasoning: bool = False
-    # Chat Completions only: the model's template takes one system message, first, and then
-    # roles that alternate.
+    # The model's template takes one system message, first, and then roles that alternate.
     strict_roles: bool = False
     native_schema: bool = False
     prices: Prices | None = None

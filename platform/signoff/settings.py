@@ -25,6 +25,8 @@ PUBLIC_URL: str = _environment.public_url  # An origin without a trailing slash,
 REDIS_URL: str = _environment.redis_url  # "" in the embedded shape.
 DATABASE_THREADS = 4  # The kernel's threads. Each keeps one connection.
 WORKER_CAPACITY = 200  # Sessions that one process runs at once.
+DRAIN_SECONDS = 25  # How long running tools may take to finish when a process stops.
+EVENT_LISTENERS = ["approvals.feeds.announce_to_inboxes"]
 AGENTS_GATE = "approvals.gate.RuleGate"
 SERVICES = ["agents.kernel.service.KernelService"]
 

@@ -11,13 +11,13 @@ from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connections
+from django.db import InterfaceError, InternalError, OperationalError, connections
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# The database is away, busy or full. Trying again may help.
-DATABASE_TROUBLE = (OperationalError, InterfaceError)
+# The database is away, busy or full, or it ended a stalled transaction. Trying again may help.
+DATABASE_TROUBLE = (OperationalError, InterfaceError, InternalError)
 
 
 class Pool:

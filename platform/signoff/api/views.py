@@ -1,10 +1,10 @@
 """The base of every API view."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
-from uuid import UUID
 
+from django.core.exceptions import ValidationError as FieldValidationError
 from django.db.models import Model, QuerySet
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.negotiation import BaseContentNegotiation
@@ -70,20 +70,23 @@ class ApiView(APIView):
     def page(
         self,
         queryset: QuerySet[Row],
-        present: Callable[[list[Row]], list[dict[str, Any]]],
+        present: Callable[[list[Row]], Sequence[Mapping[str, Any]]],
         *,
         newest_first: bool = False,
+        key: str = "id",
     ) -> Response:
-        """One page of a list, in order of id. The caller may set ``limit`` and ``order``."""
-        limit = self.query_number("limit", default=PAGE_SIZE, least=1, most=LARGEST_PAGE_SIZE)
+        """One page of a list, in order of ``key``. The caller may set ``limit`` and ``order``."""
+        limit = self.page_size
         descending = self._order("newest" if newest_first else "oldest") == "newest"
-        if cursor := self._cursor():
-            queryset = (
-                queryset.filter(pk__lt=cursor) if descending else queryset.filter(pk__gt=cursor)
-            )
-        rows = list(queryset.order_by("-pk" if descending else "pk")[: limit + 1])
-        following = self.link(cursor=rows[limit - 1].pk) if len(rows) > limit else None
+        if cursor := self._cursor(queryset.model, key):
+            queryset = queryset.filter(**{f"{key}__{'lt' if descending else 'gt'}": cursor})
+        rows = list(queryset.order_by(f"-{key}" if descending else key)[: limit + 1])
+        following = self.link(cursor=getattr(rows[limit - 1], key)) if len(rows) > limit else None
         return Response({"results": present(rows[:limit]), "next": following})
+
+    @property
+    def page_size(self) -> int:
+        return self.query_number("limit", default=PAGE_SIZE, least=1, most=LARGEST_PAGE_SIZE)
 
     def link(self, **parameters: object) -> str:
         """This request's URL with other query parameters."""
@@ -110,13 +113,20 @@ class ApiView(APIView):
             raise Invalid("invalid_parameter", "order: Use oldest or newest.", field="order")
         return order
 
-    def _cursor(self) -> UUID | None:
+    def _cursor(self, model: type[Model], key: str) -> Any:
         text = self.request.query_params.get("cursor")
         try:
-            return UUID(text) if text else None
-        except ValueError:
+            return model._meta.get_field(key).to_python(text) if text else None  # type: ignore[union-attr]
+        except FieldValidationError:
             detail = "cursor: This is not a cursor. Follow the list's `next` link as it is."
             raise Invalid("invalid_parameter", detail, field="cursor") from None
+
+
+def each(
+    show: Callable[[Row], Mapping[str, Any]],
+) -> Callable[[list[Row]], list[Mapping[str, Any]]]:
+    """For ``ApiView.page``, where rows can be shown one by one."""
+    return lambda rows: [show(row) for row in rows]
 
 
 def _translate(error: APIException) -> Problem:

@@ -1,0 +1,142 @@
+"""What people do to sessions. Each action has committed by the time it returns."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+
+from agents.access import agents_of, find
+from agents.kernel import cancelling, mailbox
+from agents.kernel.change import open_change
+from agents.models import Frame, Mail, Message, Runner, Session, Task, Turn
+from agents.schemas import Schema
+from signoff.accounts.models import Member
+from signoff.errors import Conflict, Forbidden, Invalid, TooLarge
+from signoff.ids import parse_id
+from signoff.text import clean_text, shorten
+
+TITLE_CHARACTERS = 200
+_DERIVED_TITLE_CHARACTERS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Accepted:
+    message_id: UUID
+    turn_id: UUID
+
+
+def start_session(
+    member: Member, agent_name: str, *, title: str = "", unattended: bool = False
+) -> Session:
+    require_may_act(member)
+    if len(title) > TITLE_CHARACTERS:
+        detail = f"title: A title has at most {TITLE_CHARACTERS} characters."
+        raise Invalid("invalid_field", detail, field="title")
+    agent = agents_of(member).filter(name=clean_text(agent_name)).first()
+    if agent is None:
+        raise _no_such_agent(member, agent_name)
+    with transaction.atomic():
+        session = Session.objects.create(
+            team_id=member.team_id,
+            owner=member.user,
+            agent=agent,
+            title=title.strip(),
+            unattended=unattended,
+        )
+        runner = Runner.objects.create(id=session.id, session=session)
+        Frame.objects.create(
+            id=session.id, session=session, runner=runner, agent=agent, agent_path=[agent.name]
+        )
+    return session
+
+
+def post_message(
+    member: Member,
+    session: Session,
+    text: str,
+    *,
+    steer: bool = True,
+    output_schema: dict[str, Any] | None = None,
+) -> Accepted:
+    """With ``steer``, the message joins the open turn if there is one. It never approves."""
+    require_may_act(member)
+    text = clean_text(text)
+    _check_text(text)
+    if output_schema is not None:
+        _check_schema(output_schema)
+    if session.agent.retired:
+        detail = f"The agent {session.agent.name} was removed. Start a session with another."
+        raise Conflict("agent_removed", detail)
+    with open_change(session.id) as change:
+        if not change.session.title:
+            title = shorten(" ".join(text[:1000].split()), _DERIVED_TITLE_CHARACTERS)
+            change.update(change.session, title=title)
+        mail = Mail(session=change.session, actor=member.user, text=text, created_at=change.now)
+        turn = mailbox.deliver_message(change, mail, steer=steer, output_schema=output_schema)
+    return Accepted(mail.id, turn.id)
+
+
+def withdraw_message(member: Member, session: Session, message_id: str | UUID) -> None:
+    require_may_act(member)
+    with open_change(session.id) as change:
+        taken = Message.objects.filter(id=parse_id(message_id, "message"), frame=session.id)
+        if taken.exists():
+            raise Conflict("already_read", "The agent has already read this message.")
+        own = Mail.objects.filter(session=session.id, actor=member.user_id, task=None)
+        mailbox.withdraw_mail(change, find(own, message_id, "message"))
+
+
+def cancel_turn(turn: Turn) -> None:
+    """Cancelling twice, or too late, does no harm."""
+    with open_change(turn.session_id) as change:
+        cancelling.cancel_turn(change, Turn.objects.get(id=turn.id))
+
+
+def cancel_task(task: Task) -> None:
+    with open_change(task.session_id) as change:
+        cancelling.cancel_task(change, Task.objects.get(id=task.id))
+
+
+def request_compaction(member: Member, session: Session) -> None:
+    """It starts at the root frame's next round, or at once if the frame is not working."""
+    require_may_act(member)
+    with open_change(session.id) as change:
+        root = mailbox.root_frame(change)
+        if root.turn_id and not root.compacting:
+            change.update(root, compaction_requested=True)
+            change.wake(root.runner_id)
+
+
+def require_may_act(member: Member) -> None:
+    if not member.may_act:
+        raise Forbidden("read_only", "Auditors can read, but cannot run agents or decide.")
+
+
+def _no_such_agent(member: Member, name: str) -> Invalid:
+    names = list(agents_of(member).values_list("name", flat=True))
+    if close := get_close_matches(name[:100], names, n=1):
+        advice = f"Did you mean {close[0]}?"
+    else:
+        advice = f"The agents are: {', '.join(names[:20])}." if names else "The team has none yet."
+    detail = f"agent: There is no agent named {shorten(clean_text(name), 80)!r}. {advice}"
+    return Invalid("unknown_agent", detail, field="agent")
+
+
+def _check_text(text: str) -> None:
+    limit = settings.LIMITS.message_bytes
+    if len(text.encode()) > limit:
+        detail = f"text: A message may be at most {limit:,} bytes."
+        raise TooLarge("message_too_large", detail, field="text")
+    if not text.strip():
+        raise Invalid("invalid_field", "text: The message is empty.", field="text")
+
+
+def _check_schema(source: dict[str, Any]) -> None:
+    try:
+        Schema(source)
+    except ValueError as error:
+        detail = f"output_schema: This is not a valid JSON Schema. {error}"
+        raise Invalid("invalid_schema", detail, field="output_schema") from None

@@ -1,0 +1,133 @@
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents import actions, shapes
+from agents.access import access_session, access_task, agents_of, sessions_of
+from agents.events import show_events
+from agents.models import Call, EventType, Summary
+from agents.snapshots import take_snapshot
+from signoff.api.views import ApiView, each
+from signoff.ids import parse_id
+
+
+class NewSession(serializers.Serializer[Any]):
+    agent = serializers.CharField()
+    title = serializers.CharField(default="", allow_blank=True, allow_null=True)
+    unattended = serializers.BooleanField(default=False)
+
+
+class NewMessage(serializers.Serializer[Any]):
+    text = serializers.CharField(trim_whitespace=False, allow_blank=True)
+    mode = serializers.ChoiceField(["steer", "queue"], default="steer")
+    output_schema = serializers.DictField(default=None, allow_null=True)
+
+
+class Agents(ApiView):
+    def get(self, request: Request) -> Response:
+        return self.page(agents_of(self.member), each(shapes.show_agent))
+
+
+class Sessions(ApiView):
+    def get(self, request: Request) -> Response:
+        return self.page(sessions_of(self.member), shapes.show_sessions, newest_first=True)
+
+    def post(self, request: Request) -> Response:
+        body = self.parse(NewSession)
+        session = actions.start_session(
+            self.member, body["agent"], title=body["title"] or "", unattended=body["unattended"]
+        )
+        return Response(shapes.show_sessions([session])[0], status=201)
+
+
+class OneSession(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        return Response(shapes.show_sessions([access_session(self.member, id)])[0])
+
+
+class Snapshot(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        session = access_session(self.member, id)
+        turns = self.query_number("turns", default=20, least=1, most=200)
+        return Response(take_snapshot(session.id, turns))
+
+
+class Messages(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        # In the order in which they entered a history, which is not that of their ids.
+        added = access_session(self.member, id).events.filter(type=EventType.MESSAGE_ADDED)
+        if frame := request.query_params.get("frame"):
+            added = added.filter(frame_id=parse_id(frame, "frame"))
+        return self.page(added, lambda rows: [e["data"] for e in show_events(rows)], key="seq")
+
+    def post(self, request: Request, id: str) -> Response:
+        session = access_session(self.member, id)
+        body = self.parse(NewMessage)
+        accepted = actions.post_message(
+            self.member,
+            session,
+            body["text"],
+            steer=body["mode"] == "steer",
+            output_schema=body["output_schema"],
+        )
+        return Response({"id": accepted.message_id, "turn": accepted.turn_id}, status=202)
+
+
+class OneMessage(ApiView):
+    def delete(self, request: Request, id: str, message_id: str) -> Response:
+        actions.withdraw_message(self.member, access_session(self.member, id), message_id)
+        return Response(status=204)
+
+
+class Mailbox(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        mailbox = access_session(self.member, id).mailbox.select_related("actor")
+        return self.page(mailbox, each(shapes.show_mail))
+
+
+class Frames(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        return self.page(access_session(self.member, id).frames.all(), each(shapes.show_frame))
+
+
+class Calls(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        calls = Call.objects.filter(frame__session=access_session(self.member, id))
+        return self.page(calls, each(shapes.show_call))
+
+
+class Tasks(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        return self.page(access_session(self.member, id).tasks.all(), each(shapes.show_task))
+
+
+class OneTask(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        return Response(shapes.show_task(access_task(self.member, id)))
+
+
+class CancelTask(ApiView):
+    def post(self, request: Request, id: str) -> Response:
+        actions.cancel_task(access_task(self.member, id))
+        return Response(shapes.show_task(access_task(self.member, id)), status=202)
+
+
+class Summaries(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        session = access_session(self.member, id)
+        summaries = Summary.objects.filter(frame__session=session, applied_at__isnull=False)
+        return self.page(summaries, each(shapes.show_summary))
+
+
+class ModelCalls(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        calls = access_session(self.member, id).model_calls.all()
+        return self.page(calls, each(shapes.show_model_call))
+
+
+class Compact(ApiView):
+    def post(self, request: Request, id: str) -> Response:
+        actions.request_compaction(self.member, access_session(self.member, id))
+        return Response({}, status=202)

@@ -1,0 +1,88 @@
+import asyncio
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from asgiref.sync import sync_to_async
+from django.db import connection
+from django.http import HttpRequest, JsonResponse
+from django.http.response import HttpResponseBase
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents import actions
+from agents.access import access_session, access_turn
+from agents.feeds import SESSIONS
+from agents.models import Turn
+from agents.shapes import TurnData, show_turns
+from signoff import threads
+from signoff.api.views import ApiView
+from signoff.errors import Invalid
+
+LONGEST_WAIT_SECONDS = 300
+_AT_REST = (Turn.Status.WAITING, Turn.Status.ENDED)
+
+
+class Turns(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        return self.page(access_session(self.member, id).turns.select_related("actor"), show_turns)
+
+
+class CancelTurn(ApiView):
+    def post(self, request: Request, id: str) -> Response:
+        turn = access_turn(self.member, id)
+        actions.cancel_turn(turn)
+        return Response(_read_turn(turn.id), status=202)
+
+
+class _Unfinished(Response):
+    """The turn as it is now, for a caller who is willing to wait for more."""
+
+    def __init__(self, turn: TurnData, seconds: float) -> None:
+        super().__init__(turn)
+        self.seconds = seconds
+
+
+class _OneTurn(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        turn = show_turns([access_turn(self.member, id)])[0]
+        seconds = _parse_wait(request.query_params.get("wait", ""))
+        if not seconds or turn["status"] in _AT_REST:
+            return Response(turn)
+        connection.close()  # Back to the pool for the length of the wait.
+        return _Unfinished(turn, seconds)
+
+
+_one_turn = sync_to_async(_OneTurn.as_view())
+
+
+@csrf_exempt  # ``ApiView`` checks a browser's token itself.
+async def one_turn(request: HttpRequest, id: str) -> HttpResponseBase:
+    response: Any = await _one_turn(request, id=id)
+    if not isinstance(response, _Unfinished):
+        return response  # type: ignore[no-any-return]
+    turn_id = UUID(response.data["id"])
+    with suppress(TimeoutError):
+        async with asyncio.timeout(response.seconds):
+            await _come_to_rest(UUID(response.data["session"]), turn_id)
+    return JsonResponse(dict(await threads.read(_read_turn, turn_id)))
+
+
+async def _come_to_rest(session_id: UUID, turn_id: UUID) -> None:
+    at_rest = Turn.objects.filter(id=turn_id, status__in=_AT_REST)
+    with SESSIONS.subscribe(session_id) as subscription:
+        while not await threads.read(at_rest.exists):
+            while not any("seq" in push for push in await subscription.take()):
+                pass
+
+
+def _read_turn(turn_id: UUID) -> TurnData:
+    return show_turns([Turn.objects.select_related("actor").get(id=turn_id)])[0]
+
+
+def _parse_wait(text: str) -> float:
+    with suppress(ValueError):
+        if (seconds := float(text or 0)) >= 0:
+            return min(seconds, LONGEST_WAIT_SECONDS)
+    raise Invalid("invalid_parameter", "wait: This must be a number of seconds.", field="wait")

@@ -1,0 +1,92 @@
+"""Choosing the part of a history to trim or to summarise."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from agents.context.history import Entry, History
+from agents.context.rendering import Rendering
+from agents.models import Message, Summary
+
+# Trimming breaks the prompt cache, so it waits until it frees this share of the window.
+_WORTH_TRIMMING = 0.15
+# The share of the window for steering messages that are kept word for word.
+_STEERING_SHARE = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Cut:
+    previous: Summary | None
+    # The entries that no summary covers yet, and their size.
+    entries: list[Entry]
+    tokens: int
+    covers: int
+    kept: list[int]
+
+
+def find_trim(history: History, rendering: Rendering, keep_tokens: float) -> int | None:
+    """The position before which to trim, if that is worth it."""
+    index = _start_of_recent(history, rendering, keep_tokens, float("inf"), in_turn=True)
+    if sum(rendering.bulk[:index]) < rendering.view.window * _WORTH_TRIMMING:
+        return None
+    return history.entries[index - 1].message.position + 1
+
+
+def find_cut(
+    history: History,
+    rendering: Rendering,
+    turn_id: UUID | None,
+    keep_tokens: float,
+    last_round_tokens: float,
+) -> Cut | None:
+    """Leave the latest ``keep_tokens``, and the last round if it is within ``last_round_tokens``.
+
+    ``turn_id`` is the open turn. None is returned if a summary would replace nothing.
+    """
+    index = _start_of_recent(history, rendering, keep_tokens, last_round_tokens, bool(turn_id))
+    covered = history.summary.covers if history.summary else 0
+    kept = _current_request(history, rendering, index, turn_id) if turn_id else []
+    new = [i for i in range(index) if history.entries[i].message.position >= covered]
+    if all(history.entries[i].message.position in kept for i in new):
+        return None
+    entries = [history.entries[i] for i in new]
+    tokens = sum(rendering.sizes[i] for i in new)
+    return Cut(history.summary, entries, tokens, entries[-1].message.position + 1, kept)
+
+
+def _start_of_recent(
+    history: History,
+    rendering: Rendering,
+    keep_tokens: float,
+    last_round_tokens: float,
+    in_turn: bool,
+) -> int:
+    sizes = rendering.sizes
+    index = len(sizes)
+    # What the model has not read yet stays: the latest inputs, and the last round's results.
+    while in_turn and index and not history.entries[index - 1].is_answer:
+        index -= 1
+    if index and sizes[index - 1] <= last_round_tokens and history.entries[index - 1].calls:
+        index -= 1
+    elif in_turn and index == len(sizes) and index and not history.entries[index - 1].calls:
+        index -= 1  # A final answer, which the turn will come back to after its wait.
+    kept = sum(sizes[index:])
+    while index and kept + sizes[index - 1] <= keep_tokens:
+        index -= 1
+        kept += sizes[index]
+    return index
+
+
+def _current_request(
+    history: History, rendering: Rendering, before: int, turn_id: UUID
+) -> list[int]:
+    """The positions of the turn's request, and of as many later corrections as fit."""
+    messages = [entry.message for entry in history.entries]
+    said = [i for i, message in enumerate(messages) if message.role == Message.Role.USER]
+    # A turn that a task's result started goes on with the last thing that the user asked.
+    request = [i for i in said if messages[i].turn_id == turn_id] or said[-1:]
+    chosen, room = request[:1], rendering.view.window * _STEERING_SHARE
+    for i in reversed([i for i in request[1:] if i < before]):
+        room -= rendering.sizes[i]
+        if room >= 0:
+            chosen.append(i)
+    return sorted(messages[i].position for i in chosen if i < before)

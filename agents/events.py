@@ -1,0 +1,78 @@
+"""Reading a session's stored events."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
+from uuid import UUID
+
+from agents.models import Call, Event, EventType, Message
+from agents.shapes import CallData, show_call, show_id, show_message
+from signoff.errors import Invalid
+
+_MAX_SEQ = 2**31 - 1
+_CALL_STATUS_AFTER: dict[str, str] = {
+    EventType.CALL_REQUESTED: Call.Status.PENDING,
+    EventType.CALL_STARTED: Call.Status.RUNNING,
+    EventType.CALL_RETRYING: Call.Status.PENDING,
+}
+
+
+class EventData(TypedDict):
+    # None for a delta, which is live only.
+    seq: int | None
+    type: str
+    turn: str | None
+    frame: str | None
+    at: str
+    data: Mapping[str, Any]
+
+
+def parse_seq(text: str, name: str) -> int:
+    text = text.strip() or "0"
+    if not (text.isdecimal() and len(text) <= 10 and int(text) <= _MAX_SEQ):
+        raise Invalid("invalid_parameter", f"{name}: This must be an event's seq.", field=name)
+    return int(text)
+
+
+def read_events(
+    session_id: UUID, after: int, limit: int, up_to: int | None = None
+) -> list[EventData]:
+    last = after + limit if up_to is None else min(after + limit, up_to)
+    events = Event.objects.filter(session=session_id, seq__gt=after, seq__lte=last)
+    return show_events(list(events.order_by("seq")))
+
+
+def show_events(events: Sequence[Event]) -> list[EventData]:
+    messages = Message.objects.select_related("author").in_bulk(_subjects(events, "message."))
+    calls = Call.objects.in_bulk(_subjects(events, "call."))
+
+    def data_of(event: Event) -> Mapping[str, Any]:
+        if event.data is not None or event.subject_id is None:
+            return event.data or {}
+        if event.type == EventType.MESSAGE_ADDED:
+            return show_message(messages[event.subject_id])
+        return _call_as_of(event, calls[event.subject_id])
+
+    return [
+        EventData(
+            seq=event.seq,
+            type=event.type,
+            turn=show_id(event.turn_id),
+            frame=show_id(event.frame_id),
+            at=event.at.isoformat(),
+            data=data_of(event),
+        )
+        for event in events
+    ]
+
+
+def _subjects(events: Sequence[Event], prefix: str) -> set[UUID]:
+    return {e.subject_id for e in events if e.subject_id and e.type.startswith(prefix)}
+
+
+def _call_as_of(event: Event, call: Call) -> CallData:
+    """An event reads the same whenever it is read, though the call's row has moved on."""
+    data = show_call(call)
+    if status := _CALL_STATUS_AFTER.get(event.type):
+        started_at = event.at.isoformat() if status == Call.Status.RUNNING else None
+        data.update({"status": status, "result": None, "started_at": started_at, "ended_at": None})
+    return data

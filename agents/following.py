@@ -1,0 +1,124 @@
+"""Following a session: every stored event once and in order, with streamed text between them.
+
+Events are read from the table by number, so a push only spares the wait. Deltas are not stored.
+Where some are missed, the saved draft fills the gap, so a client never sees text with a hole.
+"""
+
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.utils import timezone
+
+from agents.events import EventData, read_events
+from agents.feeds import SESSIONS
+from agents.models import EventType, Frame, Message
+from signoff import threads
+from signoff.push import Push
+
+_EVENTS_PER_READ = 200
+_DELTAS_HELD = 500
+_ENDS_DRAFT = (EventType.MODEL_RETRYING, EventType.FRAME_ENDED, EventType.TURN_ENDED)
+
+
+async def follow_session(session_id: UUID, after: int) -> AsyncGenerator[EventData]:
+    follower = _Follower(session_id, after)
+    with SESSIONS.subscribe(session_id) as subscription:
+        async for event in follower.catch_up(None):
+            yield event
+        async for event in follower.fill_gaps():
+            yield event
+        while True:
+            pushes = await subscription.take()
+            for push, following in zip(pushes, [*pushes[1:], {}], strict=True):
+                # One read serves a run of announcements.
+                if "seq" not in push or following.get("seq", 0) < push["seq"]:
+                    async for event in follower.receive(push):
+                        yield event
+
+
+@dataclass
+class _Draft:
+    since: int
+    sent: dict[str, int] = field(default_factory=lambda: {"reasoning": 0, "text": 0})
+    # Deltas from beyond a gap.
+    held: deque[Push] = field(default_factory=lambda: deque(maxlen=_DELTAS_HELD))
+
+
+class _Follower:
+    def __init__(self, session_id: UUID, after: int) -> None:
+        self._session_id = session_id
+        self._seq = after
+        self._drafts: dict[str, _Draft] = {}
+
+    async def receive(self, push: Push) -> AsyncIterator[EventData]:
+        async for event in self.catch_up(push["seq"] if "seq" in push else push["since"]):
+            yield event
+        if "text" in push:
+            for event in self._delta(push):
+                yield event
+        elif "saved" in push and self._is_behind(push):
+            async for event in self.fill_gaps():
+                yield event
+
+    async def catch_up(self, up_to: int | None) -> AsyncIterator[EventData]:
+        """Not beyond ``up_to``, or an answer would overtake its own last deltas."""
+        while up_to is None or self._seq < up_to:
+            events = await threads.read(
+                read_events, self._session_id, self._seq, _EVENTS_PER_READ, up_to
+            )
+            for event in events:
+                self._seq += 1
+                answered = event["data"].get("role") == Message.Role.ASSISTANT
+                if event["frame"] and (answered or event["type"] in _ENDS_DRAFT):
+                    self._drafts[event["frame"]] = _Draft(self._seq)
+                yield event
+            if len(events) < _EVENTS_PER_READ:
+                return
+
+    async def fill_gaps(self) -> AsyncIterator[EventData]:
+        for saved in await threads.read(_saved_drafts, self._session_id):
+            async for event in self.catch_up(saved["since"]):
+                yield event
+            if draft := self._draft_of(saved):
+                whole = [saved | {"kind": k, "offset": 0, "text": saved[k]} for k in draft.sent]
+                held = list(draft.held)
+                draft.held.clear()
+                for push in (*whole, *held):
+                    for event in self._delta(push):
+                        yield event
+
+    def _draft_of(self, push: Push) -> _Draft | None:
+        """None for a push about an answer that has since been stored or thrown away."""
+        draft = self._drafts.get(push["frame"])
+        if draft is None or draft.since < push["since"]:
+            draft = self._drafts[push["frame"]] = _Draft(push["since"])
+        return draft if draft.since == push["since"] else None
+
+    def _is_behind(self, push: Push) -> bool:
+        draft = self._draft_of(push)
+        return draft is not None and any(draft.sent[k] < n for k, n in push["saved"].items())
+
+    def _delta(self, push: Push) -> Iterator[EventData]:
+        if (draft := self._draft_of(push)) is None:
+            return
+        kind, offset = push["kind"], draft.sent[push["kind"]]
+        if push["offset"] > offset:
+            draft.held.append(push)
+        elif text := push["text"][offset - push["offset"] :]:
+            draft.sent[kind] += len(text)
+            yield EventData(
+                seq=None,
+                type=f"{kind}.delta",
+                turn=push["turn"],
+                frame=push["frame"],
+                at=timezone.now().isoformat(),
+                data={"text": text, "offset": offset},
+            )
+
+
+def _saved_drafts(session_id: UUID) -> list[Push]:
+    frames = Frame.objects.filter(session=session_id, draft__isnull=False)
+    rows = frames.values_list("id", "turn", "draft")
+    return [draft | {"frame": str(frame), "turn": str(turn)} for frame, turn, draft in rows]

@@ -1,0 +1,40 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, get_type_hints
+
+from agents.kernel.change import Change
+from agents.models import Agent, Call, Frame
+from agents.schemas import Schema
+from agents.tools.base import A, Tool, describe, parse_arguments, schema_of
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    change: Change
+    frame: Frame
+    call: Call
+    subagents: dict[str, Agent]
+    context_window: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelTool(Tool):
+    """Runs inside the transaction that starts its call, and so exactly once.
+
+    It returns the result, or None if ``settle_call`` will bring that later. If it raises a
+    ``ToolError``, it must do so before it has changed anything.
+    """
+
+    apply: Callable[[Scope, dict[str, Any]], str | None]
+    harmless: bool = True
+    parallel: bool = True
+
+
+def kernel_tool(function: Callable[[Scope, A], str | None]) -> KernelTool:
+    model = get_type_hints(function)["arguments"]
+    return KernelTool(
+        name=function.__name__,
+        description=describe(function),
+        schema=Schema(schema_of(model)),
+        apply=lambda scope, arguments: function(scope, parse_arguments(model, arguments)),
+    )

@@ -1,0 +1,36 @@
+"""A call's changes of status, for the runner and for the gate."""
+
+from agents.context import texts
+from agents.kernel.change import Change
+from agents.kernel.gate import gate
+from agents.kernel.turns import resume_frame
+from agents.models import Call, EventType, Frame
+
+
+def emit_call(change: Change, type: EventType, call: Call) -> None:
+    change.emit(type, turn=call.turn_id, frame=call.frame_id, subject=call.id)
+
+
+def end_call(change: Change, call: Call, status: Call.Status, result: str) -> None:
+    assert call.is_open
+    change.update(call, status=status, result=result, ended_at=change.now)
+    emit_call(change, EventType.CALL_ENDED, call)
+
+
+def end_as_unknown(change: Change, frame: Frame, call: Call, cause: str) -> None:
+    result = texts.OUTCOME_UNKNOWN.format(cause=cause, tool=call.tool)
+    end_call(change, call, Call.Status.UNKNOWN, result)
+    gate().report_unknown(change, frame, call)
+
+
+def settle_call(change: Change, call: Call, status: Call.Status, result: str) -> None:
+    """End a call that its frame is waiting for."""
+    end_call(change, call, status, result)
+    resume_frame(change, call.frame)
+
+
+def release_call(change: Change, call: Call) -> None:
+    """Send an approved call back to the gate, which judges it once more before it runs."""
+    assert call.status == Call.Status.AWAITING_APPROVAL
+    change.update(call, status=Call.Status.PENDING)
+    resume_frame(change, call.frame)

@@ -1,0 +1,139 @@
+"""Taking a response's calls from pending to running: check, judge, and start them in order."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.conf import settings
+
+from agents.context import texts
+from agents.kernel.builtins.answers import FINAL_ANSWER
+from agents.kernel.builtins.base import KernelTool, Scope
+from agents.kernel.builtins.reading import read_result
+from agents.kernel.calls import emit_call, end_call
+from agents.kernel.change import Change
+from agents.kernel.gate import Allow, Ask, Case, Deny, gate
+from agents.kernel.state import FrameState
+from agents.models import Call, EventType, Message
+from agents.providers.types import ToolCall
+from agents.tools.base import OutsideTool, Tool, ToolError
+from signoff.text import load_json, shorten
+
+# These only carry the conversation itself, so a rule for every tool does not mean them.
+UNGATED = (FINAL_ANSWER, read_result.name)
+
+
+def request_calls(
+    change: Change, message: Message, asked: Sequence[ToolCall], *, cut_off: bool
+) -> list[Call]:
+    """Store a response's calls. Those that cannot be read end at once, and are not repaired."""
+    limit = settings.LIMITS.calls_per_round
+    calls, faults = [], []
+    for index, part in enumerate(asked):
+        arguments, fault = _read_arguments(part.arguments)
+        if fault and cut_off and index == len(asked) - 1:
+            fault = texts.CUT_OFF_ARGUMENTS
+        faults.append(texts.TOO_MANY_CALLS.format(limit=limit) if index >= limit else fault)
+        calls.append(
+            Call(
+                frame_id=message.frame_id,
+                turn_id=message.turn_id,
+                message_id=message.id,
+                index=index,
+                provider_id=part.id[:200],
+                tool=part.name[:200],
+                arguments=arguments,
+            )
+        )
+    change.insert(*calls)
+    for call in calls:
+        emit_call(change, EventType.CALL_REQUESTED, call)
+    for call, fault in zip(calls, faults, strict=True):
+        if fault:
+            end_call(change, call, Call.Status.FAILED, fault)
+    return calls
+
+
+def move_calls(change: Change, state: FrameState, *, new: bool) -> None:
+    """Start every call that may start. New calls are all judged first, so cards come together."""
+    tools = state.tools
+    if new:
+        for call in state.history.open_calls:
+            _screen(change, state, call, tools.get(call.tool))
+    ahead: list[Call] = []
+    for call in state.history.open_calls:
+        tool = tools.get(call.tool)
+        if call.status == Call.Status.PENDING and _may_pass(call, ahead, tools):
+            if not new:
+                _screen(change, state, call, tool)
+            if tool and call.status == Call.Status.PENDING:
+                _start(change, state, call, tool)
+        if call.is_open:
+            ahead.append(call)
+
+
+def _read_arguments(text: str) -> tuple[dict[str, Any], str]:
+    try:
+        arguments = load_json(text.strip() or "{}")
+        if not isinstance(arguments, dict):
+            raise ValueError("they are another kind of value")
+    except ValueError as error:
+        return {}, texts.BROKEN_ARGUMENTS.format(cause=error, start=shorten(text, 200))
+    return arguments, ""
+
+
+def _screen(change: Change, state: FrameState, call: Call, tool: Tool | None) -> None:
+    """Leave the call pending if it may run."""
+    if tool is None:
+        offered = ", ".join(spec.name for spec in state.window.opening.tools) or "none"
+        fault = texts.UNKNOWN_TOOL.format(tool=call.tool, tools=offered)
+        return end_call(change, call, Call.Status.FAILED, fault)
+    if faults := tool.schema.faults(call.arguments):
+        fault = texts.INVALID_ARGUMENTS.format(faults=faults)
+        return end_call(change, call, Call.Status.FAILED, fault)
+    if tool.name in UNGATED:
+        return None
+    unknown = next((c for c in reversed(state.unknown_calls) if c.tool == call.tool), None)
+    case = Case(call, tool, state.frame, state.setup.member, state.setup.revision, unknown)
+    match gate().judge(change, case):
+        case Deny(reason):
+            end_call(change, call, Call.Status.DENIED, reason)
+        case Ask():
+            change.update(call, status=Call.Status.AWAITING_APPROVAL)
+        case Allow():
+            pass
+    return None
+
+
+def _may_pass(call: Call, ahead: list[Call], tools: dict[str, Tool]) -> bool:
+    """A call waits for those before it, unless it and all of them are safe in parallel."""
+    if not ahead:
+        return True
+    if not all(other.tool in tools and tools[other.tool].parallel for other in (call, *ahead)):
+        return False
+    running = sum(c.tool == call.tool and c.status == Call.Status.RUNNING for c in ahead)
+    return running < tools[call.tool].at_once
+
+
+def _start(change: Change, state: FrameState, call: Call, tool: Tool) -> None:
+    twins = (c for c in state.unknown_calls if (c.tool, c.arguments) == (call.tool, call.arguments))
+    twin = next(twins, None)
+    change.update(
+        call,
+        status=Call.Status.RUNNING,
+        started_at=change.now,
+        repeatable=tool.repeatable,
+        deferred=isinstance(tool, KernelTool),
+        retry_of=call.retry_of or (twin and (twin.retry_of or twin.id)),
+    )
+    emit_call(change, EventType.CALL_STARTED, call)
+    if isinstance(tool, OutsideTool):
+        state.cleared[call.id] = tool
+    elif isinstance(tool, KernelTool):
+        scope = Scope(change, state.frame, call, state.setup.subagents, state.setup.window)
+        try:
+            result = tool.apply(scope, call.arguments)
+        except ToolError as error:
+            end_call(change, call, Call.Status.FAILED, str(error))
+        else:
+            if result is not None:
+                end_call(change, call, Call.Status.SUCCEEDED, result)

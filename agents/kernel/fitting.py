@@ -1,0 +1,152 @@
+"""Keeping a frame's prompt within the model's window: when to trim, and when to compact."""
+
+from enum import StrEnum
+
+from agents.context import texts
+from agents.context.cuts import Cut, find_cut, find_trim
+from agents.context.prompt import Opening, write_tail
+from agents.context.rendering import View
+from agents.kernel.builtins.reading import read_result
+from agents.kernel.change import Change
+from agents.kernel.endings import Ending, failed
+from agents.kernel.frames import end_compaction
+from agents.kernel.state import FrameState
+from agents.models import EventType, Summary
+from agents.providers.types import Failure
+from agents.shapes import show_summary
+
+# Shares of the window.
+TRIM_FROM = 0.6
+PREPARE_FROM = 0.75
+COMPACT_FROM = 0.85
+RECENT = 0.25  # So much of the latest history is left as it is.
+BACK_OFF = 0.05  # After a compaction that did not help, so much must be added before the next.
+
+MAX_OVERFLOWS = 3
+
+
+class Reason(StrEnum):
+    THRESHOLD = "threshold"
+    SMALLER_MODEL = "model"
+    OVERFLOW = "overflow"
+    REQUESTED = "requested"
+
+
+def fit_prompt(change: Change, state: FrameState) -> bool:
+    """Build the next prompt. False if a compaction has to come first."""
+    if compact_on_request(change, state):
+        return False
+    window = state.window
+    _build(change, state)
+    if window.tokens >= window.size * TRIM_FROM:
+        _trim(change, state)
+    due = window.tokens >= max(window.size * COMPACT_FROM, window.compact_from_tokens)
+    if not due or not cut_for(state, Reason.THRESHOLD):
+        return True
+    last = window.last_call
+    switched = last and last.model not in (endpoint.name for endpoint in state.setup.endpoints)
+    _begin(change, state, Reason.SMALLER_MODEL if switched else Reason.THRESHOLD)
+    return False
+
+
+def should_prepare(state: FrameState) -> bool:
+    return state.window.tokens >= state.window.size * PREPARE_FROM
+
+
+def compact_on_request(change: Change, state: FrameState) -> bool:
+    """Also true for a compaction that began earlier, perhaps in a process that has died."""
+    frame = state.frame
+    if not state.is_current or not (frame.compacting or frame.compaction_requested):
+        return False
+    _build(change, state)
+    if not frame.compacting:
+        change.update(frame, compaction_requested=False)
+        _begin(change, state, Reason.REQUESTED)
+    return True
+
+
+def make_room(change: Change, state: FrameState) -> bool:
+    """After the provider refused the prompt as too long. False if nothing is left to try."""
+    window = state.window
+    window.overflows += 1
+    if window.overflows > MAX_OVERFLOWS:
+        return False
+    refused = window.estimate
+    _build(change, state)  # The error may have revealed a smaller window.
+    if cut_for(state, Reason.OVERFLOW):
+        _begin(change, state, Reason.OVERFLOW)
+        return True
+    return window.estimate < refused
+
+
+def cut_for(state: FrameState, reason: str) -> Cut | None:
+    window = state.window
+    if reason == Reason.REQUESTED:
+        keep, last_round = 0.0, float("inf") if state.is_running else 0.0
+    elif reason == Reason.OVERFLOW and window.overflows > 1:
+        keep, last_round = 0.0, 0.0
+    else:
+        keep, last_round = min(window.size * RECENT, window.rendering.tokens / 2), window.size / 2
+    turn_id = state.turn_id if state.is_running else None
+    cut = find_cut(state.history, window.rendering, turn_id, keep, last_round)
+    if cut is None and reason == Reason.OVERFLOW:
+        return find_cut(state.history, window.rendering, turn_id, 0, 0)
+    return cut
+
+
+def finish_compaction(change: Change, state: FrameState, summary: Summary | str) -> None:
+    window, frame = state.window, state.frame
+    before = window.tokens
+    if isinstance(summary, str):
+        end_compaction(change, frame, {"status": "failed", "message": summary})
+    else:
+        change.update(summary, applied_at=change.now)
+        change.update(frame, summary=summary)
+        state.history.apply(summary)
+        _build(change, state)
+        sizes = {"tokens_before": before, "tokens_after": window.tokens}
+        end_compaction(change, frame, {"status": "done", "summary": show_summary(summary), **sizes})
+    stuck = isinstance(summary, str) or window.tokens >= before
+    window.compact_from_tokens = int(window.tokens + window.size * BACK_OFF) if stuck else 0
+
+
+def does_not_fit(cause: str) -> Ending:
+    return failed(
+        Failure.OVERFLOW,
+        "The conversation does not fit the model's window, and compaction could not make it fit. "
+        f"Shorten the request or the agent's instructions, or use a larger model. {cause}",
+    )
+
+
+def _begin(change: Change, state: FrameState, reason: Reason) -> None:
+    change.update(state.frame, compacting=reason)
+    data = {"reason": reason, "tokens": state.window.tokens, "window": state.window.size}
+    change.report(EventType.COMPACTION_STARTED, state.frame, data)
+
+
+def _trim(change: Change, state: FrameState) -> None:
+    window = state.window
+    if position := find_trim(state.history, window.rendering, window.size * RECENT):
+        change.update(state.frame, trimmed_before=position)
+        _build(change, state)
+
+
+def _build(change: Change, state: FrameState) -> None:
+    frame, setup, window = state.frame, state.setup, state.window
+    window.render(state.history, View(state.history.summary, frame.trimmed_before, setup.window))
+    tools = state.tools
+    if not window.rendering.abridged:
+        del tools[read_result.name]
+    schema = state.output_schema
+    native = schema.source if schema and state.answers_natively else None
+    how_to_answer = texts.ANSWER_AS_JSON if native else texts.ANSWER_BY_TOOL
+    window.surround(
+        Opening(setup.instructions, tuple(tool.spec for tool in tools.values()), native),
+        write_tail(
+            change.now,
+            setup.actor.time_zone,
+            state.session.scratchpad,
+            frame.todos,
+            [how_to_answer if schema else "", setup.reminder],
+        ),
+    )

@@ -1,0 +1,172 @@
+"""One lease from claim to release: a loop for each frame that can go on."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from uuid import UUID, uuid4
+
+from django.conf import settings
+from django.utils import timezone
+
+from agents.context.history import History
+from agents.kernel.change import Change
+from agents.kernel.endings import failed
+from agents.kernel.frames import end_compaction, end_frame
+from agents.kernel.lease import Lease, LeaseLost
+from agents.kernel.loop import FrameLoop
+from agents.kernel.recovery import claim, settle_interrupted
+from agents.kernel.state import FrameState
+from agents.kernel.steps import Step
+from agents.kernel.summariser import Summariser
+from agents.kernel.survey import Plan, survey
+from agents.kernel.wakeups import announce
+from agents.models import Frame
+from signoff import threads
+
+logger = logging.getLogger(__name__)
+
+_CLAIM_TRIES = 5
+
+
+class Holder:
+    def __init__(self, runner_id: UUID, process: str) -> None:
+        self.runner_id = runner_id
+        self.lease: Lease | None = None
+        self.wakes_seen = 0
+        # Whether an input was announced after the last look at the rows began.
+        self.has_news = False
+        self._name = f"{process}:{uuid4().hex[:12]}"
+        self._nudged = asyncio.Event()
+        self._loops: dict[UUID, tuple[FrameLoop, asyncio.Task[None]]] = {}
+        self._histories: dict[UUID, History] = {}
+        self._summarisers: dict[UUID, Summariser] = {}
+        self._drain_until: float | None = None
+
+    def wake(self) -> None:
+        self.has_news = True
+        self._nudged.set()
+        for loop, _ in self._loops.values():
+            loop.execution.interrupt()
+
+    def drain(self, until: float) -> None:
+        """Start nothing more. Tools that are running have until then, by the monotonic clock."""
+        self._drain_until = until
+        for loop, _ in self._loops.values():
+            loop.state.draining = True
+        self._nudged.set()
+
+    async def run(self, *, skip_locked: bool) -> None:
+        lease = self.lease = await self._claim(skip_locked)
+        if lease is None:
+            return
+        try:
+            while self._drain_until is None:
+                self._nudged.clear()
+                self.has_news = False
+                self._collect()
+                busy = bool(self._loops) or any(s.is_busy for s in self._summarisers.values())
+                plan = await lease.commit(survey, lease, busy=busy)
+                if plan is None:
+                    return
+                await self._follow(lease, plan)
+            await self._hand_back(lease, self._drain_until)
+        except LeaseLost:
+            logger.warning("The lease on %s was lost.", self.runner_id)
+        finally:
+            await self._drop(list(self._loops))
+            for summariser in self._summarisers.values():
+                summariser.cancel()
+
+    async def _claim(self, skip_locked: bool) -> Lease | None:
+        for _ in range(_CLAIM_TRIES):
+            valid_until = time.monotonic() + settings.LEASE_SECONDS
+            with suppress(*threads.DATABASE_TROUBLE):
+                runner = await threads.WRITERS.run(
+                    claim, self.runner_id, self._name, skip_locked=skip_locked
+                )
+                if runner is None:
+                    return None
+                self.wakes_seen = runner.wakes
+                return Lease(runner, valid_until, self.wake)
+        return None
+
+    async def _follow(self, lease: Lease, plan: Plan) -> None:
+        self.wakes_seen = plan.wakes
+        await self._drop(
+            [
+                frame_id
+                for frame_id, (loop, _) in self._loops.items()
+                if frame_id not in plan.at_work or plan.turns[frame_id] != loop.state.turn_id
+            ]
+        )
+        for frame_id in self._summarisers.keys() - plan.turns.keys():
+            self._summarisers.pop(frame_id).cancel()
+        self._histories = {id: kept for id, kept in self._histories.items() if id in plan.turns}
+        for frame_id in plan.ready:
+            if frame_id not in self._loops and self._drain_until is None:
+                self._start(lease, frame_id, plan.turns[frame_id])
+        timeout = (plan.due_at - timezone.now()).total_seconds() if plan.due_at else None
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                await self._nudged.wait()
+
+    def _start(self, lease: Lease, frame_id: UUID, turn_id: UUID) -> None:
+        if frame_id not in self._summarisers:
+            self._summarisers[frame_id] = Summariser(lease, self._nudged.set)
+        state = FrameState(frame_id, turn_id, self._histories.pop(frame_id, None) or History())
+        loop = FrameLoop(lease, state, self._summarisers[frame_id])
+        task = asyncio.create_task(_run_guarded(lease, loop))
+        task.add_done_callback(lambda _: self._nudged.set())
+        self._loops[frame_id] = loop, task
+
+    def _collect(self) -> None:
+        for frame_id, (loop, task) in list(self._loops.items()):
+            if task.done():
+                del self._loops[frame_id]
+                task.result()
+                if loop.step is Step.REST:
+                    self._histories[frame_id] = loop.state.history
+
+    async def _drop(self, frame_ids: list[UUID]) -> None:
+        tasks = [self._loops.pop(frame_id)[1] for frame_id in frame_ids]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        if tasks:
+            self._nudged.set()
+
+    async def _hand_back(self, lease: Lease, until: float) -> None:
+        """A stream is dropped at once, since asking again is harmless. A tool is waited for."""
+        while self._loops and (left := until - time.monotonic()) > 0:
+            await self._drop([id for id, (loop, _) in self._loops.items() if loop.is_streaming])
+            if tasks := [task for _, task in self._loops.values()]:
+                await asyncio.wait(tasks, timeout=min(left, 0.1))
+            self._collect()
+        await self._drop(list(self._loops))
+        await lease.commit(_release_for_another, lease)
+
+
+async def _run_guarded(lease: Lease, loop: FrameLoop) -> None:
+    try:
+        await loop.run()
+    except LeaseLost:
+        raise
+    except Exception:
+        logger.exception("Frame %s failed.", loop.state.frame_id)
+        await lease.commit(_fail, loop.state.frame_id, loop.state.turn_id)
+
+
+def _fail(change: Change, frame_id: UUID, turn_id: UUID) -> None:
+    frame = Frame.objects.get(id=frame_id)
+    message = "Signoff ran into an error of its own. The server's log has the details."
+    end_compaction(change, frame, {"status": "failed", "message": message})
+    change.update(frame, compaction_requested=False)
+    if frame.turn_id == turn_id and frame.status == Frame.Status.RUNNING:
+        end_frame(change, frame, failed("internal_error", message, retryable=True))
+
+
+def _release_for_another(change: Change, lease: Lease) -> None:
+    settle_interrupted(change, lease.runner_id)
+    lease.release(change.now)
+    change.after_commit(lambda: announce(lease.runner_id, held=False))

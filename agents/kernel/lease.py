@@ -1,0 +1,121 @@
+"""The right to run a runner's frames, and the fence that every write of its holder passes."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from typing import Any, Concatenate, ParamSpec, TypeVar
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+
+from agents.kernel.change import Change, Fence, open_change
+from agents.models import Runner
+from signoff import threads
+
+logger = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# How long results are kept in memory for a database that is away. The fence decides afterwards.
+PATIENCE_SECONDS = 300
+
+
+class LeaseLost(Exception):
+    pass
+
+
+def claimable() -> Q:
+    """Times are the database's, so that the clocks of the machines need not agree."""
+    return Q(holder="", due_at__lte=Now()) | Q(lease_expires_at__lt=Now())
+
+
+def expiry() -> Any:
+    return Now() + timedelta(seconds=settings.LEASE_SECONDS)
+
+
+class Lease:
+    def __init__(self, runner: Runner, valid_until: float, nudge: Callable[[], None]) -> None:
+        self.runner_id = runner.id
+        self.session_id = runner.session_id
+        self.number = runner.lease
+        self.holder = runner.holder
+        # By this process's monotonic clock, and never later than the expiry in the database.
+        self.valid_until = valid_until
+        self._nudge = nudge
+
+    @property
+    def row(self) -> QuerySet[Runner]:
+        """Empty once the lease is lost."""
+        return Runner.objects.filter(id=self.runner_id, lease=self.number)
+
+    async def commit(
+        self, step: Callable[Concatenate[Change, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run ``step`` as one fenced transaction, again and again while the database is away."""
+        patience_ends, pause, is_retry = time.monotonic() + PATIENCE_SECONDS, 0.01, False
+        while True:
+            try:
+                result, more_to_do = await threads.WRITERS.run(
+                    self._transact, lambda change: step(change, *args, **kwargs), is_retry
+                )
+            except threads.DATABASE_TROUBLE as error:
+                logger.warning("A transaction failed and is tried again: %s", type(error).__name__)
+                if time.monotonic() > patience_ends:
+                    raise LeaseLost from error
+                await asyncio.sleep(pause)
+                pause, is_retry = min(pause * 2, 1), True
+            else:
+                if more_to_do or is_retry:
+                    self._nudge()
+                return result
+
+    async def confirm(self) -> None:
+        """Just before a tool starts: a process that was paused past its lease must not go on."""
+        while (now := time.monotonic()) >= self.valid_until:
+            await self.commit(lambda _: self.row.update(lease_expires_at=expiry()))
+            self.valid_until = now + settings.LEASE_SECONDS
+
+    def release(self, due_at: datetime | None) -> None:
+        """Inside a fenced transaction. Inputs take the same lock, so none can slip in between."""
+        self.row.update(lease=self.number + 1, holder="", lease_expires_at=None, due_at=due_at)
+
+    def _transact(self, step: Callable[[Change], T], is_retry: bool) -> tuple[T, bool]:
+        with open_change(self.session_id) as change:
+            # A statement of its own after the lock, so that it sees a takeover that held the lock.
+            fence = self.row.values_list("wakes", "session__team__revision").first()
+            if fence is None:
+                raise LeaseLost
+            change.fence = Fence(*fence, is_retry)
+            result = step(change)
+            more_to_do = self.runner_id in change.woken
+            change.woken.discard(self.runner_id)
+        return result, more_to_do
+
+
+def renew(leases: Sequence[Lease]) -> None:
+    """The heartbeat. A locked row is left for the next beat, so this waits for nobody."""
+    valid_until = time.monotonic() + settings.LEASE_SECONDS
+    with transaction.atomic():
+        held = _still_held(leases).select_for_update(no_key=True, skip_locked=True)
+        renewed = set(held.values_list("id", flat=True))
+        Runner.objects.filter(id__in=renewed).update(lease_expires_at=expiry())
+    for lease in leases:
+        if lease.runner_id in renewed:
+            lease.valid_until = valid_until
+
+
+def read_wakes(leases: Sequence[Lease]) -> dict[UUID, int]:
+    """The wake counters of those leases that are still held."""
+    return dict(_still_held(leases).values_list("id", "wakes"))
+
+
+def _still_held(leases: Sequence[Lease]) -> QuerySet[Runner]:
+    """No two claims have the same holder, so the pairs need not be matched."""
+    ids, holders = [lease.runner_id for lease in leases], [lease.holder for lease in leases]
+    return Runner.objects.filter(id__in=ids, holder__in=holders)

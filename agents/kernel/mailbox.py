@@ -1,0 +1,91 @@
+"""Finding the turn that an input belongs to."""
+
+from typing import Any
+
+from django.conf import settings
+
+from agents.kernel.change import Change
+from agents.kernel.endings import CANCELLED
+from agents.kernel.turns import (
+    end_turn,
+    may_start_itself,
+    open_turn,
+    queue_mail,
+    queue_turn,
+    resume_frame,
+    start_turn,
+)
+from agents.models import EventType, Frame, Mail, Task, Turn
+from agents.shapes import show_mail
+from signoff.errors import TooMany
+
+
+def root_frame(change: Change) -> Frame:
+    return Frame.objects.get(id=change.session.id)
+
+
+def deliver_message(
+    change: Change, mail: Mail, *, steer: bool, output_schema: dict[str, Any] | None
+) -> Turn:
+    current = open_turn(change)
+    if current:
+        _check_room(change)
+    # A schema belongs to a turn, and nobody steers a turn that runs under another's authority.
+    if current and steer and output_schema is None and current.actor_id == mail.actor_id:
+        _join(change, mail, current)
+        return current
+    turn = Turn(session=change.session, actor=mail.actor, output_schema=output_schema)
+    _begin(change, mail, turn, behind=current)
+    return turn
+
+
+def deliver_result(change: Change, task: Task, text: str, *, may_start_turn: bool) -> None:
+    origin = task.turn
+    mail = Mail(session=change.session, actor=origin.actor, task=task, text=text)
+    current = open_turn(change)
+    if current and current.actor_id == origin.actor_id:
+        _join(change, mail, current)
+        return
+    turn = Turn(
+        session=change.session, actor=origin.actor, origin=Turn.Origin.TASK, chain=origin.chain + 1
+    )
+    if may_start_turn and may_start_itself(change, turn):
+        _begin(change, mail, turn, behind=current)
+    else:
+        queue_mail(change, mail, None)
+
+
+def withdraw_mail(change: Change, mail: Mail) -> None:
+    """A queued turn that is left without input ends as cancelled."""
+    change.emit(EventType.MESSAGE_WITHDRAWN, show_mail(mail), turn=mail.turn_id)
+    turn = mail.turn
+    mail.delete()
+    if turn and turn.status == Turn.Status.QUEUED and not turn.mailbox.exists():
+        end_turn(change, root_frame(change), turn, CANCELLED)
+
+
+def _join(change: Change, mail: Mail, turn: Turn) -> None:
+    """The root frame takes it at its next round. While it waits for a call, that is later."""
+    queue_mail(change, mail, turn)
+    root = root_frame(change)
+    if root.waits_until:
+        resume_frame(change, root)
+
+
+def _begin(change: Change, mail: Mail, turn: Turn, *, behind: Turn | None) -> None:
+    if behind:
+        queue_turn(change, turn)
+        queue_mail(change, mail, turn)
+    else:
+        start_turn(change, root_frame(change), turn, [mail])
+
+
+def _check_room(change: Change) -> None:
+    limit = settings.LIMITS.queued_messages
+    if Mail.objects.filter(session=change.session.id, task=None).count() >= limit:
+        raise TooMany(
+            "too_many_queued_messages",
+            f"A session holds at most {limit} queued messages. "
+            "Wait for the agent to read them, or withdraw some.",
+            retry_after_seconds=5,
+        )

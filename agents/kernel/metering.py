@@ -1,0 +1,83 @@
+"""Storing what each request to a model used."""
+
+from uuid import UUID
+
+from agents.context.cache import explain_miss
+from agents.kernel.change import Change
+from agents.kernel.state import FrameState
+from agents.kernel.window import is_undercounted
+from agents.models import EventType, Frame, ModelCall
+from agents.providers.types import Attempt, ModelError, Retry
+
+# Below this size, a provider's count and our estimate may differ widely for no bad reason.
+_SIZE_TO_COMPARE = 3000
+
+
+def model_call(
+    frame: Frame, turn_id: UUID | None, attempt: Attempt, error: ModelError | None = None
+) -> ModelCall:
+    usage = attempt.usage
+    return ModelCall(
+        session_id=frame.session_id,
+        turn_id=turn_id,
+        frame_id=frame.id,
+        model=attempt.endpoint.name,
+        input_tokens=usage.input_tokens if usage else None,
+        output_tokens=usage.output_tokens if usage else None,
+        cached_tokens=usage.cached_tokens if usage else None,
+        cost=attempt.cost,
+        first_token_ms=attempt.first_token_ms,
+        duration_ms=attempt.duration_ms,
+        error=error.code if error else "",
+        billable=not error or usage is not None or attempt.first_token_ms is not None,
+    )
+
+
+def store_once(change: Change, call: ModelCall) -> bool:
+    """False if an earlier run of this transaction has stored it."""
+    if change.fence.is_retry and ModelCall.objects.filter(id=call.id).exists():
+        return False
+    change.insert(call)
+    return True
+
+
+def meter_reply(change: Change, state: FrameState, call: ModelCall) -> bool:
+    previous = state.window.last_call
+    call.cache_miss = explain_miss(previous, call)
+    if not store_once(change, call):
+        return False
+    state.window.last_call = call
+    if _was_cut(call) and not (previous and _was_cut(previous)):
+        message = (
+            f"{call.model} read {call.input_tokens:,} tokens of about {call.estimated_tokens:,}. "
+            "Its server may be dropping the rest: make the model's context_window and the "
+            "server's context length agree."
+        )
+        change.notify(state.frame, "prompt_truncated", message)
+    return True
+
+
+def record_failure(
+    change: Change, state: FrameState, call: ModelCall, error: ModelError, retry: Retry | None
+) -> None:
+    if not store_once(change, call) or not state.is_running:
+        return
+    if error.context_window:
+        state.setup.learned_windows[call.model] = error.context_window
+    change.update(state.frame, draft=None)
+    if retry:
+        report_retry(
+            change, state.frame, error.code, error.message, retry.endpoint.name, retry.in_seconds
+        )
+
+
+def report_retry(
+    change: Change, frame: Frame, code: str, message: str, model: str, in_seconds: float
+) -> None:
+    """Clients throw away the text that they have of the frame's answer."""
+    data = {"code": code, "message": message, "model": model, "in_seconds": round(in_seconds, 3)}
+    change.report(EventType.MODEL_RETRYING, frame, data)
+
+
+def _was_cut(call: ModelCall) -> bool:
+    return call.estimated_tokens >= _SIZE_TO_COMPARE and is_undercounted(call)

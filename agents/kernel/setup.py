@@ -1,0 +1,68 @@
+"""A team's configuration as it bears on one agent working for one user."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from uuid import UUID
+
+from django.conf import settings
+
+from agents.context.prompt import fill_in
+from agents.endpoints import endpoints_for
+from agents.models import Agent
+from agents.providers.types import Endpoint
+from agents.toolbox import tools_of
+from agents.tools.base import Tool
+from signoff.accounts.models import Member, User
+
+
+@dataclass(frozen=True)
+class Setup:
+    revision: int
+    agent: Agent
+    actor: User
+    # None if the actor may no longer act in the team.
+    member: Member | None
+    instructions: str
+    reminder: str
+    # The model and its fallbacks. Empty if the agent has been removed.
+    endpoints: tuple[Endpoint, ...]
+    summary_endpoints: tuple[Endpoint, ...]
+    tools: dict[str, Tool]
+    subagents: dict[str, Agent]
+    # Windows that providers' errors have revealed, by the model's name.
+    learned_windows: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def max_rounds(self) -> int:
+        return self.agent.max_rounds or settings.LIMITS.rounds
+
+    @property
+    def window(self) -> int:
+        return self.window_of(self.endpoints[0]) if self.endpoints else 128_000
+
+    def window_of(self, endpoint: Endpoint) -> int:
+        stated = endpoint.context_window
+        return min(stated, self.learned_windows.get(endpoint.name, stated))
+
+
+@lru_cache(maxsize=512)
+def load_setup(agent_id: UUID, actor_id: UUID, revision: int) -> Setup:
+    """``revision`` is the team's. Read it first, so that the rows are at least that new."""
+    agent = Agent.objects.select_related("team", "model", "summary_model").get(id=agent_id)
+    actor = User.objects.get(id=actor_id)
+    member = Member.objects.select_related("user").filter(team=agent.team_id, user=actor).first()
+    named = Agent.objects.filter(team=agent.team_id, name__in=agent.subagents, retired=False)
+    subagents = {subagent.name: subagent for subagent in named.order_by("name")}
+    endpoints = endpoints_for(agent.model, agent) if agent.model and not agent.retired else ()
+    return Setup(
+        revision=revision,
+        agent=agent,
+        actor=actor,
+        member=member if member and member.may_act else None,
+        instructions=fill_in(agent.instructions, agent, actor),
+        reminder=fill_in(agent.reminder, agent, actor),
+        endpoints=endpoints,
+        summary_endpoints=endpoints_for(agent.summary_model) if agent.summary_model else endpoints,
+        tools=tools_of(agent, subagents) if endpoints else {},
+        subagents=subagents,
+    )

@@ -1,0 +1,121 @@
+"""What a runner keeps in memory about one frame during one turn.
+
+It is only a cache of the rows. Every change raises the session's version, so one comparison at
+the start of a transaction tells whether anything must be read again.
+"""
+
+from functools import cached_property
+from uuid import UUID
+
+from agents.context.history import History
+from agents.kernel.builtins.answers import final_answer_tool, is_object
+from agents.kernel.builtins.reading import read_result
+from agents.kernel.change import Change
+from agents.kernel.setup import Setup, load_setup
+from agents.kernel.window import Window
+from agents.models import Call, Frame, Mail, Message, ModelCall, Session, Turn
+from agents.schemas import Schema
+from agents.tools.base import OutsideTool, Tool
+
+
+class FrameState:
+    session: Session
+    frame: Frame
+    turn: Turn
+    setup: Setup
+
+    def __init__(self, frame_id: UUID, turn_id: UUID, history: History) -> None:
+        self.frame_id = frame_id
+        self.turn_id = turn_id
+        self.history = history
+        self.window = Window()
+        self.rounds = 0
+        self.has_mail = False
+        # This turn's calls that may or may not have run, in any frame.
+        self.unknown_calls: list[Call] = []
+        # The tool as the gate judged it, for each call that is marked running and not yet begun.
+        self.cleared: dict[UUID, OutsideTool] = {}
+        # Set when the process is stopping: finish what runs, and start nothing.
+        self.draining = False
+        self._version: int | None = None
+        self._counted = False
+
+    @property
+    def is_current(self) -> bool:
+        """False once the frame has ended, or has moved on to another turn."""
+        return self.frame.turn_id == self.turn_id and self.frame.status != Frame.Status.ENDED
+
+    @property
+    def is_running(self) -> bool:
+        return self.is_current and self.frame.status == Frame.Status.RUNNING
+
+    @property
+    def running_calls(self) -> list[Call]:
+        """The calls that this process has to run."""
+        calls = self.history.open_calls
+        return [call for call in calls if call.status == Call.Status.RUNNING and not call.deferred]
+
+    @cached_property
+    def output_schema(self) -> Schema | None:
+        source = self.turn.output_schema if self.frame.is_root else None
+        return None if source is None else Schema(source)
+
+    @property
+    def answers_natively(self) -> bool:
+        """Any of the fallbacks may be the one that answers, so all need a schema mode."""
+        schema = self.output_schema
+        native = all(endpoint.native_schema for endpoint in self.setup.endpoints)
+        return schema is not None and is_object(schema) and native
+
+    @property
+    def tools(self) -> dict[str, Tool]:
+        tools = self.setup.tools | {read_result.name: read_result}
+        if self.output_schema and not self.answers_natively:
+            tools[self._final_answer.name] = self._final_answer
+        return tools
+
+    @cached_property
+    def _final_answer(self) -> Tool:
+        assert self.output_schema is not None
+        return final_answer_tool(self.output_schema)
+
+    def refresh(self, change: Change) -> None:
+        self.session = change.session
+        if change.fence.is_retry:
+            self._forget()
+        if self._version != change.session.version:
+            self._read_rows()
+        self.setup = load_setup(self.frame.agent_id, self.turn.actor_id, change.fence.team_revision)
+
+    def mark_current(self, change: Change) -> None:
+        """The change has made its writes through the rows held here, unless it ended the frame."""
+        self._version = change.session.version + 1 if self.is_running else None
+
+    def _forget(self) -> None:
+        """A transaction failed, and the rows in memory may show what it did not commit."""
+        self.history = History()
+        self.window.forget()
+        self._version = None
+        self._counted = False
+
+    def _read_rows(self) -> None:
+        self.frame = Frame.objects.select_related("turn__actor").get(id=self.frame_id)
+        turn = self.frame.turn
+        self.turn = turn if turn and turn.id == self.turn_id else Turn.objects.get(id=self.turn_id)
+        self.history.catch_up(self.frame)
+        self.has_mail = self.frame.is_root and Mail.objects.filter(turn=self.turn_id).exists()
+        unknown = Call.objects.filter(turn=self.turn_id, status=Call.Status.UNKNOWN)
+        self.unknown_calls = list(unknown.order_by("ended_at", "id"))
+        if not self._counted:
+            self._count_rounds()
+
+    def _count_rounds(self) -> None:
+        answers = [entry.message for entry in self.history.entries if entry.is_answer]
+        if self.history.summary:  # It may cover rounds of this turn.
+            mine = self.frame.messages.filter(turn=self.turn_id, role=Message.Role.ASSISTANT)
+            self.rounds = mine.count()
+        else:
+            self.rounds = sum(answer.turn_id == self.turn_id for answer in answers)
+        if answers:
+            self.window.last_call = ModelCall.objects.filter(id=answers[-1].id).first()
+        self._counted = True

@@ -1,0 +1,178 @@
+"""A frame's transactions. Each records what has happened, then goes as far as the rows allow.
+
+A commit can succeed and still report an error. Each of these may therefore be run a second time,
+and then finds its work done.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from agents.context.history import Entry
+from agents.context.parts import pack_parts
+from agents.kernel import fitting
+from agents.kernel.calls import end_as_unknown, end_call
+from agents.kernel.change import Change
+from agents.kernel.dispatch import move_calls, request_calls
+from agents.kernel.endings import Ending, cut_short, failed
+from agents.kernel.frames import end_frame
+from agents.kernel.messages import add_mail, add_message
+from agents.kernel.metering import meter_reply
+from agents.kernel.reviews import GoOn, WaitForTasks, review
+from agents.kernel.state import FrameState
+from agents.kernel.turns import unread_mail
+from agents.models import Call, EventType, Message, ModelCall, Outcome, Summary
+from agents.providers.types import Failure, ModelError, Reply, Stop, Text, ToolCall
+from signoff.text import shorten
+
+
+class Step(Enum):
+    CALL_MODEL = auto()
+    RUN_CALLS = auto()
+    COMPACT = auto()
+    REST = auto()  # The frame has ended, or waits for something that will wake it.
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    call: Call
+    status: Call.Status
+    text: str
+
+
+def advance(change: Change, state: FrameState, new_calls: bool = False) -> Step:
+    if state.is_running and state.history.open_calls:
+        if not state.draining:
+            move_calls(change, state, new=new_calls)
+        if state.running_calls:
+            return Step.RUN_CALLS
+    if state.draining:
+        return Step.REST
+    if state.is_running and _may_go_round(change, state):
+        return _start_round(change, state)
+    return Step.COMPACT if fitting.compact_on_request(change, state) else Step.REST
+
+
+def record_reply(change: Change, state: FrameState, reply: Reply, usage: ModelCall) -> Step:
+    if not meter_reply(change, state, usage) or not state.is_running:
+        return advance(change, state)
+    parts = reply.parts
+    if reply.stop is Stop.REFUSAL:
+        said = "".join(part.text for part in parts if isinstance(part, Text))
+        parts = [Text(said if reply.refusal in said else f"{said}\n\n{reply.refusal}".strip())]
+    text, layout = pack_parts(parts, reply.attempt.endpoint.identity)
+    message = add_message(
+        change,
+        state.frame,
+        state.history.length,
+        Message.Role.ASSISTANT,
+        id=usage.id,
+        kind=reply.stop,
+        text=text,
+        layout=layout,
+    )
+    asked = [part for part in parts if isinstance(part, ToolCall)]
+    calls = request_calls(change, message, asked, cut_off=reply.stop is Stop.LENGTH)
+    state.history.entries.append(Entry(message, calls))
+    state.rounds += 1
+    state.window.overflows = 0
+    _note_progress(change, state)
+    return advance(change, state, new_calls=True)
+
+
+def record_results(change: Change, state: FrameState, results: list[Result]) -> Step:
+    running = {call.id: call for call in state.running_calls}
+    for result in results:
+        call = running.get(result.call.id)
+        if call is None:
+            _record_late(change, state, result)
+        elif result.status == Call.Status.UNKNOWN:
+            end_as_unknown(change, state.frame, call, result.text)
+            state.unknown_calls.append(call)
+        else:
+            end_call(change, call, result.status, result.text)
+            _note_progress(change, state)
+    return advance(change, state)
+
+
+def record_model_error(change: Change, state: FrameState, error: ModelError) -> Step:
+    if not state.is_running:
+        return advance(change, state)
+    if error.code is Failure.OVERFLOW:
+        if fitting.make_room(change, state):
+            return advance(change, state)
+        return _end(change, state, fitting.does_not_fit(error.message))
+    return _end(change, state, failed(error.code, error.message, retryable=error.retryable))
+
+
+def record_summary(change: Change, state: FrameState, summary: Summary | str) -> Step:
+    """``summary`` is the reason instead, if none could be written."""
+    if state.is_current and state.frame.compacting:
+        overflowed = state.frame.compacting == fitting.Reason.OVERFLOW
+        fitting.finish_compaction(change, state, summary)
+        if overflowed and isinstance(summary, str):
+            return _end(change, state, fitting.does_not_fit(summary))
+    return advance(change, state)
+
+
+def _may_go_round(change: Change, state: FrameState) -> bool:
+    """Review the last round. If there is to be no other now, end the frame or let it wait."""
+    history, frame = state.history, state.frame
+    if history.open_calls:
+        change.update(frame, ready=False)
+        return False
+    last = history.entries[-1] if history.entries else None
+    following = review(change, state, last) if last and last.is_answer else GoOn()
+    if isinstance(following, WaitForTasks):
+        change.update(frame, ready=False, waits_until=following.until)
+        return False
+    if ending := following if isinstance(following, Ending) else _obstacle(state):
+        end_frame(change, frame, ending)
+        return False
+    if isinstance(following, GoOn) and following.note:
+        role, kind = Message.Role.NOTE, following.kind
+        note = add_message(change, frame, history.length, role, kind=kind, text=following.note)
+        history.entries.append(Entry(note))
+    return True
+
+
+def _obstacle(state: FrameState) -> Ending | None:
+    setup = state.setup
+    if setup.member is None:
+        message = f"{setup.actor.username} may no longer run agents in this team."
+        return failed("actor_removed", message)
+    if not setup.endpoints:
+        message = f"The agent {setup.agent.name} was removed. Start a session with another."
+        return failed("agent_removed", message)
+    if state.rounds >= setup.max_rounds:
+        message = f"The agent used all of its {setup.max_rounds} rounds without finishing."
+        return cut_short(Outcome.MAX_ROUNDS, message)
+    return None
+
+
+def _start_round(change: Change, state: FrameState) -> Step:
+    history = state.history
+    if state.has_mail:
+        taken = add_mail(change, state.frame, history.length, unread_mail(state.turn))
+        history.entries += map(Entry, taken)
+        state.has_mail = False
+    return Step.CALL_MODEL if fitting.fit_prompt(change, state) else Step.COMPACT
+
+
+def _end(change: Change, state: FrameState, ending: Ending) -> Step:
+    end_frame(change, state.frame, ending)
+    return Step.REST
+
+
+def _note_progress(change: Change, state: FrameState) -> None:
+    if state.frame.crashes or state.frame.draft:
+        change.update(state.frame, crashes=0, draft=None)
+
+
+def _record_late(change: Change, state: FrameState, result: Result) -> None:
+    """A call that finished just as it was cancelled stays cancelled, but its result is shown."""
+    call = result.call
+    if Call.objects.filter(id=call.id, status=Call.Status.CANCELLED).exists():
+        outcome = f"{result.status}: {shorten(result.text, 2000)}"
+        message = f"{call.tool} had already finished when it was stopped. Its outcome was {outcome}"
+        data = {"code": "late_result", "message": message, "call": str(call.id)}
+        change.emit(EventType.NOTICE, data, turn=call.turn_id, frame=call.frame_id)

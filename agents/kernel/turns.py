@@ -1,0 +1,128 @@
+"""A turn's life: queued, running, waiting, ended."""
+
+from collections.abc import Sequence
+
+from django.conf import settings
+from django.db.models import Q
+
+from agents.kernel.change import Change
+from agents.kernel.endings import Ending
+from agents.kernel.messages import add_mail, next_position
+from agents.models import EventType, Frame, Mail, Outcome, Turn
+from agents.shapes import show_mail, show_turn, show_turns
+from agents.usage import no_usage
+
+
+def open_turn(change: Change) -> Turn | None:
+    turns = Turn.objects.filter(session=change.session.id, status__in=Turn.OPEN)
+    return turns.select_related("actor").first()
+
+
+def queue_turn(change: Change, turn: Turn) -> None:
+    change.insert(turn)
+    change.emit(EventType.TURN_QUEUED, show_turn(turn, no_usage()), turn=turn.id)
+
+
+def queue_mail(change: Change, mail: Mail, turn: Turn | None) -> None:
+    """Leave mail for a turn, or move it there."""
+    if mail._state.adding:
+        mail.turn = turn
+        change.insert(mail)
+    else:
+        change.update(mail, turn=turn)
+    change.emit(EventType.MESSAGE_QUEUED, show_mail(mail), turn=mail.turn_id)
+
+
+def start_turn(change: Change, root: Frame, turn: Turn, unstored: Sequence[Mail] = ()) -> None:
+    """The turn's own input enters the history here, so that it is never left over as unread."""
+    if turn._state.adding:
+        turn.status, turn.started_at = Turn.Status.RUNNING, change.now
+        change.insert(turn)
+    else:
+        change.update(turn, status=Turn.Status.RUNNING, started_at=change.now)
+    change.update(root, turn=turn, status=Frame.Status.RUNNING, ready=True, crashes=0)
+    change.emit(EventType.TURN_STARTED, show_turn(turn, no_usage()), turn=turn.id, frame=root.id)
+    add_mail(change, root, next_position(root), [*unread_mail(turn), *unstored])
+    change.wake(root.runner_id)
+
+
+def unread_mail(turn: Turn) -> list[Mail]:
+    for_turn = Q(turn=turn.id) | Q(turn=None, actor=turn.actor_id)
+    return list(Mail.objects.filter(for_turn, session=turn.session_id).order_by("id"))
+
+
+def mark_waiting(change: Change, turn: Turn) -> None:
+    if turn.status == Turn.Status.RUNNING:
+        _set_status(change, turn, Turn.Status.WAITING, EventType.TURN_WAITING)
+
+
+def resume_frame(change: Change, frame: Frame) -> None:
+    """What the frame waited for has happened. Its siblings are not disturbed."""
+    change.update(frame, ready=True, waits_until=None)
+    change.wake(frame.runner_id)
+    if frame.runner_id == frame.session_id:
+        turn = open_turn(change)
+        if turn and turn.status == Turn.Status.WAITING:
+            _set_status(change, turn, Turn.Status.RUNNING, EventType.TURN_RESUMED)
+
+
+def end_turn(change: Change, root: Frame, turn: Turn, ending: Ending) -> None:
+    """End a queued turn, or an open one whose frames have no work left. Start the next."""
+    was_open = turn.status in Turn.OPEN
+    assert was_open or turn.status == Turn.Status.QUEUED
+    change.update(
+        turn,
+        status=Turn.Status.ENDED,
+        outcome=ending.outcome,
+        output=ending.output or "",
+        structured_output=ending.structured_output,
+        error=ending.error,
+        ended_at=change.now,
+    )
+    frame_id = root.id if was_open else None
+    change.emit(EventType.TURN_ENDED, show_turns([turn])[0], turn=turn.id, frame=frame_id)
+    _pass_on_unread_mail(change, turn)
+    if was_open:
+        change.update(root, status=Frame.Status.IDLE, ready=False, waits_until=None)
+        queued = Turn.objects.filter(session=turn.session_id, status=Turn.Status.QUEUED)
+        if following := queued.select_related("actor").order_by("id").first():
+            start_turn(change, root, following)
+        change.wake(root.runner_id)
+
+
+def _pass_on_unread_mail(change: Change, turn: Turn) -> None:
+    unread = Mail.objects.filter(turn=turn.id).select_related("actor").order_by("id")
+    left = list(unread)
+    if not left:
+        return
+    successor = None
+    if any(mail.task_id is None for mail in left):
+        successor = Turn(session=change.session, actor=turn.actor)
+    elif turn.outcome != Outcome.CANCELLED:  # A stopped agent stays stopped.
+        successor = Turn(
+            session=change.session, actor=turn.actor, origin=Turn.Origin.TASK, chain=turn.chain + 1
+        )
+    if successor and may_start_itself(change, successor):
+        queue_turn(change, successor)
+    else:
+        successor = None
+    for mail in left:
+        queue_mail(change, mail, successor)
+
+
+def may_start_itself(change: Change, turn: Turn) -> bool:
+    """Bound a chain of turns that each start a task whose result starts the next."""
+    limit = settings.LIMITS.self_started_turns
+    if turn.chain <= limit:
+        return True
+    message = (
+        f"Tasks have started {limit} turns in a row. "
+        "This result will be read when you next send a message."
+    )
+    change.emit(EventType.NOTICE, {"code": "chain_limit", "message": message})
+    return False
+
+
+def _set_status(change: Change, turn: Turn, status: Turn.Status, event: EventType) -> None:
+    change.update(turn, status=status)
+    change.emit(event, show_turns([turn])[0], turn=turn.id, frame=turn.session_id)

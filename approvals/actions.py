@@ -1,0 +1,118 @@
+"""What people do to requests. Each action has committed by the time it returns."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+
+from agents.actions import require_may_act
+from agents.kernel.calls import release_call, settle_call
+from agents.kernel.change import Change, open_change
+from agents.models import Call, EventType
+from approvals import texts
+from approvals.access import counts_for, group_names
+from approvals.lifecycle import report, settle_request
+from approvals.models import Request, Vote
+from approvals.shapes import in_full
+from signoff.accounts.models import Member
+from signoff.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
+
+NOTE_CHARACTERS = 10_000
+
+
+def cast_vote(
+    member: Member, approval: Request, decision: Vote.Decision, digest: str, note: str = ""
+) -> Request:
+    """One rejection settles an approval. Otherwise it is settled once every requirement is met."""
+    _check_note(note)
+    with _locked(member, approval) as (change, member, approval):
+        requirements = counts_for(member, group_names(member), approval)
+        if not requirements:
+            raise Forbidden("not_an_approver", f"This needs {approval.needs}.")
+        _require_pending(change, approval)
+        if digest != approval.digest:
+            detail = "digest: This is not the call's current digest. Read the approval again."
+            raise Conflict("stale_digest", detail, field="digest")
+        if approval.has_vote_by(member.user_id):
+            raise Conflict("already_voted", "You have already voted on this approval.")
+        vote = Vote(
+            request=approval,
+            user=member.user,
+            decision=decision,
+            digest=digest,
+            note=note,
+            counts_for=[str(requirement.id) for requirement in requirements],
+            created_at=change.now,
+        )
+        change.insert(vote)
+        approval = _reread(approval)
+        change.update(approval, updated_at=change.now)
+        report(change, EventType.APPROVAL_VOTED, approval)
+        _count_votes(change, approval, vote)
+    return approval
+
+
+def answer_question(member: Member, question: Request, text: str) -> Request:
+    limit = settings.LIMITS.message_bytes
+    if len(text.encode(errors="replace")) > limit:
+        detail = f"text: An answer may be at most {limit:,} bytes."
+        raise TooLarge("message_too_large", detail, field="text")
+    if not text.strip():
+        raise Invalid("invalid_field", "text: The answer is empty.", field="text")
+    with _locked(member, question) as (change, member, question):
+        _require_pending(change, question)
+        settle_request(change, question, Request.Status.ANSWERED, member.user, text)
+        settle_call(change, question.call, Call.Status.SUCCEEDED, text)
+    return question
+
+
+def acknowledge_unknown(member: Member, unknown: Request, note: str = "") -> Request:
+    """Take it out of the inbox. The call's outcome stays unknown, and nothing runs."""
+    _check_note(note)
+    with _locked(member, unknown) as (change, member, unknown):
+        _require_pending(change, unknown)
+        settle_request(change, unknown, Request.Status.ACKNOWLEDGED, member.user, note)
+    return unknown
+
+
+def _count_votes(change: Change, approval: Request, vote: Vote) -> None:
+    if vote.decision == Vote.Decision.REJECT:
+        settle_request(change, approval, Request.Status.REJECTED, vote.user, vote.note)
+        result = texts.REJECTED.format(user=vote.user.username)
+        if vote.note:
+            result += texts.REJECTION_NOTE.format(note=vote.note)
+        settle_call(change, approval.call, Call.Status.REJECTED, result)
+    elif all(
+        approval.approvals_for(needed) >= needed.count for needed in approval.requirements.all()
+    ):
+        settle_request(change, approval, Request.Status.APPROVED, vote.user, vote.note)
+        release_call(change, approval.call)
+
+
+@contextmanager
+def _locked(member: Member, request: Request) -> Iterator[tuple[Change, Member, Request]]:
+    """Both are read again under the session's lock: what counts is this moment."""
+    with open_change(request.session_id) as change:
+        current = Member.objects.select_related("user").filter(id=member.id).first()
+        if current is None:
+            raise NotFound(request.kind)
+        require_may_act(current)
+        yield change, current, _reread(request)
+
+
+def _reread(request: Request) -> Request:
+    return in_full(Request.objects.all()).get(id=request.id)
+
+
+def _require_pending(change: Change, request: Request) -> None:
+    if not request.is_pending:
+        by = f" by {request.settled_by.username}" if request.settled_by else ""
+        raise Conflict("already_settled", f"This is already settled: {request.status}{by}.")
+    if request.expires_at and request.expires_at <= change.now:
+        raise Conflict("already_settled", "This has expired.")
+
+
+def _check_note(note: str) -> None:
+    if len(note) > NOTE_CHARACTERS:
+        detail = f"note: A note may have at most {NOTE_CHARACTERS:,} characters."
+        raise TooLarge("note_too_large", detail, field="note")

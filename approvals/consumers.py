@@ -1,0 +1,55 @@
+from django.db.models import Q
+from django.utils import timezone
+
+from agents.events import EventData, show_events
+from agents.models import Event
+from approvals.access import pending_count, requests_of
+from approvals.feeds import INBOXES
+from signoff import threads
+from signoff.accounts.models import Member
+from signoff.push import Push
+from signoff.sockets import FeedConsumer, Stream
+
+
+class InboxConsumer(FeedConsumer):
+    """Sends the events of the caller's requests, and ``inbox.count`` at first and on a change.
+
+    Nothing is replayed. A client reads the lists when it connects.
+    """
+
+    async def stream(self, member: Member) -> Stream:
+        with INBOXES.subscribe(member.team_id) as subscription:
+            pushes: list[Push] = []
+            count, changed_at = None, None
+            while True:
+                events, pending = await threads.read(_read, member, pushes)
+                for event in events:
+                    yield event
+                if pending != count:
+                    count = pending
+                    yield _count_event(count)
+                pushes = []
+                while not pushes:
+                    taken = await subscription.take()
+                    pushes = [push for push in taken if push != changed_at]
+                    changed_at = next((p for p in taken[::-1] if "changed_at" in p), changed_at)
+
+
+def _read(member: Member, pushes: list[Push]) -> tuple[list[EventData], int]:
+    current = Member.objects.filter(id=member.id).first()  # Its role may have changed.
+    if current is None:
+        return [], 0
+    events = []
+    if pointers := [Q(session=p["session"], seq=p["seq"]) for p in pushes if "seq" in p]:
+        rows = list(Event.objects.filter(Q(*pointers, _connector=Q.OR)).order_by("at", "seq"))
+        about = requests_of(current).filter(id__in=[row.subject_id for row in rows])
+        visible = set(about.values_list("id", flat=True))
+        events = show_events([row for row in rows if row.subject_id in visible])
+    return events, pending_count(current)
+
+
+def _count_event(pending: int) -> EventData:
+    at = timezone.now().isoformat()
+    return EventData(
+        seq=None, type="inbox.count", turn=None, frame=None, at=at, data={"pending": pending}
+    )

@@ -1,0 +1,26 @@
+"""What processes push to each other about inboxes."""
+
+from functools import partial
+from uuid import UUID
+
+from agents.kernel.change import Change
+from approvals.models import Request
+from signoff.push import Feed, Push
+
+_INBOX_EVENTS = ("approval.", "question.", "unknown.")
+
+
+def _latest_changes(team_ids: list[UUID]) -> dict[UUID, Push]:
+    times = Request.objects.order_by("updated_at").values_list("updated_at", flat=True)
+    return {team_id: {"changed_at": str(times.filter(team=team_id).last())} for team_id in team_ids}
+
+
+# By team. ``{"session", "seq"}`` points at an event about a request.
+INBOXES = Feed("inboxes", check=_latest_changes)
+
+
+def announce_to_inboxes(change: Change) -> None:
+    for event in change.events:
+        if event.type.startswith(_INBOX_EVENTS):
+            push = {"session": change.session.id.hex, "seq": event.seq}
+            change.after_commit(partial(INBOXES.publish, change.session.team_id, push))

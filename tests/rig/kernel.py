@@ -1,0 +1,57 @@
+"""The kernel inside the test's process, on an event loop of its own."""
+
+import asyncio
+import threading
+from datetime import timedelta
+
+from django.utils import timezone
+
+from agents.kernel.service import KernelService
+from agents.models import Runner
+from signoff import services, threads
+
+
+class Kernel:
+    def __enter__(self):
+        self.loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self.loop.run_forever, name="kernel", daemon=True)
+        self._thread.start()
+        self.service = None
+        self.call(services.start_services(run_turns=False))
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.crash()
+        self.call(services.stop_services())
+        self.loop.call_soon_threadsafe(self.loop.stop)
+        self._thread.join()
+        self.loop.close()
+
+    def call(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self.loop).result(60)
+
+    def start(self):
+        self.service = KernelService()
+        self.call(self.service.start())
+
+    def stop(self):
+        """As on SIGTERM."""
+        self.call(self.service.stop())
+
+    def crash(self):
+        """Nothing is released or recorded. Transactions that had begun run to their end."""
+        self.call(self.service.abandon())
+        threads.WRITERS.close()
+        threads.KEEPER.close()
+
+    def restart(self):
+        """Crash, let the leases run out, and start again."""
+        self.crash()
+        expire_leases()
+        self.start()
+
+
+def expire_leases():
+    held = Runner.objects.exclude(holder="")
+    held.update(lease_expires_at=timezone.now() - timedelta(seconds=1))

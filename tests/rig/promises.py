@@ -1,0 +1,69 @@
+"""The kernel's promises, checked through the API on whatever a test has left behind."""
+
+from collections import Counter
+
+from agents.models import Call, Frame
+from signoff.accounts.models import Member
+from tests.rig.replay import comparable, replay
+
+OPEN_CALL = ("pending", "awaiting_approval", "running")
+
+
+def check_promises(world):
+    if not Member.objects.filter(id=world.cast.owner.id, user__is_active=True).exists():
+        return  # Nobody is left who may read the sessions.
+    for chat in world.chats:
+        snapshot, events = chat.snapshot(), chat.events()
+        assert replay(chat.first_snapshot, events) == comparable(snapshot)
+        _check_turns(snapshot, events)
+        _check_histories(snapshot)
+        _check_requests(snapshot)
+    _check_effects(world)
+
+
+def _check_turns(snapshot, events):
+    ends = Counter(event["turn"] for event in events if event["type"] == "turn.ended")
+    assert ends == {turn["id"]: 1 for turn in snapshot["turns"] if turn["status"] == "ended"}
+    statuses = Counter(turn["status"] for turn in snapshot["turns"])
+    assert statuses["running"] + statuses["waiting"] <= 1
+    assert not statuses["queued"] or statuses["running"] or statuses["waiting"]
+    unended = {turn["id"] for turn in snapshot["turns"] if turn["status"] != "ended"}
+    for mail in snapshot["mailbox"]:
+        assert mail["turn"] in unended or (mail["task"] and mail["turn"] is None)
+    results = Counter(row["task"] for row in snapshot["messages"] + snapshot["mailbox"])
+    for task in snapshot["tasks"]:
+        if task["outcome"] not in (None, "cancelled"):
+            assert results[task["id"]] == 1
+
+
+def _check_histories(snapshot):
+    for frame in snapshot["frames"]:
+        messages = [message for message in snapshot["messages"] if message["frame"] == frame["id"]]
+        assert [message["position"] for message in messages] == list(range(len(messages)))
+        for call in snapshot["calls"]:
+            if call["frame"] == frame["id"] and call["status"] in OPEN_CALL:
+                assert frame["status"] == "running"
+                assert call["message"] == messages[-1]["id"]
+        if frame["status"] != "running":
+            assert Frame.objects.get(id=frame["id"]).draft is None
+
+
+def _check_requests(snapshot):
+    waiting = {call["id"] for call in snapshot["calls"] if call["status"] == "awaiting_approval"}
+    assert waiting == {a["call"] for a in snapshot["approvals"] if a["status"] == "pending"}
+    unknown = {call["id"] for call in snapshot["calls"] if call["status"] == "unknown"}
+    assert unknown == {item["call"] for item in snapshot["unknowns"]}
+
+
+def _check_effects(world):
+    """Each effect is that of a started call, with its arguments, approved if it was asked for."""
+    started = Call.objects.exclude(started_at=None) | Call.objects.filter(repeatable=True)
+    for key, count in Counter(effect.key for effect in world.server.effects).items():
+        calls = [call for call in started if call.idempotency_key == key]
+        assert calls
+        assert calls[0].repeatable or count <= len(calls)
+        for effect in (effect for effect in world.server.effects if effect.key == key):
+            assert (effect.tool, effect.arguments) == (calls[0].tool, calls[0].arguments)
+        for call in calls:
+            if approval := call.requests.filter(kind="approval").order_by("id").last():
+                assert approval.status == "approved" or call.repeatable

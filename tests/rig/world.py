@@ -1,0 +1,155 @@
+"""The team acme with a model, three tools and two agents, and conversations with them."""
+
+import json
+
+from agents.models import Frame
+from signoff.teamfile.applying import apply_file
+from tests.rig.waiting import wait_for
+
+ORDER = {"type": "object", "properties": {"order": {"type": "string"}}}
+AMOUNT = {"type": "object", "properties": {"amount": {"type": "number"}}, "required": ["amount"]}
+
+
+def team_file(server, *, model=None, agent=None, helper=None, tools=None, rules=(), **sections):
+    """``refund`` asks by default. ``lookup`` and ``notify`` are allowed; only ``lookup`` repeats."""
+    defaults = {
+        "refund": {"parameters": AMOUNT},
+        "lookup": {"parameters": ORDER, "repeatable": True, "parallel": True},
+        "notify": {"parameters": ORDER},
+    }
+    return {
+        "team": "acme",
+        "groups": ["finance"],
+        "models": [
+            {"name": "main", "api": "openai-chat", "base_url": server.url, "model": "scripted"}
+            | (model or {}),
+            *sections.get("models", []),
+        ],
+        "tools": [
+            {"name": name, "description": f"Do a {name}.", "url": server.tool_url(name)}
+            | settings
+            | (tools or {}).get(name, {})
+            for name, settings in defaults.items()
+        ],
+        "agents": [
+            {"name": "support", "model": "main", "instructions": "You help.", "tools": ["*"]}
+            | (agent or {}),
+            {"name": "helper", "model": "main", "instructions": "You assist.", "tools": ["*"]}
+            | (helper or {}),
+        ],
+        "rules": [
+            {"name": "lookups", "tool": "lookup", "effect": "allow"},
+            {"name": "notices", "tool": "notify", "effect": "allow"},
+            *rules,
+        ],
+    }
+
+
+class World:
+    def __init__(self, cast, api, server, kernel):
+        self.cast, self.server, self.kernel = cast, server, kernel
+        self.chats = []
+        self.expects_errors = False
+        self._api = api
+        self._clients = {}
+
+    def configure(self, **changes):
+        content = json.dumps(team_file(self.server, **changes)).encode()
+        apply_file(content, "team.json", dry_run=False, prune=True)
+
+    def client(self, member=None):
+        member = member or self.cast.owner
+        if member.id not in self._clients:
+            self._clients[member.id] = self._api(member)
+        return self._clients[member.id]
+
+    def get(self, path, member=None):
+        response = self.client(member).get(f"/api/v1/{path}")
+        assert response.status_code == 200, response.content
+        return response.json()
+
+    def all(self, path, member=None):
+        page = self.get(path, member)
+        following = page["next"] and page["next"].split("/api/v1/")[1]
+        return page["results"] + (self.all(following, member) if following else [])
+
+    def post(self, path, body=None, member=None, status=200):
+        response = self.client(member).post(f"/api/v1/{path}", body or {})
+        assert status is None or response.status_code == status, response.content
+        return response.json() if status else response
+
+    def decide(self, approval, decision="approve", member=None, status=200, **fields):
+        body = {"decision": decision, "digest": approval["digest"], **fields}
+        return self.post(f"approvals/{approval['id']}/decision", body, member, status)
+
+    def draft_of(self, chat):
+        """The saved text of the answer that is being streamed."""
+        return (Frame.objects.get(id=chat.id).draft or {}).get("text")
+
+    def chat(self, agent="support", **fields):
+        self.chats.append(Chat(self, self.post("sessions", {"agent": agent, **fields}, status=201)))
+        return self.chats[-1]
+
+
+class Chat:
+    def __init__(self, world, session):
+        self.world = world
+        self.id = session["id"]
+        self.path = f"sessions/{self.id}"
+        self.first_snapshot = self.snapshot()
+        self.last_turn = None
+
+    def send(self, text="Go.", **fields):
+        accepted = self.world.post(f"{self.path}/messages", {"text": text, **fields}, status=202)
+        self.last_turn = accepted["turn"]
+        return accepted
+
+    def ask(self, text="Go.", **fields):
+        """Send a message, and return its turn once that has ended."""
+        self.send(text, **fields)
+        return self.ended()
+
+    def turn(self, turn_id=None):
+        return self.world.get(f"turns/{turn_id or self.last_turn}")
+
+    def ended(self, turn_id=None):
+        return self._reach("ended", turn_id)
+
+    def waiting(self, turn_id=None):
+        return self._reach("waiting", turn_id)
+
+    def cancel(self, turn_id=None):
+        return self.world.post(f"turns/{turn_id or self.last_turn}/cancel", status=202)
+
+    def pending(self, kind="approvals", count=1):
+        """Wait until exactly that many are pending, and return them."""
+
+        def listed():
+            found = self.world.all(f"{kind}?status=pending&session={self.id}")
+            return len(found) == count and found
+
+        return wait_for(listed, what=f"{count} pending {kind}")
+
+    def list(self, what):
+        return self.world.all(f"{self.path}/{what}")
+
+    def events(self, type=None):
+        return [event for event in self.list("events") if type in (None, event["type"])]
+
+    def event(self, type, count=1):
+        """Wait for that many events of the type, and return the last."""
+        return wait_for(lambda: self.events(type)[count - 1 : count], what=f"{count} {type}")[0]
+
+    def statuses(self):
+        return [call["status"] for call in self.list("calls")]
+
+    def snapshot(self):
+        return self.world.get(f"{self.path}/snapshot?turns=200")
+
+    def _reach(self, status, turn_id):
+        def reached():
+            turn = self.turn(turn_id)
+            assert status == "ended" or turn["status"] != "ended", turn
+            return turn["status"] == status and turn
+
+        return wait_for(reached, what=f"the turn to be {status}")
