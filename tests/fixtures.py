@@ -7,6 +7,8 @@ import pytest
 from agents.providers import retry
 from tests.rig.kernel import Kernel
 from tests.rig.promises import check_promises
+from tests.rig.remote import RemoteWorld
+from tests.rig.sites import SHAPES
 from tests.rig.world import World
 from tests.scripted import ScriptedServer
 
@@ -38,3 +40,22 @@ def world(cast, api, server, kernel, caplog):
     check_promises(world)
     errors = [record for record in caplog.get_records("call") if record.levelname == "ERROR"]
     assert world.expects_errors or not errors
+
+
+@pytest.fixture
+def new_remote(new_site, server):
+    """Make a running site of real processes, with the same team as ``world`` has."""
+
+    def make(shape, *, workers=1, environment=None):
+        unlimited = {"SIGNOFF_LIMIT_REQUESTS_PER_MINUTE": "1000000"}
+        site = new_site(shape, workers=workers, environment=unlimited | (environment or {}))
+        remote = RemoteWorld(site, server)
+        site.start()
+        return remote
+
+    return make
+
+
+@pytest.fixture(params=SHAPES)
+def remote(request, new_remote):
+    return new_remote(request.param)

@@ -37,6 +37,7 @@ class Change:
         self.session = session
         self.now = timezone.now()
         self.events: list[Event] = []
+        self.inserted: list[models.Model] = []
         # The runners that have more to do because of this change.
         self.woken: set[UUID] = set()
 
@@ -44,6 +45,7 @@ class Change:
         """The rows are all of one model."""
         if rows:
             type(rows[0])._default_manager.bulk_create(rows)
+            self.inserted += rows
 
     def update(self, row: models.Model, **values: Any) -> None:
         for name, value in values.items():
@@ -96,9 +98,10 @@ class Change:
             version=session.version + 1,
             updated_at=self.now if self.events else session.updated_at,
         )
-        if self.events:
+        if self.inserted:
             for listener in _listeners():
                 listener(self)
+        if self.events:
             self.after_commit(lambda: SESSIONS.publish(session.id, {"seq": session.last_seq}))
         if self.woken:
             runners = Runner.objects.filter(id__in=self.woken)
@@ -121,5 +124,5 @@ def open_change(session_id: UUID, *, skip_locked: bool = False) -> Iterator[Chan
 
 @cache
 def _listeners() -> list[Callable[[Change], None]]:
-    """Each is called inside the transaction, once ``change.events`` are written."""
+    """Each is called inside the transaction, once its events and other rows are written."""
     return [import_string(name) for name in settings.EVENT_LISTENERS]

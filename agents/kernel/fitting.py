@@ -50,7 +50,8 @@ def fit_prompt(change: Change, state: FrameState) -> bool:
 
 
 def should_prepare(state: FrameState) -> bool:
-    return state.window.tokens >= state.window.size * PREPARE_FROM
+    window = state.window
+    return window.tokens >= max(window.size * PREPARE_FROM, window.compact_from_tokens)
 
 
 def compact_on_request(change: Change, state: FrameState) -> bool:

@@ -12,7 +12,7 @@ from agents.kernel.state import FrameState
 from agents.kernel.steps import Step
 from agents.kernel.streaming import Draft
 from agents.kernel.summariser import Summariser
-from agents.providers import complete
+from agents.providers.retry import complete
 from agents.providers.types import Attempt, ModelError, Retry
 
 P = ParamSpec("P")

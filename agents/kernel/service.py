@@ -49,6 +49,7 @@ class KernelService:
     async def stop(self) -> None:
         """Take no more work, let running tools finish, and hand the leases back."""
         self._stopping = True
+        logger.info("Stopping, with %d sessions and tasks at work.", len(self._holders))
         until = time.monotonic() + settings.DRAIN_SECONDS
         for holder, _ in self._holders.values():
             holder.drain(until)

@@ -111,11 +111,12 @@ class FrameState:
 
     def _count_rounds(self) -> None:
         answers = [entry.message for entry in self.history.entries if entry.is_answer]
-        if self.history.summary:  # It may cover rounds of this turn.
-            mine = self.frame.messages.filter(turn=self.turn_id, role=Message.Role.ASSISTANT)
-            self.rounds = mine.count()
+        last = answers[-1] if answers else None
+        if self.history.summary:  # It may cover rounds of this turn, or every round.
+            stored = self.frame.messages.filter(role=Message.Role.ASSISTANT)
+            self.rounds = stored.filter(turn=self.turn_id).count()
+            last = last or stored.order_by("position").last()
         else:
             self.rounds = sum(answer.turn_id == self.turn_id for answer in answers)
-        if answers:
-            self.window.last_call = ModelCall.objects.filter(id=answers[-1].id).first()
+        self.window.last_call = last and ModelCall.objects.filter(id=last.id).first()
         self._counted = True

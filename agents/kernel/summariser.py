@@ -20,7 +20,7 @@ from agents.kernel.metering import model_call, store_once
 from agents.kernel.setup import Setup
 from agents.kernel.state import FrameState
 from agents.models import Frame, ModelCall, Summary
-from agents.providers import complete
+from agents.providers.retry import complete
 from agents.providers.types import Attempt, Failure, ModelError, Prompt, Retry, Stop, Text, UserItem
 
 logger = logging.getLogger(__name__)

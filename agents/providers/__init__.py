@@ -1,5 +1,1 @@
-"""Calls to language models. Nothing here touches the database."""
-
-from agents.providers.retry import complete
-
-__all__ = ["complete"]
+"""Calls to language models, through ``retry.complete``. Nothing here touches the database."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from agents.providers import complete
+from agents.providers.retry import complete
 from agents.providers.types import (
     AnsweredCall,
     AssistantItem,

@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from agents.providers import complete, demo
+from agents.providers import demo
+from agents.providers.retry import complete
 from agents.providers.types import Api, Endpoint, ToolSpec, Usage
 from tests.providers.harness import Heard, as_history, prompt_of, run
 

@@ -7,8 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from agents.providers import complete
-from agents.providers.retry import RetryPolicy
+from agents.providers.retry import RetryPolicy, complete
 from agents.providers.types import Failure, ModelError, Stop, Text
 from tests.providers.harness import KEY, Heard, prompt_of, recording, run
 from tests.scripted import HangUp, fail, say

@@ -5,9 +5,9 @@ from decimal import Decimal
 
 import pytest
 
-from agents.providers import complete, stream
+from agents.providers import stream
 from agents.providers.draft import UNEXPLAINED_REFUSAL
-from agents.providers.retry import RetryPolicy
+from agents.providers.retry import RetryPolicy, complete
 from agents.providers.types import Deadlines, Failure, Prices, Stop, Text, ToolCall, Usage
 from tests.providers.harness import Heard, as_history, prompt_of, recording, run
 from tests.scripted import Hold, call, calls, raw, refuse, say, sse

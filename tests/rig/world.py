@@ -11,7 +11,7 @@ AMOUNT = {"type": "object", "properties": {"amount": {"type": "number"}}, "requi
 
 
 def team_file(server, *, model=None, agent=None, helper=None, tools=None, rules=(), **sections):
-    """``refund`` asks by default. ``lookup`` and ``notify`` are allowed; only ``lookup`` repeats."""
+    """``refund`` asks by default. The others are allowed, and ``lookup`` is repeatable."""
     defaults = {
         "refund": {"parameters": AMOUNT},
         "lookup": {"parameters": ORDER, "repeatable": True, "parallel": True},
@@ -63,8 +63,12 @@ class World:
             self._clients[member.id] = self._api(member)
         return self._clients[member.id]
 
+    def request(self, method, path, body=None, member=None):
+        send = getattr(self.client(member), method.lower())
+        return send(f"/api/v1/{path}", *([] if body is None else [body]))
+
     def get(self, path, member=None):
-        response = self.client(member).get(f"/api/v1/{path}")
+        response = self.request("GET", path, member=member)
         assert response.status_code == 200, response.content
         return response.json()
 
@@ -74,7 +78,7 @@ class World:
         return page["results"] + (self.all(following, member) if following else [])
 
     def post(self, path, body=None, member=None, status=200):
-        response = self.client(member).post(f"/api/v1/{path}", body or {})
+        response = self.request("POST", path, body or {}, member)
         assert status is None or response.status_code == status, response.content
         return response.json() if status else response
 
@@ -112,8 +116,8 @@ class Chat:
     def turn(self, turn_id=None):
         return self.world.get(f"turns/{turn_id or self.last_turn}")
 
-    def ended(self, turn_id=None):
-        return self._reach("ended", turn_id)
+    def ended(self, turn_id=None, timeout=20):
+        return self._reach("ended", turn_id, timeout)
 
     def waiting(self, turn_id=None):
         return self._reach("waiting", turn_id)
@@ -146,10 +150,10 @@ class Chat:
     def snapshot(self):
         return self.world.get(f"{self.path}/snapshot?turns=200")
 
-    def _reach(self, status, turn_id):
+    def _reach(self, status, turn_id, timeout=20):
         def reached():
             turn = self.turn(turn_id)
             assert status == "ended" or turn["status"] != "ended", turn
             return turn["status"] == status and turn
 
-        return wait_for(reached, what=f"the turn to be {status}")
+        return wait_for(reached, timeout, what=f"the turn to be {status}")

@@ -1,0 +1,110 @@
+"""Every route, as owner, teammate, outsider and nobody."""
+
+import pytest
+
+from agents.api import urls as agents_urls
+from approvals.api import urls as approvals_urls
+from tests.rig.scripts import by_prompt, job, with_subagents
+from tests.scripted import Hold, calls, say
+
+LISTS = ["agents", "sessions", "approvals", "questions", "unknowns"]
+OF_SESSION = "snapshot messages mailbox turns frames calls tasks summaries model-calls events"
+
+# In an order in which the owner's requests all succeed.
+ROUTES = [
+    ("GET", "sessions/<id>", None, 200),
+    *(("GET", f"sessions/<id>/{name}", None, 200) for name in OF_SESSION.split()),
+    ("GET", "sessions/<id>/events/stream", None, 200),
+    ("POST", "sessions/<id>/messages", {"text": "Hi."}, 202),
+    ("DELETE", "sessions/<id>/messages/<message_id>", None, 204),
+    ("POST", "sessions/<id>/compact", {}, 202),
+    ("GET", "approvals/<id>", None, 200),
+    ("POST", "approvals/<id>/decision", {"decision": "approve"}, 200),
+    ("GET", "questions/<id>", None, 200),
+    ("POST", "questions/<id>/answer", {"text": "Yes."}, 200),
+    ("GET", "unknowns/<id>", None, 200),
+    ("POST", "unknowns/<id>/acknowledge", {}, 200),
+    ("GET", "tasks/<id>", None, 200),
+    ("POST", "tasks/<id>/cancel", {}, 202),
+    ("GET", "turns/<id>", None, 200),
+    ("POST", "turns/<id>/cancel", {}, 202),
+]
+
+
+@pytest.fixture
+def rows(world):
+    """One row of every kind in the owner's session, with the kernel stopped."""
+    with_subagents(world)
+    world.server.tool("notify", drop=True)
+    everything = calls(
+        job("dig", background=True),
+        ("notify", {}),
+        ("ask_user", {"title": "T", "question": "Q?"}),
+    )
+    by_prompt(
+        world, root=[everything], dig=[calls(("refund", {"amount": 1})), say("", hold=Hold())]
+    )
+    chat = world.chat()
+    turn = chat.send("root")["turn"]
+    found = {kind: chat.pending(kind)[0] for kind in ("approvals", "questions", "unknowns")}
+    world.kernel.crash()
+    return found | {
+        "sessions": {"id": chat.id},
+        "turns": {"id": turn},
+        "tasks": chat.list("tasks")[0],
+        "mail": chat.send("Queued."),
+    }
+
+
+def send(client, rows, method, route, body):
+    row = rows[route.split("/")[0]]
+    path = route.replace("<id>", row["id"]).replace("<message_id>", rows["mail"]["id"])
+    if route.endswith("decision"):
+        body = body | {"digest": row["digest"]}
+    return getattr(client, method.lower())(f"/api/v1/{path}", body or {})
+
+
+def test_no_route_is_left_out():
+    declared = {str(url.pattern) for url in agents_urls.urlpatterns + approvals_urls.urlpatterns}
+
+    assert declared == {route for _, route, _, _ in ROUTES} | set(LISTS)
+
+
+def test_only_the_owner_reaches_a_session_and_what_is_in_it(world, rows, api):
+    cast = world.cast
+    missing = {kind: row | {"id": "no-such-id"} for kind, row in rows.items()}
+    for method, route, body, status in ROUTES:
+        absent = send(world.client(), missing, method, route, body)
+        assert absent.status_code == 404
+        for member in (cast.teammate, cast.auditor, cast.outsider):
+            response = send(world.client(member), rows, method, route, body)
+            assert (response.status_code, response.json()) == (404, absent.json()), route
+        assert send(api(None), rows, method, route, body).status_code == 401, route
+        assert send(world.client(), rows, method, route, body).status_code == status, route
+
+
+def test_an_admin_decides_without_gaining_the_session(world, rows):
+    admin = world.client(world.cast.admin)
+    for method, route, body, status in ROUTES:
+        expected = status if route.startswith(("approvals", "unknowns")) else 404
+        assert send(admin, rows, method, route, body).status_code == expected, route
+
+
+def test_lists_hold_only_what_the_caller_may_see(world, rows, api):
+    def sizes(member):
+        return [len(world.all(name, member)) for name in LISTS]
+
+    assert sizes(world.cast.owner) == [2, 1, 1, 1, 1]
+    assert sizes(world.cast.admin) == [2, 0, 1, 0, 1]
+    assert sizes(world.cast.teammate) == [2, 0, 0, 0, 0]
+    assert sizes(world.cast.outsider) == [0, 0, 0, 0, 0]
+    assert {api(None).get(f"/api/v1/{name}").status_code for name in LISTS} == {401}
+
+
+def test_starting_a_session_needs_a_member_who_may_act_and_an_agent_of_their_team(world, api):
+    body = {"agent": "support"}
+
+    assert world.post("sessions", body, world.cast.teammate, 201)["owner"] == "teammate"
+    world.post("sessions", body, world.cast.auditor, 403)
+    world.post("sessions", body, world.cast.outsider, 400)
+    assert api(None).post("/api/v1/sessions", body).status_code == 401

@@ -1,0 +1,182 @@
+"""Random sequences of inputs and crashes. The ``world`` fixture checks the promises at the end."""
+
+import json
+import random
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from agents.providers import attempt
+from agents.providers.quirks import dialect_of
+from agents.providers.types import Api
+from tests.kernel.test_compaction import OVERFLOW, is_summary
+from tests.rig.promises import check_promises
+from tests.rig.scripts import job, with_subagents
+from tests.rig.waiting import wait_for
+from tests.scripted import Hold, calls, fail, refuse, say, violations
+
+WIRES = [Api.OPENAI_CHAT, Api.OPENAI_RESPONSES, Api.ANTHROPIC]
+STEPS = 40
+
+
+class Exercise:
+    def __init__(self, world, seed):
+        self.world = world
+        self.random = random.Random(seed)
+        self.models_random = random.Random(f"model {seed}")
+        self.holds = []
+        self.accepted = set()
+        self.calm = False
+        self.switch_model()
+        world.server.respond_with(self.respond)
+        world.server.tool("lookup", lambda arguments: "row " * len(arguments["order"]) * 200)
+        self.chat = world.chat(unattended=seed % 4 == 3)
+
+    def respond(self, request):
+        chance = self.models_random
+        if self.calm or (is_summary(request) and chance.random() < 0.8):
+            return say("Fine.")
+        wanted = [self.some_call(chance) for _ in range(chance.randint(1, 3))]
+        replies = {
+            calls(*wanted, text=chance.choice(["", "Working."]), reasoning="Hm."): 12,
+            say("An answer."): 6,
+            say("Cut", stop="length"): 0.5,
+            say("Broken", cut=True): 1,
+            say(""): 0.5,
+            refuse("No."): 0.5,
+        }
+        if chance.random() < 0.08:
+            return chance.choice([OVERFLOW, fail(400), fail(503)])
+        (reply,) = chance.choices(list(replies), list(replies.values()))
+        return replace(reply, usage=None, hold=self.some_hold(chance, 0.25))
+
+    def some_call(self, chance):
+        return chance.choice(
+            [
+                ("lookup", {"order": "x" * chance.randint(1, 9)}),
+                ("notify", {"order": str(chance.randint(1, 3))}),
+                ("refund", {"amount": chance.randint(1, 3)}),
+                ("refund", '{"amount": '),
+                ("ask_user", {"title": "T", "question": "Q?"}),
+                ("write_todos", {"todos": [{"content": "Step", "status": "pending"}]}),
+                ("update_scratchpad", {"key": "k", "value": chance.choice(["", "v"])}),
+                job("Help."),
+                job("Help later.", background=True),
+            ]
+        )
+
+    def some_hold(self, chance, probability):
+        if chance.random() >= probability:
+            return None
+        self.holds.append(hold := Hold())
+        return hold
+
+    def step(self):
+        actions = {
+            self.send: 4,
+            self.settle: 6,
+            self.release: 4,
+            self.slow_down_tools: 2,
+            self.withdraw: 1,
+            self.cancel: 1,
+            self.compact: 1,
+            self.crash: 2,
+            self.drain: 1,
+            self.switch_model: 1,
+        }
+        self.random.choices(list(actions), list(actions.values()))[0]()
+
+    def send(self):
+        mode = self.random.choice(["steer", "steer", "queue"])
+        self.accepted.add(self.chat.send("Do it.", mode=mode)["id"])
+
+    def settle(self):
+        for approval in self.some(self.world.all("approvals?status=pending")):
+            decision = self.random.choice(["approve", "approve", "reject"])
+            assert self.world.decide(approval, decision, status=None).status_code in (200, 409)
+        for question in self.some(self.world.all("questions?status=pending")):
+            answer = self.world.post(
+                f"questions/{question['id']}/answer", {"text": "A"}, status=None
+            )
+            assert answer.status_code in (200, 409)
+
+    def release(self):
+        for hold in self.some(self.holds):
+            hold.release()
+
+    def slow_down_tools(self):
+        self.world.server.tool("notify", hold=self.some_hold(self.random, 0.8))
+
+    def withdraw(self):
+        for mail in self.some([mail for mail in self.chat.list("mailbox") if mail["author"]]):
+            url = f"/api/v1/{self.chat.path}/messages/{mail['id']}"
+            if self.world.client().delete(url).status_code == 204:
+                self.accepted.remove(mail["id"])
+
+    def cancel(self):
+        kind = self.random.choice(["turns", "turns", "tasks"])
+        for row in self.some(self.chat.list(kind)[-3:])[:1]:
+            self.world.post(f"{kind}/{row['id']}/cancel", status=202)
+        self.accepted -= {event["data"]["id"] for event in self.chat.events("message.withdrawn")}
+
+    def compact(self):
+        self.world.post(f"{self.chat.path}/compact", status=202)
+
+    def crash(self):
+        self.world.kernel.crash()
+        check_promises(self.world)
+        self.world.kernel.restart()
+
+    def drain(self):
+        self.world.kernel.stop()
+        self.world.kernel.start()
+
+    def switch_model(self):
+        model = {
+            "api": self.random.choice(WIRES),
+            "context_window": self.random.choice([5000, 9000]),
+        }
+        with_subagents(self.world, {"max_rounds": 8}, helper={"max_rounds": 3}, model=model)
+
+    def some(self, rows):
+        return [row for row in rows if self.calm or self.random.random() < 0.7]
+
+    def comes_to_rest(self):
+        self.calm = True
+        self.release()
+        self.settle()
+        snapshot = self.chat.snapshot()
+        return not any(f["status"] == "running" or f["compacting"] for f in snapshot["frames"])
+
+
+@pytest.fixture
+def in_every_format(monkeypatch, server):
+    """Check each prompt in all three formats, whichever one it is sent in."""
+    encode = attempt._body
+
+    def checked(endpoint, prompt, dialect):
+        for other in (replace(endpoint, api=api) for api in WIRES):
+            body = json.loads(encode(other, prompt, dialect_of(other)))
+            server.violations += violations(other.api, body)
+        return encode(endpoint, prompt, dialect)
+
+    monkeypatch.setattr(attempt, "_body", checked)
+
+
+@pytest.mark.both_databases
+@pytest.mark.usefixtures("in_every_format")
+@pytest.mark.parametrize("seed", range(6))
+def test_every_promise_holds_whatever_happens(world, seed):
+    exercise = Exercise(world, seed)
+    exercise.send()
+    for _ in range(STEPS):
+        exercise.step()
+
+    wait_for(exercise.comes_to_rest, 60)
+
+    snapshot = exercise.chat.snapshot()
+    said = Counter(message["id"] for message in snapshot["messages"] if message["author"])
+    assert said == Counter(exercise.accepted)
+    assert {turn["status"] for turn in snapshot["turns"]} == {"ended"}
+    assert exercise.chat.ask()["outcome"] == "completed"

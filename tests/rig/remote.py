@@ -1,0 +1,66 @@
+"""The team acme on a ``Site``, used over real HTTP and WebSockets."""
+
+import json
+import subprocess
+import sys
+
+from websockets.sync.client import connect
+
+from tests.rig.site import Account
+from tests.rig.world import World, team_file
+
+# One process makes everyone, since each command takes a second to start.
+_ADD_CAST = """
+import django
+django.setup()
+from signoff.accounts.members import add_member
+from signoff.accounts.tokens import create_token
+for name, team, role in {people}:
+    print(create_token(add_member(name, team, role=role)))
+"""
+PEOPLE = [
+    ("owner", "acme", "member"),
+    ("teammate", "acme", "member"),
+    ("admin", "acme", "admin"),
+    ("outsider", "globex", "admin"),
+]
+
+
+def add_people(site, people):
+    environment = site.environment | {"DJANGO_SETTINGS_MODULE": "signoff.settings"}
+    command = [sys.executable, "-c", _ADD_CAST.format(people=people)]
+    tokens = subprocess.check_output(command, env=environment, cwd=site.directory, text=True)
+    return {
+        name: Account(name, "", token)
+        for (name, _, _), token in zip(people, tokens.split(), strict=True)
+    }
+
+
+class RemoteWorld(World):
+    """A ``World`` whose members are names."""
+
+    def __init__(self, site, server):
+        self.site, self.server = site, server
+        self.accounts = add_people(site, PEOPLE)
+        self.chats = []
+
+    def configure(self, **changes):
+        self.site.apply(json.dumps(team_file(self.server, **changes)))
+
+    def request(self, method, path, body=None, member=None):
+        with self.site.api(self.accounts[member or "owner"]) as api:
+            return api.request(method, f"/api/v1/{path}", json=body)
+
+    def socket(self, path, member="owner", **options):
+        if member:
+            options["additional_headers"] = {
+                "Authorization": f"Bearer {self.accounts[member].token}"
+            }
+        return connect(f"{self.site.url.replace('http', 'ws')}/ws/{path}", proxy=None, **options)
+
+
+def read_until(socket, type, timeout=20):
+    events = []
+    while not events or events[-1]["type"] != type:
+        events.append(json.loads(socket.recv(timeout)))
+    return events
