@@ -1,3 +1,24 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from agents.web import controls, pages
+
+_in_session = [
+    path("changes", pages.changes, name="session_changes"),
+    path("frames/<frame_id>", pages.earlier, name="earlier_items"),
+    path("calls/<call_id>", pages.whole_call, name="whole_call"),
+    path("messages", controls.send, name="send_message"),
+    path("messages/<message_id>", pages.whole_message, name="whole_message"),
+    path("messages/<message_id>/withdraw", controls.withdraw, name="withdraw_message"),
+    path("compact", controls.compact, name="compact_session"),
+]
+
+urlpatterns = [
+    path("", pages.home, name="home"),
+    path("", include("agents.web.setup")),
+    path("sessions", controls.start, name="start_session"),
+    path("sessions/recent", pages.recent_sessions, name="recent_sessions"),
+    path("sessions/<session_id>", pages.session, name="session"),
+    path("sessions/<session_id>/", include(_in_session)),
+    path("turns/<turn_id>/stop", controls.stop_turn, name="stop_turn"),
+    path("tasks/<task_id>/stop", controls.stop_task, name="stop_task"),
+]

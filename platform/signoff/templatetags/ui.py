@@ -1,11 +1,17 @@
 """What every page may use."""
 
+from datetime import datetime
+from typing import Literal
+
 from django import template
 from django.templatetags.static import static
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from signoff.markdown import render_markdown
+
 register = template.Library()
+register.filter("markdown", render_markdown)
 
 
 @register.simple_tag
@@ -18,3 +24,27 @@ def icon(name: str) -> SafeString:
 def styles(*components: str) -> SafeString:
     links = [(static(f"css/{name}.css"),) for name in components]
     return format_html_join("\n", '<link rel="stylesheet" href="{}">', links)
+
+
+@register.simple_tag
+def clock(at: datetime, reads: Literal["ago", "until", "elapsed"] = "ago") -> SafeString:
+    """A time that js/clock.js keeps up to date, without a screen reader hearing each tick."""
+    markup = '<time datetime="{}" data-clock="{}" aria-live="off">{}</time>'
+    return format_html(markup, at.isoformat(), reads, f"{at:%d %b %H:%M %Z}")
+
+
+@register.filter
+def time_until(start: datetime, end: datetime) -> str:
+    seconds = (end - start).total_seconds()
+    if seconds < 60:
+        return f"{max(seconds, 0.1):.1f} s"
+    hours, minutes = divmod(int(seconds // 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min {int(seconds % 60)} s"
+
+
+@register.filter
+def dollars(amount: float) -> str:
+    """Only nothing at all reads as zero."""
+    if 0 < amount < 0.0001:
+        return "under $0.0001"
+    return f"${amount:.4f}" if 0 < amount < 1 else f"${amount:,.2f}"

@@ -1,0 +1,53 @@
+from django import template
+from django.db.models import Exists, OuterRef
+from django.template import Context
+from django.utils.safestring import SafeString
+
+from agents.access import sessions_of
+from agents.models import Agent, Call, Frame, Outcome, Session
+from agents.providers.types import Api
+from agents.web.items import Item
+from signoff.accounts.models import Member
+
+register = template.Library()
+
+SESSIONS_LISTED = 50
+_WORDS: dict[str, str] = {
+    Call.Status.PENDING: "Queued",
+    Call.Status.AWAITING_APPROVAL: "Needs approval",
+    Call.Status.SUCCEEDED: "Done",
+    Call.Status.UNKNOWN: "Outcome unknown",
+    Outcome.COMPLETED: "Done",
+    Outcome.CANCELLED: "Stopped",
+    Outcome.TRUNCATED: "Cut off",
+    Outcome.MAX_ROUNDS: "Out of rounds",
+    Outcome.LOOPING: "Stuck in a loop",
+}
+
+
+@register.simple_tag
+def latest_sessions(member: Member | None) -> list[Session]:
+    if not member:
+        return []
+    at_work = Frame.objects.filter(session=OuterRef("id"), status=Frame.Status.RUNNING)
+    latest = sessions_of(member).order_by("-updated_at").values("id")[:SESSIONS_LISTED]
+    sessions = Session.objects.filter(id__in=latest).only("title").order_by("-updated_at")
+    return list(sessions.annotate(is_open=Exists(at_work), runs=Exists(at_work.filter(ready=True))))
+
+
+@register.simple_tag(takes_context=True)
+def show_item(context: Context, item: Item) -> SafeString:
+    assert context.template is not None
+    with context.push(item.context):
+        return context.template.engine.get_template(item.template).render(context)
+
+
+@register.filter
+def is_scripted(agent: Agent) -> bool:
+    return agent.model is not None and agent.model.api == Api.DEMO
+
+
+@register.filter
+def in_words(status: str) -> str:
+    """A call's status, or an outcome."""
+    return _WORDS.get(status) or status.replace("_", " ").capitalize()

@@ -1,0 +1,66 @@
+"""What a browser does to a session."""
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from agents import actions
+from agents.access import access_session, access_task, access_turn
+from agents.web.posts import done, typed
+from signoff.accounts.access import member_required
+from signoff.accounts.models import Member
+
+
+@require_POST
+@member_required
+def start(request: HttpRequest, member: Member) -> HttpResponse:
+    with transaction.atomic():  # A message that is refused leaves no empty session behind.
+        session = actions.start_session(member, typed(request, "agent"))
+        actions.post_message(member, session, typed(request, "text"))
+    there = redirect("session", session_id=session.id)
+    return HttpResponseClientRedirect(there.url) if getattr(request, "htmx", False) else there
+
+
+@require_POST
+@member_required
+def send(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
+    session = access_session(member, session_id)
+    steer = request.POST.get("mode") != "queue"
+    actions.post_message(member, session, typed(request, "text"), steer=steer)
+    return done(request, "session", session_id=session.id)
+
+
+@require_POST
+@member_required
+def withdraw(
+    request: HttpRequest, member: Member, session_id: str, message_id: str
+) -> HttpResponse:
+    session = access_session(member, session_id)
+    actions.withdraw_message(member, session, message_id)
+    return done(request, "session", session_id=session.id)
+
+
+@require_POST
+@member_required
+def compact(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
+    session = access_session(member, session_id)
+    actions.request_compaction(member, session)
+    return done(request, "session", session_id=session.id)
+
+
+@require_POST
+@member_required
+def stop_turn(request: HttpRequest, member: Member, turn_id: str) -> HttpResponse:
+    turn = access_turn(member, turn_id)
+    actions.cancel_turn(turn)
+    return done(request, "session", session_id=turn.session_id)
+
+
+@require_POST
+@member_required
+def stop_task(request: HttpRequest, member: Member, task_id: str) -> HttpResponse:
+    task = access_task(member, task_id)
+    actions.cancel_task(task)
+    return done(request, "session", session_id=task.session_id)

@@ -1,0 +1,144 @@
+"""The items of a transcript: which event adds one, and the rows that it shows.
+
+An item stands in one frame's list, at the seq of the event that added it. Requests and notices
+stand in the root frame's list wherever they arose, so that no fold can hide them.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q
+from django.db.models.functions import Left
+
+from agents.context.parts import reasoning_of
+from agents.models import Call, Event, EventType, Message, Turn
+from agents.usage import usage_by_turn
+
+MESSAGE_CHARACTERS = 50_000
+RESULT_CHARACTERS = 3000
+
+
+class Kind(StrEnum):
+    """Each has a template in chat/items."""
+
+    MESSAGE = "message"
+    CALL = "call"
+    COMPACTION = "compaction"
+    REQUEST = "request"
+    NOTICE = "notice"
+    ENDING = "ending"
+
+
+_IN_OWN_FRAME: dict[str, Kind] = {
+    EventType.MESSAGE_ADDED: Kind.MESSAGE,
+    EventType.CALL_REQUESTED: Kind.CALL,
+    EventType.COMPACTION_ENDED: Kind.COMPACTION,
+    EventType.TURN_ENDED: Kind.ENDING,
+}
+_IN_ROOT_FRAME: dict[str, Kind] = {
+    EventType.APPROVAL_REQUESTED: Kind.REQUEST,
+    EventType.QUESTION_ASKED: Kind.REQUEST,
+    EventType.UNKNOWN_REPORTED: Kind.REQUEST,
+    EventType.NOTICE: Kind.NOTICE,
+}
+
+
+@dataclass(slots=True)
+class Item:
+    kind: Kind
+    # The id of its row, or the seq of an event that has none.
+    key: UUID | int
+    # None for an item that has only changed: it stays where the page has it.
+    frame_id: UUID | None = None
+    seq: int | None = None
+    # What its template is given.
+    context: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def template(self) -> str:
+        return f"chat/items/_{self.kind}.html"
+
+
+def adds_item_to(session_id: UUID, frame_ids: Collection[UUID]) -> Q:
+    own = Q(type__in=list(_IN_OWN_FRAME), frame_id__in=frame_ids)
+    return own | Q(type__in=list(_IN_ROOT_FRAME)) if session_id in frame_ids else own
+
+
+def item_added_by(event: Event) -> Item | None:
+    if kind := _IN_ROOT_FRAME.get(event.type):
+        frame_id = event.session_id
+    elif (kind := _IN_OWN_FRAME.get(event.type)) and event.frame_id:
+        frame_id = event.frame_id
+    else:  # Also the end of a turn that was withdrawn before it started.
+        return None
+    key = event.turn_id if kind == Kind.ENDING else event.subject_id
+    return Item(kind, key or event.seq, frame_id, event.seq, {"data": event.data})
+
+
+def items_changed_by(event: Event) -> list[Item]:
+    subject = event.type.partition(".")[0]
+    changed: list[tuple[Kind, UUID | None]] = []
+    if subject == "call":
+        changed.append((Kind.CALL, event.subject_id))
+    elif subject in ("approval", "question", "unknown"):
+        changed.append((Kind.REQUEST, event.subject_id))
+    elif event.type == EventType.TASK_ENDED:  # The usage of its turn is now complete.
+        changed.append((Kind.ENDING, event.turn_id))
+    if call_id := (event.data or {}).get("call"):
+        changed.append((Kind.CALL, UUID(call_id)))
+    return [Item(kind, key) for kind, key in changed if key]
+
+
+def load_rows(items: Iterable[Item]) -> None:
+    """Fill in each item's context, with the same few queries for any number of them."""
+    by_kind: dict[Kind, dict[Any, Item]] = defaultdict(dict)
+    for item in items:
+        by_kind[item.kind][item.key] = item
+    for kind, load in _LOADERS.items():
+        for key, context in load(list(by_kind[kind])).items():
+            by_kind[kind][key].context = context
+
+
+def _messages(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
+    messages = Message.objects.filter(id__in=ids).select_related("author", "task")
+    return {
+        message.id: {
+            "message": message,
+            "reasoning": reasoning_of(message),
+            **_excerpt(message.start, MESSAGE_CHARACTERS),
+        }
+        for message in messages.defer("text").annotate(start=Left("text", MESSAGE_CHARACTERS + 1))
+    }
+
+
+def _calls(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
+    calls = Call.objects.filter(id__in=ids).select_related("child__agent__model")
+    return {
+        call.id: {
+            "call": call,
+            "child": getattr(call, "child", None),
+            **_excerpt(call.start, RESULT_CHARACTERS),
+        }
+        for call in calls.defer("result").annotate(start=Left("result", RESULT_CHARACTERS + 1))
+    }
+
+
+def _endings(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
+    usage = usage_by_turn(ids)
+    turns = Turn.objects.filter(id__in=ids).only("outcome", "error", "ended_at")
+    return {turn.id: {"turn": turn, "usage": usage[turn.id]} for turn in turns}
+
+
+def _excerpt(start: str, limit: int) -> dict[str, Any]:
+    return {"text": start[:limit], "is_cut": len(start) > limit}
+
+
+_LOADERS: Mapping[Kind, Callable[[list[UUID]], dict[UUID, dict[str, Any]]]] = {
+    Kind.MESSAGE: _messages,
+    Kind.CALL: _calls,
+    Kind.ENDING: _endings,
+}

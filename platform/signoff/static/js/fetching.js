@@ -1,0 +1,50 @@
+import { backoff } from "./backoff.js";
+
+const TIMEOUT_MS = 30_000;
+
+/** Fetch a partial, and return its root element. */
+export async function fetchPartial(url) {
+  const response = await fetch(url, {
+    headers: { "HX-Request": "true", "HX-Current-URL": location.href },
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  // Signed out, or no longer allowed to see this. The page that comes next says which.
+  if (response.headers.has("HX-Redirect")) location.assign(response.headers.get("HX-Redirect"));
+  else if ([403, 404].includes(response.status)) location.reload();
+  else if (response.ok) {
+    const template = document.createElement("template");
+    template.innerHTML = await response.text();
+    return template.content.firstElementChild;
+  }
+  throw new Error(`${url} answered ${response.status}`);
+}
+
+/**
+ * Return a function that has `refresh` run soon. Runs never overlap, a burst of calls costs one
+ * more run, and a run that fails is repeated. `onResult` is told whether each one worked.
+ */
+export function coalesced(refresh, { pauseMs, onResult = () => {} }) {
+  let wanted = false;
+  let running = false;
+  let failures = 0;
+
+  return async () => {
+    wanted = true;
+    if (running) return;
+    running = true;
+    while (wanted) {
+      wanted = false;
+      try {
+        await refresh();
+        failures = 0;
+      } catch (error) {
+        console.warn(error);
+        wanted = true;
+        failures += 1;
+      }
+      onResult(failures === 0);
+      await new Promise((resolve) => setTimeout(resolve, failures ? backoff(failures) : pauseMs));
+    }
+    running = false;
+  };
+}

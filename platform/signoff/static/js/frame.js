@@ -1,0 +1,43 @@
+// What is live on every signed-in page: the inbox count and the list of sessions.
+
+import "./actions.js";
+import "./clock.js";
+import { coalesced, fetchPartial } from "./fetching.js";
+import { morph } from "./morph.js";
+import { follow } from "./socket.js";
+
+const RECHECK_MS = 10_000;
+const sessions = document.getElementById("sessions");
+
+export const refreshSessions = coalesced(
+  async () => morph(sessions, await fetchPartial(sessions.dataset.source)),
+  { pauseMs: 1000 },
+);
+
+/** Raises `change` when a request may have changed, and `state` with whether the socket is open. */
+export const inbox = new EventTarget();
+
+function onEvent(event) {
+  if (event.type === "inbox.count") {
+    for (const badge of document.querySelectorAll("[data-inbox-count]")) {
+      badge.textContent = event.data.pending.toLocaleString("en");
+      badge.hidden = event.data.pending === 0;
+    }
+  } else if (sessions.querySelector(`#session-${event.data.session}`)) {
+    refreshSessions();
+  }
+  inbox.dispatchEvent(new Event("change"));
+}
+
+if ("live" in document.body.dataset) {
+  follow({
+    path: () => "/ws/inbox",
+    onEvent,
+    onState: (open) => inbox.dispatchEvent(new CustomEvent("state", { detail: open })),
+  });
+  // No socket tells of other sessions, so the list is read again while one of them is at work.
+  setInterval(() => {
+    if (!document.hidden && sessions.querySelector(".mark")) refreshSessions();
+  }, RECHECK_MS);
+  document.addEventListener("visibilitychange", () => document.hidden || refreshSessions());
+}

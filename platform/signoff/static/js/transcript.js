@@ -1,0 +1,34 @@
+// Puts rendered parts where they belong. Applying one twice does no harm.
+
+import { keepingFocus, morph, morphChildren } from "./morph.js";
+
+export function applyParts(parts) {
+  for (const part of [...parts.children]) {
+    const present = document.getElementById(part.id);
+    // An item that has only changed comes without its place, which its own attributes hold.
+    if (present?.matches(".item")) morphChildren(present, part);
+    else if (present) morph(present, part);
+    else if (part.dataset.list) insert(part);
+  }
+}
+
+/** Put earlier items in place of the button that asked for them, without moving the rest. */
+export function applyEarlier(parts, button, scroller) {
+  const anchor = button.nextElementSibling;
+  const top = anchor?.getBoundingClientRect().top;
+  keepingFocus(() => button.remove());
+  applyParts(parts);
+  if (anchor) scroller.scrollTop += anchor.getBoundingClientRect().top - top;
+}
+
+function insert(item) {
+  const list = document.getElementById(item.dataset.list);
+  if (!list) return; // Its sub-agent is in a part that is not loaded.
+  let previous = list.lastElementChild;
+  while (previous && Number(previous.dataset.order) > Number(item.dataset.order)) {
+    previous = previous.previousElementSibling;
+  }
+  if (previous) previous.after(item);
+  else list.prepend(item);
+  htmx.process(item);
+}

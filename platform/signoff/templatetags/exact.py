@@ -1,0 +1,83 @@
+"""Showing a call's arguments so that what a person reads is what the tool gets."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django import template
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+from signoff.text import shorten
+
+register = template.Library()
+
+LISTED_CHARACTERS = 4000
+_PREVIEW_CHARACTERS = 100
+# What a row counts for beyond its text, so that a host of tiny arguments is cut short too.
+_ROW_CHARACTERS = 40
+_BEYOND_PLAIN = re.compile(r"[^\t\n -~]")
+# Unicode files these under letters, marks and symbols, but they draw nothing.
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc"
+    "\U000e0100-\U000e01ef]"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    name: str
+    text: str
+    is_string: bool
+
+    @property
+    def lines(self) -> int:
+        return self.text.count("\n") + 1
+
+
+@dataclass(frozen=True, slots=True)
+class Arguments:
+    rows: list[Argument]
+    is_cut: bool
+
+
+@register.filter
+def revealed(text: str) -> SafeString:
+    """Escape the text, and name each character that is invisible or changes direction."""
+    return mark_safe(_BEYOND_PLAIN.sub(_reveal, escape(text)))
+
+
+@register.simple_tag
+def list_arguments(arguments: Mapping[str, Any], whole: bool = False) -> Arguments:
+    rows: list[Argument] = []
+    room = LISTED_CHARACTERS
+    for name, value in arguments.items():
+        text, is_string = _as_text(value, indent=2), isinstance(value, str)
+        room -= len(name) + _ROW_CHARACTERS
+        if len(text) > room and not whole:
+            last = Argument(shorten(name, 200), text[: max(room, 0)] + "…", is_string)
+            return Arguments([*rows, last], is_cut=True)
+        rows.append(Argument(name, text, is_string))
+        room -= len(text)
+    return Arguments(rows, is_cut=False)
+
+
+@register.filter
+def preview(arguments: Mapping[str, Any]) -> SafeString:
+    """The first few plain values, for one line."""
+    values = [_as_text(value) for value in arguments.values() if not isinstance(value, list | dict)]
+    line = " · ".join(" ".join(value[:_PREVIEW_CHARACTERS].split()) for value in values[:3])
+    return revealed(shorten(line, _PREVIEW_CHARACTERS))
+
+
+def _as_text(value: Any, indent: int | None = None) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def _reveal(match: re.Match[str]) -> str:
+    character = match[0]
+    if character.isprintable() and not _BLANK.match(character):
+        return character
+    return f'<mark class="invisible">U+{ord(character):04X}</mark>'
