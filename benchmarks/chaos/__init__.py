@@ -1,0 +1,1 @@
+"""Real processes under a mixed workload and a stream of faults, judged from the outside."""
