@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from agents.access import access_session, agents_of, find
+from agents.access import access_session, agents_of, find, sessions_of
 from agents.context.parts import reasoning_of
 from agents.events import parse_seq
 from agents.models import Call, Message, Session
@@ -26,7 +26,9 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
     agents = list(agents_of(member).select_related("model"))
     if not agents and member.is_admin:
         return redirect("setup")
-    return render(request, "chat/home.html", {"agents": sorted(agents, key=is_scripted)})
+    last_used = sessions_of(member).order_by("id").values_list("agent", flat=True).last()
+    agents.sort(key=lambda agent: (is_scripted(agent), agent.id != last_used))
+    return render(request, "chat/home.html", {"agents": agents})
 
 
 @never_cache

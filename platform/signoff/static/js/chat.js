@@ -71,6 +71,7 @@ follow({
   path: () => `/ws/sessions/${chat.dataset.session}?after=${heardSeq}`,
   onEvent,
   onState(open) {
+    if (open) drafts.expectAfresh();
     if (broken.socket || !open) update();
     setBroken("socket", !open);
   },

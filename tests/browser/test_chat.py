@@ -1,0 +1,157 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.pages import OUTAGE, ChatPage, refusal
+from tests.scripted import Hold, call, calls, fail, say
+
+
+def test_a_rejection_and_an_answer_reach_the_model_as_typed(stage, server):
+    lookup = Hold()
+    server.tool("lookup", hold=lookup)
+    question = {"title": "Refund", "question": "How much?", "suggestions": ["Half", "Nothing"]}
+    server.script(
+        calls(("lookup", {"order": "A1"}), ("refund", {"amount": 90})),
+        call("ask_user", question),
+        call("ask_user", question | {"title": "Again"}),
+        say("Understood."),
+    )
+    chat = stage.start()
+    other_tab = ChatPage(chat.page.context.new_page())
+    other_tab.page.goto(chat.page.url)
+
+    expect(chat.state).to_contain_text("Running lookup…")
+    running = chat.page.locator(".call").first
+    running.get_by_text("lookup").click()
+    note = chat.cards.get_by_label("Note")
+    note.fill("Too much.\nAsk")
+    lookup.release()
+    expect(running.get_by_text("ok", exact=True)).to_be_visible()
+    chat.page.keyboard.type(" first.")
+    chat.cards.get_by_role("button", name="Reject").click()
+    expect(other_tab.cards.first).to_contain_text("Rejected by owner")
+    expect(other_tab.cards.first.get_by_role("button")).to_have_count(0)
+
+    chat.expect_state("Waiting for your answer")
+    other_tab.page.get_by_role("button", name="Half").click()
+    again = chat.page.get_by_role("article", name="Again")
+    again.get_by_label("Your answer").fill("Forty")
+    again.get_by_role("button", name="Answer").click()
+    expect(chat.answers).to_contain_text("Understood.")
+    expect(again).to_be_focused()
+    chat.expect_at_rest()
+
+    _, rejection, *answers = server.requests[-1].results
+    assert rejection.endswith("Too much.\nAsk first.")
+    assert answers == ["Half", "Forty"]
+    assert [effect.tool for effect in server.effects] == ["lookup"]
+    chat.expect_same_after_reload()
+
+
+def test_a_turn_that_is_stopped_or_fails_says_so_after_a_reload(stage, server):
+    hold = Hold()
+    server.script(say("Half of this, and no more.", hold=hold, reasoning="Let me think."))
+    chat = stage.start()
+    expect(chat.draft).to_have_text("Half of this,")
+    chat.stop.click()
+    expect(chat.transcript.get_by_text("Stopped", exact=True)).to_be_visible()
+    chat.expect_at_rest()
+    assert hold.dropped.wait(20)
+
+    server.script(fail(429, "Slow down.", {"Retry-After": "25"}))
+    chat.send("Again.")
+    chat.page.reload()
+    chat.expect_state(re.compile(r"Retrying in \d+ seconds\. .*Slow down"))
+    chat.stop.click()
+    chat.expect_at_rest()
+
+    server.script(fail(400, "No such <b>model</b>."))
+    chat.send("Once more.")
+    expect(chat.transcript).to_contain_text("No such <b>model</b>.")
+    chat.expect_at_rest()
+    chat.expect_same_after_reload()
+
+
+def test_text_from_before_a_crash_gives_way_to_the_new_attempt(stage, server):
+    first, second = Hold(), Hold()
+    server.script(
+        say("The first attempt is lost.", hold=first, reasoning="Old thought."),
+        say("Second try, done now.", hold=second),
+    )
+    chat = stage.start(expected_errors=OUTAGE)
+    expect(chat.draft).to_have_text("The first att")
+    stage.site.restart()
+    expect(chat.draft).to_have_text(["Second try"])
+    expect(chat.page.get_by_text("Old thought.")).to_have_count(0)
+    second.release()
+    expect(chat.answers.locator("p")).to_have_text(["Second try, done now."])
+    chat.expect_at_rest()
+
+
+def test_messages_during_a_turn_steer_it_wait_behind_it_or_are_withdrawn(stage, server):
+    hold = Hold()
+    server.tool("lookup", hold=hold)
+    server.script(call("lookup"), say("Steered."), say("Next job done."))
+    chat = stage.start()
+    chat.expect_state("Running lookup…")
+
+    chat.send("Use euros.")
+    chat.send("Never mind this.")
+    chat.box.fill("Then the next job.")
+    chat.page.get_by_role("button", name="Queue").click()
+    expect(chat.queued).to_contain_text(["next step", "next step", "a turn of its own"])
+    chat.queued.filter(has_text="Never mind").get_by_role("button", name="Withdraw").click()
+    expect(chat.queued).to_have_count(2)
+
+    hold.release()
+    expect(chat.answers).to_contain_text(["Steered.", "Next job done."])
+    expect(chat.queued).to_have_count(0)
+    chat.expect_at_rest()
+    said = [request.last_user_text for request in server.requests]
+    assert said == ["Go.", "Use euros.", "Then the next job."]
+    assert b"Never mind" not in server.requests[-1].raw
+    chat.expect_same_after_reload()
+
+
+def test_the_composer_keeps_text_that_was_not_sent(stage, server):
+    server.script(say("Hello."), say("Noted."))
+    chat = stage.start(expected_errors=[*refusal(413), *OUTAGE, "htmx:"])
+    error = chat.page.get_by_role("alert")
+
+    # The first is refused by the action, and the second before it reaches Django.
+    for length, message in ((2001, "at most 2,000 bytes"), (100_000, "up to 2,000 bytes")):
+        chat.box.fill("x" * length)
+        chat.box.press("Enter")
+        expect(error).to_contain_text(message)
+        expect(chat.box).to_have_value("x" * length)
+
+    chat.box.fill("日本")
+    chat.box.dispatch_event("keydown", {"key": "Enter", "isComposing": True})
+    chat.box.press("Shift+Enter")
+    chat.page.keyboard.insert_text("語")
+    chat.page.context.set_offline(True)
+    chat.box.press("Enter")
+    expect(error).to_contain_text("The server did not answer")
+    chat.page.context.set_offline(False)
+    chat.box.press("Enter")
+    expect(chat.answers.last).to_contain_text("Noted.")
+    expect(error).to_be_hidden()
+    assert [request.last_user_text for request in server.requests] == ["Go.", "日本\n語"]
+
+
+def test_a_long_session_opens_at_its_end_and_loads_the_rest_in_place(stage, server):
+    server.script(*(calls(*(("lookup", {"order": f"{r}-{n}"}) for n in range(75))) for r in "AB"))
+    server.script(say("All looked up."))
+    chat = stage.start("The first message.")
+    expect(chat.answers).to_be_in_viewport()
+    expect(chat.page.locator(".call .badge")).to_have_text(["Done"] * 150)
+
+    chat.page.reload()
+    expect(chat.answers).to_be_in_viewport()
+    expect(chat.transcript).not_to_contain_text("The first message.")
+    oldest = chat.page.locator(".call").first.element_handle()
+    chat.page.get_by_role("button", name="Show earlier messages").click()
+    expect(chat.transcript).to_contain_text("The first message.")
+    assert 0 < oldest.bounding_box()["y"] < chat.page.viewport_size["height"]
+    orders = [f"{r}-{n}" for r in "AB" for n in range(75)]
+    expect(chat.page.locator(".call .fold-preview")).to_have_text(orders)

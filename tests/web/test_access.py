@@ -1,0 +1,126 @@
+"""Every page and form, as each member of the cast and as nobody."""
+
+import pytest
+from django.urls import URLPattern, reverse
+
+from agents.models import Event, Session
+from agents.web import urls as chat_urls
+from approvals.web import urls as inbox_urls
+from tests.scripted import Hold, calls, say
+from tests.web.reading import HTMX, read
+
+OPEN_TO_MEMBERS = {"home", "recent_sessions", "inbox", "inbox_settled"}
+
+
+@pytest.fixture
+def routes(world, server):
+    """A session with one of everything, and by route name its arguments and what to post."""
+    world.configure(agent={"subagents": ["helper"]})
+    server.tool("notify", drop=True)
+    server.respond_with(lambda request: say("At work.", hold=Hold()))
+    server.script(
+        calls(
+            ("notify", {}),
+            ("delegate", {"agent": "helper", "prompt": "Work.", "background": True}),
+            ("ask_user", {"title": "Sure?", "question": "Are you sure?"}),
+            ("refund", {"amount": 5}),
+        )
+    )
+    chat = world.chat(title="A private title")
+    first = chat.send("A private message")
+    [unknown], [question] = chat.pending("unknowns"), chat.pending("questions")
+    [approval], [task] = chat.pending(), chat.list("tasks")
+    chat.waiting()
+    queued = chat.send("A private afterthought")
+    vote = {"decision": "approve", "digest": approval["digest"]}
+    return {
+        "session": ([chat.id], None),
+        "session_changes": ([chat.id], None),
+        "earlier_items": ([chat.id, task["id"]], None),
+        "whole_call": ([chat.id, unknown["call"]], None),
+        "whole_message": ([chat.id, first["id"]], None),
+        "request": ([approval["id"]], None),
+        "withdraw_message": ([chat.id, queued["id"]], {}),
+        "send_message": ([chat.id], {"text": "More."}),
+        "compact_session": ([chat.id], {}),
+        "decide_approval": ([approval["id"]], vote),
+        "acknowledge_unknown": ([unknown["id"]], {}),
+        "stop_task": ([task["id"]], {}),
+        "answer_question": ([question["id"]], {"text": "Yes."}),
+        "stop_turn": ([first["turn"]], {}),
+    }
+
+
+def visit(client, routes, **options):
+    def status(name, arguments, form):
+        path = reverse(name, args=arguments)
+        response = client.get(path) if form is None else client.post(path, form, **options)
+        if response.status_code == 302 and response.url.startswith("/accounts/login"):
+            return "sign in"
+        return response.status_code
+
+    return {name: status(name, *route) for name, route in routes.items()}
+
+
+def names(patterns):
+    for pattern in patterns:
+        yield from (
+            [pattern.name] if isinstance(pattern, URLPattern) else names(pattern.url_patterns)
+        )
+
+
+def test_only_its_owner_reaches_anything_of_a_session(routes, cast, signed_in):
+    every_route = set(names([*chat_urls.urlpatterns, *inbox_urls.urlpatterns]))
+    assert every_route == {*routes, *OPEN_TO_MEMBERS, "start_session", "setup", "setup_demo"}
+    events = Event.objects.count()
+
+    assert visit(signed_in(None), routes) == dict.fromkeys(routes, "sign in")
+    for stranger in (cast.teammate, cast.auditor, cast.outsider):
+        assert visit(signed_in(stranger), routes) == dict.fromkeys(routes, 404)
+        for name in OPEN_TO_MEMBERS:
+            page = signed_in(stranger).get(reverse(name), follow=True).text
+            assert "private" not in page
+            assert "refund" not in page
+    forged = visit(signed_in(cast.owner, enforce_csrf_checks=True), routes)
+    assert forged == {name: 200 if form is None else 403 for name, (_, form) in routes.items()}
+    assert Event.objects.count() == events
+
+    allowed = visit(signed_in(cast.owner), routes, headers=HTMX)
+    assert allowed == {name: 200 if form is None else 204 for name, (_, form) in routes.items()}
+
+
+def test_an_approver_sees_the_card_and_nothing_else_of_the_session(routes, cast, signed_in):
+    admin, session_id = signed_in(cast.admin), routes["session"][0][0]
+    for path in ("/inbox", reverse("request", args=routes["request"][0])):
+        page = admin.get(path).text
+        assert "for owner" in read(admin, path).text
+        assert not [secret for secret in ("private", "Are you sure", session_id) if secret in page]
+        assert f"/sessions/{session_id}" in read(signed_in(cast.owner), path).values("href")
+
+    allowed = {"request": 200, "decide_approval": 302, "acknowledge_unknown": 302}
+    assert visit(admin, routes) == dict.fromkeys(routes, 404) | allowed
+
+
+def test_a_session_does_not_lend_its_address_to_anothers_rows(routes, cast, signed_in):
+    teammate = signed_in(cast.teammate)
+    own = teammate.post("/sessions", {"agent": "support", "text": "Mine."}).url.split("/")[-1]
+    nested = {name: ([own, ids[1]], form) for name, (ids, form) in routes.items() if len(ids) == 2}
+    assert list(visit(teammate, nested).values()) == [404] * 4
+
+
+def test_who_may_start_a_session(world, cast, signed_in):
+    route = {"start_session": ([], {"agent": "support", "text": "Hello."})}
+    visitors = [None, cast.auditor, cast.outsider, cast.teammate]
+    statuses = [visit(signed_in(member), route)["start_session"] for member in visitors]
+    assert statuses == ["sign in", 403, 400, 302]
+    assert Session.objects.get().owner == cast.teammate.user
+
+
+def test_the_open_pages_need_a_sign_in(database, signed_in):
+    pages = dict.fromkeys(OPEN_TO_MEMBERS, ((), None))
+    assert visit(signed_in(None), pages) == dict.fromkeys(pages, "sign in")
+
+
+def test_a_team_without_agents_is_told_what_to_do(cast, signed_in):
+    assert signed_in(cast.admin).get("/").url == reverse("setup")
+    assert "Ask an admin of acme" in read(signed_in(cast.owner), "/").text

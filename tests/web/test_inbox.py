@@ -1,0 +1,109 @@
+import pytest
+
+from approvals.models import Request
+from approvals.web.inbox import PAGE_SIZE
+from signoff.accounts.members import add_member
+from tests.scripted import calls
+from tests.web.reading import HTMX, count_queries, read
+
+
+@pytest.fixture
+def admin(cast, signed_in):
+    return signed_in(cast.admin)
+
+
+def ask(world, count=1, **arguments):
+    world.server.script(calls(*(("refund", {"amount": n, **arguments}) for n in range(count))))
+    chat = world.chat()
+    chat.send()
+    return chat, sorted(chat.pending(count=count), key=lambda approval: approval["id"])
+
+
+def vote(client, approval, **fields):
+    form = {"decision": "approve", "digest": approval["digest"], **fields}
+    return client.post(f"/inbox/{approval['id']}/decision", form, headers=HTMX)
+
+
+def walk(client, path):
+    page = read(client, path)
+    following = [a["href"] for _, a in page.elements if a.get("rel") == "next"]
+    rest = walk(client, path.split("?")[0] + following[0]) if following else []
+    return [page.values("data-request"), *rest]
+
+
+@pytest.mark.both_databases
+def test_pages_hold_each_request_once_and_cost_the_same_however_many_wait(world, admin):
+    _, [first] = ask(world)
+    few = count_queries(admin, "/inbox")
+    chat, more = ask(world, 2 * PAGE_SIZE + 1)
+    ids = [approval["id"] for approval in (first, *more)]
+    assert count_queries(admin, "/inbox") == few
+    assert walk(admin, "/inbox") == [ids[:20], ids[20:40], ids[40:]]
+
+    chat.cancel()  # These are all settled at one instant.
+    vote(admin, first)
+    settled = [request_id for page in walk(admin, "/inbox/settled") for request_id in page]
+    assert settled == [ids[0], *reversed(ids[1:])]
+    assert "Nothing waits for you" in read(admin, "/inbox").text
+
+
+def test_a_card_on_the_page_stays_once_settled_but_only_for_those_who_may_see_it(
+    world, admin, cast, signed_in
+):
+    _, [approval] = ask(world)
+    world.decide(approval, "reject", note="Not this one.")
+    path = f"/inbox?shown={approval['id']}"
+    card = read(admin, path, headers=HTMX)
+    assert "Rejected by owner" in card.text
+    assert "Not this one." in card.text
+    assert "form" not in card.tags
+    assert read(signed_in(cast.teammate), path).values("data-request") == []
+
+
+def test_a_vote_that_cannot_count_says_why(world, admin):
+    _, [approval] = ask(world)
+    stale = vote(admin, approval, digest="sha256:other")
+    assert (stale.status_code, "Read the approval again" in stale.text) == (409, True)
+    assert vote(admin, approval, decision="").status_code == 400
+    assert vote(admin, approval, note="x" * 10_001).status_code == 413
+    assert Request.objects.get().is_pending
+
+    assert vote(admin, approval).status_code == 204
+    late = vote(admin, approval, decision="reject")
+    assert (late.status_code, "approved by admin" in late.text) == (409, True)
+
+
+def test_a_card_says_who_must_decide_and_who_has(world, cast, signed_in):
+    approvers = {"group": "finance", "count": 2}
+    rule = {"name": "two-eyes", "tool": "refund", "effect": "ask", "approvers": approvers}
+    world.configure(rules=[rule | {"expires_after": "4h"}])
+    fay = signed_in(add_member("fay", "acme", groups=["finance"]))
+    chat, [approval] = ask(world, to="pay\u202eee")
+
+    requester = read(signed_in(cast.owner), f"/{chat.path}")
+    assert "Waiting for 2 approvals from finance" in requester.text
+    assert "approve" not in requester.values("value")
+    assert vote(signed_in(cast.owner), approval).status_code == 403
+
+    card = read(fay, "/inbox")
+    assert {"approve", approval["digest"]} <= set(card.values("value"))
+    assert approval["expires_at"] in card.values("datetime")
+    assert "to payU+202Eee Rule two-eyes" in card.text
+    vote(fay, approval, note="Checked.")
+    card = read(fay, "/inbox")
+    assert "from finance (has 1) Votes fay approved: Checked. Your vote is in." in card.text
+    assert "approve" not in card.values("value")
+
+
+def test_a_card_that_hides_part_of_its_arguments_cannot_approve(world, admin):
+    _, [approval] = ask(world, padding=" " * 5000, account="someone else's")
+    listed, alone = read(admin, "/inbox"), read(admin, f"/inbox/{approval['id']}")
+    assert "someone else's" not in listed.text
+    assert "approve" not in listed.values("value")
+    assert "someone else's" in alone.text
+    assert "approve" in alone.values("value")
+
+
+@pytest.mark.parametrize("path", ["/inbox/x", "/inbox?after=x", "/inbox/settled?after=x"])
+def test_a_malformed_id_is_merely_missing(admin, path):
+    assert admin.get(path).status_code == 404
