@@ -6,16 +6,16 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
 
 from agents.access import agents_of, find
-from agents.kernel import cancelling, mailbox
+from agents.kernel import cancelling, faults, mailbox
 from agents.kernel.change import open_change
 from agents.models import Frame, Mail, Message, Runner, Session, Task, Turn
 from agents.schemas import Schema
 from signoff.accounts.models import Member
 from signoff.errors import Conflict, Forbidden, Invalid, TooLarge
 from signoff.ids import parse_id
+from signoff.rows import Writes
 from signoff.text import clean_text, shorten
 
 TITLE_CHARACTERS = 200
@@ -38,18 +38,20 @@ def start_session(
     agent = agents_of(member).filter(name=clean_text(agent_name)).first()
     if agent is None:
         raise _no_such_agent(member, agent_name)
-    with transaction.atomic():
-        session = Session.objects.create(
-            team_id=member.team_id,
-            owner=member.user,
-            agent=agent,
-            title=title.strip(),
-            unattended=unattended,
-        )
-        runner = Runner.objects.create(id=session.id, session=session)
-        Frame.objects.create(
-            id=session.id, session=session, runner=runner, agent=agent, agent_path=[agent.name]
-        )
+    session = Session(
+        team_id=member.team_id,
+        owner=member.user,
+        agent=agent,
+        title=title.strip(),
+        unattended=unattended,
+    )
+    ids = {"id": session.id, "session_id": session.id}
+    writes = Writes()
+    writes.insert(session)
+    writes.insert(Runner(**ids))
+    writes.insert(Frame(**ids, runner_id=session.id, agent=agent, agent_path=[agent.name]))
+    with faults.atomic("start_session"):
+        writes.flush()
     return session
 
 
@@ -70,7 +72,7 @@ def post_message(
     if session.agent.retired:
         detail = f"The agent {session.agent.name} was removed. Start a session with another."
         raise Conflict("agent_removed", detail)
-    with open_change(session.id) as change:
+    with open_change(session.id, "post_message") as change:
         if not change.session.title:
             title = shorten(" ".join(text[:1000].split()), _DERIVED_TITLE_CHARACTERS)
             change.update(change.session, title=title)
@@ -81,7 +83,7 @@ def post_message(
 
 def withdraw_message(member: Member, session: Session, message_id: str | UUID) -> None:
     require_may_act(member)
-    with open_change(session.id) as change:
+    with open_change(session.id, "withdraw_message") as change:
         taken = Message.objects.filter(id=parse_id(message_id, "message"), frame=session.id)
         if taken.exists():
             raise Conflict("already_read", "The agent has already read this message.")
@@ -91,19 +93,19 @@ def withdraw_message(member: Member, session: Session, message_id: str | UUID) -
 
 def cancel_turn(turn: Turn) -> None:
     """Cancelling twice, or too late, does no harm."""
-    with open_change(turn.session_id) as change:
+    with open_change(turn.session_id, "cancel_turn") as change:
         cancelling.cancel_turn(change, Turn.objects.get(id=turn.id))
 
 
 def cancel_task(task: Task) -> None:
-    with open_change(task.session_id) as change:
+    with open_change(task.session_id, "cancel_task") as change:
         cancelling.cancel_task(change, Task.objects.get(id=task.id))
 
 
 def request_compaction(member: Member, session: Session) -> None:
     """It starts at the root frame's next round, or at once if the frame is not working."""
     require_may_act(member)
-    with open_change(session.id) as change:
+    with open_change(session.id, "request_compaction") as change:
         root = mailbox.root_frame(change)
         if root.turn_id and not root.compacting:
             change.update(root, compaction_requested=True)

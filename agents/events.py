@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 from uuid import UUID
 
+from django.db.models import prefetch_related_objects
+
+from agents import sql
 from agents.models import Call, Event, EventType, Message
 from agents.shapes import CallData, show_call, show_id, show_message
 from signoff.errors import Invalid
@@ -37,13 +40,13 @@ def read_events(
     session_id: UUID, after: int, limit: int, up_to: int | None = None
 ) -> list[EventData]:
     last = after + limit if up_to is None else min(after + limit, up_to)
-    events = Event.objects.filter(session=session_id, seq__gt=after, seq__lte=last)
-    return show_events(list(events.order_by("seq")))
+    return show_events(sql.events(session_id, after, last))
 
 
 def show_events(events: Sequence[Event]) -> list[EventData]:
-    messages = Message.objects.select_related("author").in_bulk(_subjects(events, "message."))
-    calls = Call.objects.in_bulk(_subjects(events, "call."))
+    messages = sql.by_id(Message, _subjects(events, "message."))
+    prefetch_related_objects([m for m in messages.values() if m.author_id], "author")
+    calls = sql.by_id(Call, _subjects(events, "call."))
 
     def data_of(event: Event) -> Mapping[str, Any]:
         if event.data is not None or event.subject_id is None:
@@ -52,17 +55,18 @@ def show_events(events: Sequence[Event]) -> list[EventData]:
             return show_message(messages[event.subject_id])
         return _call_as_of(event, calls[event.subject_id])
 
-    return [
-        EventData(
-            seq=event.seq,
-            type=event.type,
-            turn=show_id(event.turn_id),
-            frame=show_id(event.frame_id),
-            at=event.at.isoformat(),
-            data=data_of(event),
-        )
-        for event in events
-    ]
+    return [show_event(event, data_of(event)) for event in events]
+
+
+def show_event(event: Event, data: Mapping[str, Any]) -> EventData:
+    return EventData(
+        seq=event.seq,
+        type=event.type,
+        turn=show_id(event.turn_id),
+        frame=show_id(event.frame_id),
+        at=event.at.isoformat(),
+        data=data,
+    )
 
 
 def _subjects(events: Sequence[Event], prefix: str) -> set[UUID]:

@@ -2,8 +2,12 @@
 
 from uuid import UUID
 
+from agents.events import EventData
 from agents.models import Session
 from signoff.push import Feed, Push
+from signoff.text import dump_json_quickly
+
+_PUSHED_CHARACTERS = 32_000
 
 
 def _latest_events(session_ids: list[UUID]) -> dict[UUID, Push]:
@@ -11,10 +15,19 @@ def _latest_events(session_ids: list[UUID]) -> dict[UUID, Push]:
     return {session_id: {"seq": seq} for session_id, seq in rows}
 
 
-# ``{"seq"}``: events up to that number are stored. The other pushes are about an answer that is
-# being streamed: ``{"kind", "offset", "text"}`` is a delta, and ``{"saved"}`` how much is stored.
+# ``{"seq"}``: events up to that number are stored, and ``"events"`` may hold the latest as JSON.
+# The other pushes are about an answer that is being streamed: ``{"kind", "offset", "text"}`` is a
+# delta, and ``{"saved"}`` says how much of it is stored.
 SESSIONS = Feed("sessions", check=_latest_events)
 
 # ``{"runner"}``: that runner has new input. Every worker follows the one key.
 RUNNERS = Feed("runners")
 ALL_RUNNERS = UUID(int=0)
+
+
+def push_events(session_id: UUID, events: list[EventData]) -> None:
+    """Small events travel with the push, so that a follower who is up to date reads nothing."""
+    push: Push = {"seq": events[-1]["seq"]}
+    if len(text := dump_json_quickly(events)) <= _PUSHED_CHARACTERS:
+        push["events"] = text
+    SESSIONS.publish(session_id, push)

@@ -4,6 +4,7 @@ Events are read from the table by number, so a push only spares the wait. Deltas
 Where some are missed, the saved draft fills the gap, so a client never sees text with a hole.
 """
 
+import json
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from dataclasses import dataclass, field
@@ -11,9 +12,10 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from agents import sql
 from agents.events import EventData, read_events
 from agents.feeds import SESSIONS
-from agents.models import EventType, Frame, Message
+from agents.models import EventType, Message
 from signoff import threads
 from signoff.push import Push
 
@@ -30,16 +32,15 @@ async def follow_session(session_id: UUID, after: int) -> AsyncGenerator[EventDa
         async for event in follower.fill_gaps():
             yield event
         while True:
-            pushes = await subscription.take()
-            for push, following in zip(pushes, [*pushes[1:], {}], strict=True):
-                # One read serves a run of announcements.
-                if "seq" not in push or following.get("seq", 0) < push["seq"]:
-                    async for event in follower.receive(push):
-                        yield event
+            for push in await subscription.take():
+                async for event in follower.receive(push):
+                    yield event
 
 
 @dataclass
-class _Draft:
+class _Cursor:
+    """How much of one attempt at an answer the client has been sent."""
+
     since: int
     sent: dict[str, int] = field(default_factory=lambda: {"reasoning": 0, "text": 0})
     # Deltas from beyond a gap.
@@ -50,9 +51,13 @@ class _Follower:
     def __init__(self, session_id: UUID, after: int) -> None:
         self._session_id = session_id
         self._seq = after
-        self._drafts: dict[str, _Draft] = {}
+        self._drafts: dict[str, _Cursor] = {}
 
     async def receive(self, push: Push) -> AsyncIterator[EventData]:
+        if "events" in push and push["seq"] > self._seq:
+            for event in json.loads(push["events"]):
+                if event["seq"] == self._seq + 1:
+                    yield self._passing(event)
         async for event in self.catch_up(push["seq"] if "seq" in push else push["since"]):
             yield event
         if "text" in push:
@@ -69,11 +74,7 @@ class _Follower:
                 read_events, self._session_id, self._seq, _EVENTS_PER_READ, up_to
             )
             for event in events:
-                self._seq += 1
-                answered = event["data"].get("role") == Message.Role.ASSISTANT
-                if event["frame"] and (answered or event["type"] in _ENDS_DRAFT):
-                    self._drafts[event["frame"]] = _Draft(self._seq)
-                yield event
+                yield self._passing(event)
             if len(events) < _EVENTS_PER_READ:
                 return
 
@@ -89,11 +90,18 @@ class _Follower:
                     for event in self._delta(push):
                         yield event
 
-    def _draft_of(self, push: Push) -> _Draft | None:
+    def _passing(self, event: EventData) -> EventData:
+        self._seq += 1
+        answered = event["data"].get("role") == Message.Role.ASSISTANT
+        if event["frame"] and (answered or event["type"] in _ENDS_DRAFT):
+            self._drafts[event["frame"]] = _Cursor(self._seq)
+        return event
+
+    def _draft_of(self, push: Push) -> _Cursor | None:
         """None for a push about an answer that has since been stored or thrown away."""
         draft = self._drafts.get(push["frame"])
         if draft is None or draft.since < push["since"]:
-            draft = self._drafts[push["frame"]] = _Draft(push["since"])
+            draft = self._drafts[push["frame"]] = _Cursor(push["since"])
         return draft if draft.since == push["since"] else None
 
     def _is_behind(self, push: Push) -> bool:
@@ -119,6 +127,5 @@ class _Follower:
 
 
 def _saved_drafts(session_id: UUID) -> list[Push]:
-    frames = Frame.objects.filter(session=session_id, draft__isnull=False)
-    rows = frames.values_list("id", "turn", "draft")
-    return [draft | {"frame": str(frame), "turn": str(turn)} for frame, turn, draft in rows]
+    frames = sql.drafting_frames(session_id)
+    return [frame.draft | {"frame": str(frame.id), "turn": str(frame.turn_id)} for frame in frames]

@@ -4,9 +4,7 @@ from collections.abc import Iterable
 from typing import TypedDict
 from uuid import UUID
 
-from django.db.models import Count, Q, Sum
-
-from agents.models import ModelCall, Task
+from agents import sql
 
 
 class UsageData(TypedDict):
@@ -25,28 +23,17 @@ def no_usage() -> UsageData:
 
 def usage_by_turn(turn_ids: Iterable[UUID]) -> dict[UUID, UsageData]:
     usage = {turn_id: no_usage() for turn_id in turn_ids}
-    sums = (
-        ModelCall.objects.filter(turn__in=usage, billable=True)
-        .values("turn")
-        .annotate(
-            input=Sum("input_tokens", default=0),
-            output=Sum("output_tokens", default=0),
-            cached=Sum("cached_tokens", default=0),
-            dollars=Sum("cost"),
-            unreported=Count("id", filter=Q(input_tokens=None)),
-            unpriced=Count("id", filter=Q(cost=None, input_tokens__isnull=False)),
+    if not usage:
+        return usage
+    sums, with_tasks = sql.usage(usage)
+    for turn_id, used in sums.items():
+        usage[turn_id] = UsageData(
+            input_tokens=int(used.input_tokens),
+            output_tokens=int(used.output_tokens),
+            cached_tokens=int(used.cached_tokens),
+            cost=None if used.unpriced or used.cost is None else float(round(used.cost, 10)),
+            complete=not used.unreported,
         )
-    )
-    for row in sums:
-        unknown_cost = row["unpriced"] or row["dollars"] is None
-        usage[row["turn"]] = UsageData(
-            input_tokens=int(row["input"]),
-            output_tokens=int(row["output"]),
-            cached_tokens=int(row["cached"]),
-            cost=None if unknown_cost else float(round(row["dollars"], 10)),
-            complete=not row["unreported"],
-        )
-    running = Task.objects.filter(turn__in=usage, status=Task.Status.RUNNING)
-    for turn_id in running.values_list("turn", flat=True):
+    for turn_id in with_tasks:
         usage[turn_id]["complete"] = False
     return usage

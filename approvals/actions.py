@@ -25,7 +25,7 @@ def cast_vote(
 ) -> Request:
     """One rejection settles an approval. Otherwise it is settled once every requirement is met."""
     _check_note(note)
-    with _locked(member, approval) as (change, member, approval):
+    with _locked(member, approval, "cast_vote") as (change, member, approval):
         requirements = counts_for(member, group_names(member), approval)
         if not requirements:
             raise Forbidden("not_an_approver", f"This needs {approval.needs}.")
@@ -59,7 +59,7 @@ def answer_question(member: Member, question: Request, text: str) -> Request:
         raise TooLarge("message_too_large", detail, field="text")
     if not text.strip():
         raise Invalid("invalid_field", "text: The answer is empty.", field="text")
-    with _locked(member, question) as (change, member, question):
+    with _locked(member, question, "answer_question") as (change, member, question):
         _require_pending(change, question)
         settle_request(change, question, Request.Status.ANSWERED, member.user, text)
         settle_call(change, question.call, Call.Status.SUCCEEDED, text)
@@ -69,7 +69,7 @@ def answer_question(member: Member, question: Request, text: str) -> Request:
 def acknowledge_unknown(member: Member, unknown: Request, note: str = "") -> Request:
     """Take it out of the inbox. The call's outcome stays unknown, and nothing runs."""
     _check_note(note)
-    with _locked(member, unknown) as (change, member, unknown):
+    with _locked(member, unknown, "acknowledge_unknown") as (change, member, unknown):
         _require_pending(change, unknown)
         settle_request(change, unknown, Request.Status.ACKNOWLEDGED, member.user, note)
     return unknown
@@ -90,9 +90,11 @@ def _count_votes(change: Change, approval: Request, vote: Vote) -> None:
 
 
 @contextmanager
-def _locked(member: Member, request: Request) -> Iterator[tuple[Change, Member, Request]]:
+def _locked(
+    member: Member, request: Request, name: str
+) -> Iterator[tuple[Change, Member, Request]]:
     """Both are read again under the session's lock: what counts is this moment."""
-    with open_change(request.session_id) as change:
+    with open_change(request.session_id, name) as change:
         current = Member.objects.select_related("user").filter(id=member.id).first()
         if current is None:
             raise NotFound(request.kind)

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from agents.kernel import faults
 from agents.providers import retry
-from tests.rig.kernel import Kernel
+from tests.rig.kernel import COMMITS, Kernel
 from tests.rig.promises import check_promises
 from tests.rig.remote import RemoteWorld
 from tests.rig.sites import SHAPES
@@ -26,8 +27,11 @@ def kernel(database, settings, monkeypatch):
     monkeypatch.setattr(retry, "POLICY", quick)
     settings.DRAIN_SECONDS = 0
     settings.LIMITS = replace(settings.LIMITS, requests_per_minute=10**6)  # Tests poll.
+    commits = set()
+    monkeypatch.setattr(faults, "hook", lambda name, side: commits.add(name))
     with Kernel() as running:
         yield running
+    assert commits <= set(COMMITS)
 
 
 @pytest.fixture

@@ -14,7 +14,8 @@ from agents.following import follow_session
 from signoff import threads
 from signoff.api.views import ApiView
 from signoff.errors import Problem
-from signoff.sockets import encode_event, identify, while_allowed
+from signoff.sockets import identify, while_allowed
+from signoff.text import dump_json_quickly
 
 KEEP_ALIVE_SECONDS = 15
 
@@ -58,7 +59,9 @@ async def _as_server_sent(events: AsyncGenerator[EventData]) -> AsyncIterator[st
             async with aclosing(events):
                 async for event in events:
                     seq = f"id: {event['seq']}\n" if event["seq"] else ""
-                    await queue.put(f"{seq}event: {event['type']}\ndata: {encode_event(event)}\n\n")
+                    await queue.put(
+                        f"{seq}event: {event['type']}\ndata: {dump_json_quickly(event)}\n\n"
+                    )
         await queue.put("")
 
     filling = asyncio.create_task(fill())

@@ -23,26 +23,31 @@ class Cut:
     kept: list[int]
 
 
-def find_trim(history: History, rendering: Rendering, keep_tokens: float) -> int | None:
+@dataclass(frozen=True, slots=True)
+class Keep:
+    """How much of the end of a history to leave as it is, in tokens."""
+
+    recent: float = 0
+    # For what the model has not read yet: the latest inputs, and the last round's results.
+    unread: float = 0
+
+
+def find_trim(history: History, rendering: Rendering, keep: Keep) -> int | None:
     """The position before which to trim, if that is worth it."""
-    index = _start_of_recent(history, rendering, keep_tokens, float("inf"), in_turn=True)
+    index = _start_of_kept(history, rendering, keep)
     if sum(rendering.bulk[:index]) < rendering.view.window * _WORTH_TRIMMING:
         return None
     return history.entries[index - 1].message.position + 1
 
 
 def find_cut(
-    history: History,
-    rendering: Rendering,
-    turn_id: UUID | None,
-    keep_tokens: float,
-    last_round_tokens: float,
+    history: History, rendering: Rendering, keep: Keep, turn_id: UUID | None
 ) -> Cut | None:
-    """Leave the latest ``keep_tokens``, and the last round if it is within ``last_round_tokens``.
-
-    ``turn_id`` is the open turn. None is returned if a summary would replace nothing.
-    """
-    index = _start_of_recent(history, rendering, keep_tokens, last_round_tokens, bool(turn_id))
+    """``turn_id`` is the open turn. None is returned if a summary would replace nothing."""
+    index = _start_of_kept(history, rendering, keep)
+    last = history.entries[-1] if history.entries else None
+    if turn_id and last and last.is_answer and not last.calls:
+        index = min(index, len(history.entries) - 1)  # The turn comes back to it after its wait.
     covered = history.summary.covers if history.summary else 0
     kept = _current_request(history, rendering, index, turn_id) if turn_id else []
     new = [i for i in range(index) if history.entries[i].message.position >= covered]
@@ -53,26 +58,16 @@ def find_cut(
     return Cut(history.summary, entries, tokens, entries[-1].message.position + 1, kept)
 
 
-def _start_of_recent(
-    history: History,
-    rendering: Rendering,
-    keep_tokens: float,
-    last_round_tokens: float,
-    in_turn: bool,
-) -> int:
-    sizes = rendering.sizes
-    index = len(sizes)
-    # What the model has not read yet stays: the latest inputs, and the last round's results.
-    while in_turn and index and not history.entries[index - 1].is_answer:
+def _start_of_kept(history: History, rendering: Rendering, keep: Keep) -> int:
+    index, kept, unread = len(rendering.sizes), 0, True
+    while index:
+        entry = history.entries[index - 1]
+        unread = unread and (not entry.is_answer or bool(entry.calls))
+        kept += rendering.sizes[index - 1]
+        if kept > (max(keep.recent, keep.unread) if unread else keep.recent):
+            break
+        unread = unread and not entry.is_answer
         index -= 1
-    if index and sizes[index - 1] <= last_round_tokens and history.entries[index - 1].calls:
-        index -= 1
-    elif in_turn and index == len(sizes) and index and not history.entries[index - 1].calls:
-        index -= 1  # A final answer, which the turn will come back to after its wait.
-    kept = sum(sizes[index:])
-    while index and kept + sizes[index - 1] <= keep_tokens:
-        index -= 1
-        kept += sizes[index]
     return index
 
 

@@ -1,11 +1,10 @@
 """The part of a frame's history that the model still sees, held in memory during a lease."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import Q
-
+from agents import sql
 from agents.models import Call, Frame, Message, Summary
 
 
@@ -45,14 +44,11 @@ class History:
         """Read what is new. Only the calls of the last entry can have changed."""
         if frame.summary_id != (self.summary.id if self.summary else None):
             self.summary, self.entries = frame.summary, []
-        if self.entries:
-            start = self.entries.pop().message.position if self.open_calls else self.length
-            wanted = Q(position__gte=start)
-        elif self.summary:
-            wanted = Q(position__gte=self.summary.covers) | Q(position__in=self.summary.kept)
+        if self.open_calls:
+            self.entries += load_entries(frame.id, self.entries.pop().message.position)
         else:
-            wanted = Q()
-        self.entries += load_entries(frame.id, wanted)
+            kept = self.summary.kept if self.summary and not self.entries else ()
+            self.entries += load_entries(frame.id, self.length, also=kept)
 
     def apply(self, summary: Summary) -> None:
         self.summary = summary
@@ -63,11 +59,9 @@ class History:
         ]
 
 
-def load_entries(frame_id: UUID, wanted: Q) -> list[Entry]:
-    query = Message.objects.filter(wanted, frame=frame_id)
-    messages = list(query.order_by("position"))
-    calls = defaultdict(list)
-    if any(message.role == Message.Role.ASSISTANT for message in messages):
-        for call in Call.objects.filter(message__in=query).order_by("index"):
-            calls[call.message_id].append(call)
-    return [Entry(message, calls[message.id]) for message in messages]
+def load_entries(frame_id: UUID, start: int, also: Sequence[int] = ()) -> list[Entry]:
+    messages, calls = sql.history(frame_id, start, also)
+    entries = {message.id: Entry(message) for message in messages}
+    for call in calls:
+        entries[call.message_id].calls.append(call)
+    return list(entries.values())

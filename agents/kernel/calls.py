@@ -5,10 +5,18 @@ from agents.kernel.change import Change
 from agents.kernel.gate import gate
 from agents.kernel.turns import resume_frame
 from agents.models import Call, EventType, Frame
+from agents.shapes import show_call
 
 
 def emit_call(change: Change, type: EventType, call: Call) -> None:
-    change.emit(type, turn=call.turn_id, frame=call.frame_id, subject=call.id)
+    change.emit(
+        type,
+        show_call(call),
+        turn=call.turn_id,
+        frame=call.frame_id,
+        subject=call.id,
+        in_subject=True,
+    )
 
 
 def end_call(change: Change, call: Call, status: Call.Status, result: str) -> None:

@@ -4,76 +4,78 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db import connection, models, transaction
-from django.db.models.functions import Now
-from django.utils import timezone
+from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.utils.module_loading import import_string
 
-from agents.feeds import SESSIONS
+from agents import sql
+from agents.events import EventData, show_event
+from agents.feeds import push_events
+from agents.kernel import faults
 from agents.kernel.wakeups import announce
-from agents.models import Event, EventType, Frame, Runner, Session
+from agents.models import Event, EventType, Frame, Runner
+from signoff.rows import Writes
 
 # SQLite has one writer at a time, and those that find it busy sleep and poll. Queue here instead.
 _sqlite_writer = threading.RLock()
 
 
-class Fence(NamedTuple):
-    """What a holder learns as it checks its lease."""
-
-    wakes: int
-    team_revision: int
-    # An earlier run of this transaction reported an error, and may have committed even so.
-    is_retry: bool
-
-
 class Change:
-    fence: Fence  # Only in the transactions of a lease.
+    """Writes made through it are sent together: before the next query, or at its end."""
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
-        self.now = timezone.now()
+    def __init__(self, locked: sql.Locked) -> None:
+        self.locked = locked
+        self.session = locked.session
+        self.now = locked.now
         self.events: list[Event] = []
+        # The same events as clients see them.
+        self.shown: list[EventData] = []
         self.inserted: list[models.Model] = []
         # The runners that have more to do because of this change.
         self.woken: set[UUID] = set()
+        # An earlier run of this transaction reported an error, and may have committed even so.
+        self.is_retry = False
+        self._writes = Writes()
+        self._changed = False
 
     def insert(self, *rows: models.Model) -> None:
-        """The rows are all of one model."""
-        if rows:
-            type(rows[0])._default_manager.bulk_create(rows)
-            self.inserted += rows
+        for row in rows:
+            self._writes.insert(row)
+            self.inserted.append(row)
+            self._changed = True
 
     def update(self, row: models.Model, **values: Any) -> None:
-        for name, value in values.items():
-            setattr(row, name, value)
-        row.save(update_fields=values)
+        self._writes.update(row, values)
+        self._changed = True
 
     def emit(
         self,
         type: EventType,
-        data: Mapping[str, Any] | None = None,
+        data: Mapping[str, Any],
         *,
         turn: UUID | None = None,
         frame: UUID | None = None,
         subject: UUID | None = None,
+        in_subject: bool = False,
     ) -> None:
+        """With ``in_subject``, the data is not stored again: ``agents.events`` reads that row."""
         self.session.last_seq += 1
-        self.events.append(
-            Event(
-                session_id=self.session.id,
-                seq=self.session.last_seq,
-                type=type,
-                turn_id=turn,
-                frame_id=frame,
-                at=self.now,
-                subject_id=subject,
-                data=data,
-            )
+        event = Event(
+            session_id=self.session.id,
+            seq=self.session.last_seq,
+            type=type,
+            turn_id=turn,
+            frame_id=frame,
+            at=self.now,
+            subject_id=subject,
+            data=None if in_subject else data,
         )
+        self.insert(event)
+        self.events.append(event)
+        self.shown.append(show_event(event, event.data or data))
 
     def report(self, type: EventType, frame: Frame, data: Mapping[str, Any]) -> None:
         """Emit an event about a frame, in the turn that it is part of."""
@@ -89,40 +91,45 @@ class Change:
     def after_commit(self, function: Callable[[], object]) -> None:
         transaction.on_commit(function)
 
+    def _before_query(self, execute: Callable[..., Any], *query: Any) -> Any:
+        self._writes.flush()
+        return execute(*query)
+
     def _finish(self) -> None:
         session = self.session
-        self.insert(*self.events)
-        self.update(
-            session,
-            last_seq=session.last_seq,
-            version=session.version + 1,
-            updated_at=self.now if self.events else session.updated_at,
-        )
         if self.inserted:
             for listener in _listeners():
                 listener(self)
+        for runner in sql.by_id(Runner, self.woken).values():
+            self.update(runner, wakes=runner.wakes + 1, due_at=self.now)
+            self.after_commit(partial(announce, runner.id, held=bool(runner.holder)))
         if self.events:
-            self.after_commit(lambda: SESSIONS.publish(session.id, {"seq": session.last_seq}))
-        if self.woken:
-            runners = Runner.objects.filter(id__in=self.woken)
-            runners.update(wakes=models.F("wakes") + 1, due_at=Now())
-            for runner_id, holder in runners.values_list("id", "holder"):
-                self.after_commit(partial(announce, runner_id, held=bool(holder)))
+            self.update(session, last_seq=session.last_seq, updated_at=self.now)
+            self.after_commit(partial(push_events, session.id, self.shown))
+        if self._changed:
+            self.update(session, version=session.version + 1)
+        self._writes.flush()
 
 
 @contextmanager
-def open_change(session_id: UUID, *, skip_locked: bool = False) -> Iterator[Change]:
-    """Lock the session. With ``skip_locked``, a session that is locked already does not exist."""
+def open_change(
+    session_id: UUID, name: str, *, runner_id: UUID | None = None, skip_locked: bool = False
+) -> Iterator[Change]:
+    """Lock the session. With ``skip_locked``, a session that is locked already does not exist.
+
+    ``name`` is that of the commit's fault points.
+    """
+    connection = connections[DEFAULT_DB_ALIAS]
     # Inside a transaction this thread is SQLite's writer already, and must not wait for the queue.
     queued = connection.vendor == "sqlite" and not connection.in_atomic_block
-    with _sqlite_writer if queued else nullcontext(), transaction.atomic():
-        sessions = Session.objects.select_for_update(no_key=True, skip_locked=skip_locked)
-        change = Change(sessions.get(id=session_id))
-        yield change
-        change._finish()
+    with _sqlite_writer if queued else nullcontext(), faults.atomic(name):
+        change = Change(sql.lock_session(session_id, runner_id, skip_locked=skip_locked))
+        with connection.execute_wrapper(change._before_query):
+            yield change
+            change._finish()
 
 
 @cache
 def _listeners() -> list[Callable[[Change], None]]:
-    """Each is called inside the transaction, once its events and other rows are written."""
+    """Each is called inside the transaction, once its events and other rows are made."""
     return [import_string(name) for name in settings.EVENT_LISTENERS]

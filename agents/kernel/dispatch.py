@@ -84,7 +84,7 @@ def _read_arguments(text: str) -> tuple[dict[str, Any], str]:
 def _screen(change: Change, state: FrameState, call: Call, tool: Tool | None) -> None:
     """Leave the call pending if it may run."""
     if tool is None:
-        offered = ", ".join(spec.name for spec in state.window.opening.tools) or "none"
+        offered = ", ".join(name for name in state.tools if name != read_result.name) or "none"
         fault = texts.UNKNOWN_TOOL.format(tool=call.tool, tools=offered)
         return end_call(change, call, Call.Status.FAILED, fault)
     if faults := tool.schema.faults(call.arguments):

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from agents.context import texts
-from agents.context.cuts import Cut, find_cut, find_trim
+from agents.context.cuts import Cut, Keep, find_cut, find_trim
 from agents.context.prompt import Opening, write_tail
 from agents.context.rendering import View
 from agents.kernel.builtins.reading import read_result
@@ -20,6 +20,7 @@ TRIM_FROM = 0.6
 PREPARE_FROM = 0.75
 COMPACT_FROM = 0.85
 RECENT = 0.25  # So much of the latest history is left as it is.
+UNREAD = 0.5  # Or so much, of what the model has not read yet.
 BACK_OFF = 0.05  # After a compaction that did not help, so much must be added before the next.
 
 MAX_OVERFLOWS = 3
@@ -34,7 +35,7 @@ class Reason(StrEnum):
 
 def fit_prompt(change: Change, state: FrameState) -> bool:
     """Build the next prompt. False if a compaction has to come first."""
-    if compact_on_request(change, state):
+    if take_up_compaction(change, state):
         return False
     window = state.window
     _build(change, state)
@@ -54,8 +55,8 @@ def should_prepare(state: FrameState) -> bool:
     return window.tokens >= max(window.size * PREPARE_FROM, window.compact_from_tokens)
 
 
-def compact_on_request(change: Change, state: FrameState) -> bool:
-    """Also true for a compaction that began earlier, perhaps in a process that has died."""
+def take_up_compaction(change: Change, state: FrameState) -> bool:
+    """Begin one that was requested. True if one has begun, perhaps in a process that has died."""
     frame = state.frame
     if not state.is_current or not (frame.compacting or frame.compaction_requested):
         return False
@@ -66,37 +67,39 @@ def compact_on_request(change: Change, state: FrameState) -> bool:
     return True
 
 
-def make_room(change: Change, state: FrameState) -> bool:
+def make_room(change: Change, state: FrameState, refused_estimate: int) -> bool:
     """After the provider refused the prompt as too long. False if nothing is left to try."""
     window = state.window
+    if state.frame.compacting:
+        return True
     window.overflows += 1
     if window.overflows > MAX_OVERFLOWS:
         return False
-    refused = window.estimate
     _build(change, state)  # The error may have revealed a smaller window.
     if cut_for(state, Reason.OVERFLOW):
         _begin(change, state, Reason.OVERFLOW)
         return True
-    return window.estimate < refused
+    return window.estimate < refused_estimate
 
 
 def cut_for(state: FrameState, reason: str) -> Cut | None:
     window = state.window
-    if reason == Reason.REQUESTED:
-        keep, last_round = 0.0, float("inf") if state.is_running else 0.0
-    elif reason == Reason.OVERFLOW and window.overflows > 1:
-        keep, last_round = 0.0, 0.0
-    else:
-        keep, last_round = min(window.size * RECENT, window.rendering.tokens / 2), window.size / 2
     turn_id = state.turn_id if state.is_running else None
-    cut = find_cut(state.history, window.rendering, turn_id, keep, last_round)
-    if cut is None and reason == Reason.OVERFLOW:
-        return find_cut(state.history, window.rendering, turn_id, 0, 0)
-    return cut
+    unread = window.size * UNREAD if turn_id else 0
+    usual = Keep(min(window.size * RECENT, window.rendering.tokens / 2), unread)
+    if reason == Reason.REQUESTED:
+        choices = [Keep(unread=unread)]
+    elif reason == Reason.OVERFLOW:
+        choices = [usual, Keep()] if window.overflows <= 1 else [Keep()]
+    else:
+        choices = [usual]
+    cuts = (find_cut(state.history, window.rendering, keep, turn_id) for keep in choices)
+    return next(filter(None, cuts), None)
 
 
 def finish_compaction(change: Change, state: FrameState, summary: Summary | str) -> None:
     window, frame = state.window, state.frame
+    _build(change, state)
     before = window.tokens
     if isinstance(summary, str):
         end_compaction(change, frame, {"status": "failed", "message": summary})
@@ -127,7 +130,9 @@ def _begin(change: Change, state: FrameState, reason: Reason) -> None:
 
 def _trim(change: Change, state: FrameState) -> None:
     window = state.window
-    if position := find_trim(state.history, window.rendering, window.size * RECENT):
+    if position := find_trim(
+        state.history, window.rendering, Keep(window.size * RECENT, window.size)
+    ):
         change.update(state.frame, trimmed_before=position)
         _build(change, state)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from django.conf import settings
-from django.db.models import Q
 
+from agents import sql
 from agents.context import texts
 from agents.context.history import load_entries
 from agents.context.sizes import excerpt
@@ -14,7 +14,7 @@ from agents.kernel.change import Change
 from agents.kernel.endings import CANCELLED, Ending
 from agents.kernel.gate import gate
 from agents.kernel.mailbox import deliver_result
-from agents.kernel.messages import add_message, next_position
+from agents.kernel.messages import add_message
 from agents.kernel.turns import end_turn
 from agents.models import Agent, Call, EventType, Frame, Message, ModelCall, Outcome, Task
 from agents.shapes import show_frame, show_task
@@ -71,7 +71,7 @@ def end_frame(change: Change, frame: Frame, ending: Ending, *, note: str = "") -
     if frame.is_root:
         assert frame.turn is not None
         if note:
-            position = next_position(frame)
+            position = sql.next_position(frame.id)
             add_message(change, frame, position, Message.Role.NOTE, kind="interrupted", text=note)
         end_turn(change, frame, frame.turn, ending)
     elif frame.is_task:
@@ -139,7 +139,7 @@ def drop_draft(change: Change, frame: Frame) -> None:
 
 def progress_of(frame: Frame) -> str:
     """The frame's last few rounds, in brief."""
-    entries = load_entries(frame.id, Q(position__gte=next_position(frame) - _ROUNDS_OF_PROGRESS))
+    entries = load_entries(frame.id, sql.next_position(frame.id) - _ROUNDS_OF_PROGRESS)
     lines = []
     for entry in (entry for entry in entries if entry.is_answer):
         lines.append(excerpt(entry.message.text, 4000))
@@ -169,7 +169,7 @@ def _keep_draft(change: Change, frame: Frame) -> None:
     text = frame.draft["text"]
     drop_draft(change, frame)
     if text.strip():
-        position = next_position(frame)
+        position = sql.next_position(frame.id)
         add_message(change, frame, position, Message.Role.ASSISTANT, kind="interrupted", text=text)
 
 

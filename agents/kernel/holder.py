@@ -4,10 +4,10 @@ import asyncio
 import logging
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from uuid import UUID, uuid4
 
 from django.conf import settings
-from django.utils import timezone
 
 from agents.context.history import History
 from agents.kernel.change import Change
@@ -29,6 +29,18 @@ logger = logging.getLogger(__name__)
 _CLAIM_TRIES = 5
 
 
+@dataclass(frozen=True)
+class _Job:
+    frame: Frame  # As it was when the loop started.
+    loop: FrameLoop
+    task: asyncio.Task[None]
+
+    def is_for(self, frame: Frame | None) -> bool:
+        """False once the frame's turn has ended: its stream or tools are no longer wanted."""
+        began = (self.frame.turn_id, self.frame.status)
+        return frame is not None and (frame.turn_id, frame.status) == began
+
+
 class Holder:
     def __init__(self, runner_id: UUID, process: str) -> None:
         self.runner_id = runner_id
@@ -38,7 +50,7 @@ class Holder:
         self.has_news = False
         self._name = f"{process}:{uuid4().hex[:12]}"
         self._nudged = asyncio.Event()
-        self._loops: dict[UUID, tuple[FrameLoop, asyncio.Task[None]]] = {}
+        self._jobs: dict[UUID, _Job] = {}
         self._histories: dict[UUID, History] = {}
         self._summarisers: dict[UUID, Summariser] = {}
         self._drain_until: float | None = None
@@ -46,14 +58,14 @@ class Holder:
     def wake(self) -> None:
         self.has_news = True
         self._nudged.set()
-        for loop, _ in self._loops.values():
-            loop.execution.interrupt()
+        for job in self._jobs.values():
+            job.loop.execution.interrupt()
 
     def drain(self, until: float) -> None:
         """Start nothing more. Tools that are running have until then, by the monotonic clock."""
         self._drain_until = until
-        for loop, _ in self._loops.values():
-            loop.state.draining = True
+        for job in self._jobs.values():
+            job.loop.state.draining = True
         self._nudged.set()
 
     async def run(self, *, skip_locked: bool) -> None:
@@ -65,7 +77,7 @@ class Holder:
                 self._nudged.clear()
                 self.has_news = False
                 self._collect()
-                busy = bool(self._loops) or any(s.is_busy for s in self._summarisers.values())
+                busy = bool(self._jobs) or any(s.is_busy for s in self._summarisers.values())
                 plan = await lease.commit(survey, lease, busy=busy)
                 if plan is None:
                     return
@@ -74,7 +86,7 @@ class Holder:
         except LeaseLost:
             logger.warning("The lease on %s was lost.", self.runner_id)
         finally:
-            await self._drop(list(self._loops))
+            await self._drop(list(self._jobs))
             for summariser in self._summarisers.values():
                 summariser.cancel()
 
@@ -93,58 +105,54 @@ class Holder:
 
     async def _follow(self, lease: Lease, plan: Plan) -> None:
         self.wakes_seen = plan.wakes
-        await self._drop(
-            [
-                frame_id
-                for frame_id, (loop, _) in self._loops.items()
-                if frame_id not in plan.at_work or plan.turns[frame_id] != loop.state.turn_id
-            ]
-        )
-        for frame_id in self._summarisers.keys() - plan.turns.keys():
+        frames = plan.frames
+        await self._drop([id for id, job in self._jobs.items() if not job.is_for(frames.get(id))])
+        for frame_id in self._summarisers.keys() - frames.keys():
             self._summarisers.pop(frame_id).cancel()
-        self._histories = {id: kept for id, kept in self._histories.items() if id in plan.turns}
-        for frame_id in plan.ready:
-            if frame_id not in self._loops and self._drain_until is None:
-                self._start(lease, frame_id, plan.turns[frame_id])
-        timeout = (plan.due_at - timezone.now()).total_seconds() if plan.due_at else None
+        self._histories = {id: kept for id, kept in self._histories.items() if id in frames}
+        for frame in frames.values():
+            if frame.can_go_on and frame.id not in self._jobs and self._drain_until is None:
+                self._start(lease, frame)
         with suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
+            async with asyncio.timeout(plan.due_in_seconds):
                 await self._nudged.wait()
 
-    def _start(self, lease: Lease, frame_id: UUID, turn_id: UUID) -> None:
-        if frame_id not in self._summarisers:
-            self._summarisers[frame_id] = Summariser(lease, self._nudged.set)
-        state = FrameState(frame_id, turn_id, self._histories.pop(frame_id, None) or History())
-        loop = FrameLoop(lease, state, self._summarisers[frame_id])
+    def _start(self, lease: Lease, frame: Frame) -> None:
+        assert frame.turn_id is not None
+        if frame.id not in self._summarisers:
+            self._summarisers[frame.id] = Summariser(lease, self._nudged.set)
+        state = FrameState(
+            frame.id, frame.turn_id, self._histories.pop(frame.id, None) or History()
+        )
+        loop = FrameLoop(lease, state, self._summarisers[frame.id])
         task = asyncio.create_task(_run_guarded(lease, loop))
         task.add_done_callback(lambda _: self._nudged.set())
-        self._loops[frame_id] = loop, task
+        self._jobs[frame.id] = _Job(frame, loop, task)
 
     def _collect(self) -> None:
-        for frame_id, (loop, task) in list(self._loops.items()):
-            if task.done():
-                del self._loops[frame_id]
-                task.result()
-                if loop.step is Step.REST:
-                    self._histories[frame_id] = loop.state.history
+        for frame_id, job in list(self._jobs.items()):
+            if job.task.done():
+                del self._jobs[frame_id]
+                job.task.result()
+                if job.loop.step is Step.REST:
+                    self._histories[frame_id] = job.loop.state.history
 
     async def _drop(self, frame_ids: list[UUID]) -> None:
-        tasks = [self._loops.pop(frame_id)[1] for frame_id in frame_ids]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-        if tasks:
+        if tasks := [self._jobs.pop(frame_id).task for frame_id in frame_ids]:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
             self._nudged.set()
 
     async def _hand_back(self, lease: Lease, until: float) -> None:
         """A stream is dropped at once, since asking again is harmless. A tool is waited for."""
-        while self._loops and (left := until - time.monotonic()) > 0:
-            await self._drop([id for id, (loop, _) in self._loops.items() if loop.is_streaming])
-            if tasks := [task for _, task in self._loops.values()]:
+        while self._jobs and (left := until - time.monotonic()) > 0:
+            await self._drop([id for id, job in self._jobs.items() if job.loop.is_streaming])
+            if tasks := [job.task for job in self._jobs.values()]:
                 await asyncio.wait(tasks, timeout=min(left, 0.1))
             self._collect()
-        await self._drop(list(self._loops))
-        await lease.commit(_release_for_another, lease)
+        await self._drop(list(self._jobs))
+        await lease.commit(_hand_back, lease)
 
 
 async def _run_guarded(lease: Lease, loop: FrameLoop) -> None:
@@ -166,7 +174,7 @@ def _fail(change: Change, frame_id: UUID, turn_id: UUID) -> None:
         end_frame(change, frame, failed("internal_error", message, retryable=True))
 
 
-def _release_for_another(change: Change, lease: Lease) -> None:
+def _hand_back(change: Change, lease: Lease) -> None:
     settle_interrupted(change, lease.runner_id)
-    lease.release(change.now)
+    lease.release(change, change.now)
     change.after_commit(lambda: announce(lease.runner_id, held=False))

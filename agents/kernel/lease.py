@@ -5,15 +5,15 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from agents.kernel.change import Change, Fence, open_change
+from agents.kernel import faults
+from agents.kernel.change import Change, open_change
 from agents.models import Runner
 from signoff import threads
 
@@ -30,13 +30,8 @@ class LeaseLost(Exception):
     pass
 
 
-def claimable() -> Q:
-    """Times are the database's, so that the clocks of the machines need not agree."""
-    return Q(holder="", due_at__lte=Now()) | Q(lease_expires_at__lt=Now())
-
-
-def expiry() -> Any:
-    return Now() + timedelta(seconds=settings.LEASE_SECONDS)
+def expiry(now: datetime) -> datetime:
+    return now + timedelta(seconds=settings.LEASE_SECONDS)
 
 
 class Lease:
@@ -49,11 +44,6 @@ class Lease:
         self.valid_until = valid_until
         self._nudge = nudge
 
-    @property
-    def row(self) -> QuerySet[Runner]:
-        """Empty once the lease is lost."""
-        return Runner.objects.filter(id=self.runner_id, lease=self.number)
-
     async def commit(
         self, step: Callable[Concatenate[Change, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
@@ -62,7 +52,7 @@ class Lease:
         while True:
             try:
                 result, more_to_do = await threads.WRITERS.run(
-                    self._transact, lambda change: step(change, *args, **kwargs), is_retry
+                    self._transact, step.__name__, lambda c: step(c, *args, **kwargs), is_retry
                 )
             except threads.DATABASE_TROUBLE as error:
                 logger.warning("A transaction failed and is tried again: %s", type(error).__name__)
@@ -78,33 +68,40 @@ class Lease:
     async def confirm(self) -> None:
         """Just before a tool starts: a process that was paused past its lease must not go on."""
         while (now := time.monotonic()) >= self.valid_until:
-            await self.commit(lambda _: self.row.update(lease_expires_at=expiry()))
+            await self.commit(self.extend)
             self.valid_until = now + settings.LEASE_SECONDS
 
-    def release(self, due_at: datetime | None) -> None:
-        """Inside a fenced transaction. Inputs take the same lock, so none can slip in between."""
-        self.row.update(lease=self.number + 1, holder="", lease_expires_at=None, due_at=due_at)
+    def extend(self, change: Change) -> None:
+        change.update(Runner(id=self.runner_id), lease_expires_at=expiry(change.now))
 
-    def _transact(self, step: Callable[[Change], T], is_retry: bool) -> tuple[T, bool]:
-        with open_change(self.session_id) as change:
-            # A statement of its own after the lock, so that it sees a takeover that held the lock.
-            fence = self.row.values_list("wakes", "session__team__revision").first()
-            if fence is None:
-                raise LeaseLost
-            change.fence = Fence(*fence, is_retry)
+    def release(self, change: Change, due_at: datetime | None) -> None:
+        """Inputs take the same lock as this change, so none can slip in between."""
+        row = Runner(id=self.runner_id)
+        change.update(row, lease=self.number + 1, holder="", lease_expires_at=None, due_at=due_at)
+
+    def _transact(self, name: str, step: Callable[[Change], T], is_retry: bool) -> tuple[T, bool]:
+        with open_change(self.session_id, name.lstrip("_"), runner_id=self.runner_id) as change:
+            self._check_fence(change)
+            change.is_retry = is_retry
             result = step(change)
             more_to_do = self.runner_id in change.woken
             change.woken.discard(self.runner_id)
         return result, more_to_do
 
+    def _check_fence(self, change: Change) -> None:
+        if change.locked.lease != self.number:
+            raise LeaseLost
+
 
 def renew(leases: Sequence[Lease]) -> None:
     """The heartbeat. A locked row is left for the next beat, so this waits for nobody."""
     valid_until = time.monotonic() + settings.LEASE_SECONDS
-    with transaction.atomic():
+    with faults.atomic("renew"):
         held = _still_held(leases).select_for_update(no_key=True, skip_locked=True)
         renewed = set(held.values_list("id", flat=True))
-        Runner.objects.filter(id__in=renewed).update(lease_expires_at=expiry())
+        Runner.objects.filter(id__in=renewed).update(
+            lease_expires_at=Now() + timedelta(seconds=settings.LEASE_SECONDS)
+        )
     for lease in leases:
         if lease.runner_id in renewed:
             lease.valid_until = valid_until

@@ -59,9 +59,10 @@ class FrameLoop:
         def on_current_rows(change: Change) -> T:
             self.state.refresh(change)
             result = step(change, self.state, *args, **kwargs)
-            self.state.mark_current(change)
+            self.state.mark_current()
             return result
 
+        on_current_rows.__name__ = step.__name__
         self._committing = True
         try:
             return await self._lease.commit(on_current_rows)
@@ -78,7 +79,7 @@ class FrameLoop:
             reply = await complete(state.setup.endpoints, prompt, stream)
             await stream.draft.finish()
         except ModelError as error:
-            return await self.commit(steps.record_model_error, error)
+            return await self.commit(steps.record_model_error, error, estimate)
         finally:
             stream.draft.abandon()
         usage = model_call(state.frame, state.turn_id, reply.attempt)
@@ -92,7 +93,7 @@ class _Stream:
     def __init__(self, loop: FrameLoop, lease: Lease) -> None:
         self._loop = loop
         self._lease = lease
-        self.draft = Draft(lease, loop.state, loop.state.setup.endpoints[0].name)
+        self.draft = Draft(lease, loop.state)
 
     def on_text(self, text: str) -> None:
         self.draft.add("text", text)
@@ -105,5 +106,5 @@ class _Stream:
         state = self._loop.state
         call = model_call(state.frame, state.turn_id, attempt, error)
         await self._loop.commit(record_failure, call, error, retry)
-        if retry:
-            self.draft = Draft(self._lease, state, retry.endpoint.name)
+        if retry and state.is_running:
+            self.draft = Draft(self._lease, state)

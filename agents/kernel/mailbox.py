@@ -4,37 +4,39 @@ from typing import Any
 
 from django.conf import settings
 
+from agents import sql
 from agents.kernel.change import Change
 from agents.kernel.endings import CANCELLED
 from agents.kernel.turns import (
+    check_chain,
     end_turn,
-    may_start_itself,
-    open_turn,
     queue_mail,
     queue_turn,
     resume_frame,
     start_turn,
 )
-from agents.models import EventType, Frame, Mail, Task, Turn
+from agents.models import EventType, Frame, Mail, Outcome, Task, Turn
 from agents.shapes import show_mail
 from signoff.errors import TooMany
 
 
 def root_frame(change: Change) -> Frame:
-    return Frame.objects.get(id=change.session.id)
+    return sql.get(Frame, change.session.id)
 
 
 def deliver_message(
     change: Change, mail: Mail, *, steer: bool, output_schema: dict[str, Any] | None
 ) -> Turn:
-    current = open_turn(change)
+    current = sql.open_turn(change.session.id)
     if current:
         _check_room(change)
     # A schema belongs to a turn, and nobody steers a turn that runs under another's authority.
     if current and steer and output_schema is None and current.actor_id == mail.actor_id:
         _join(change, mail, current)
         return current
-    turn = Turn(session=change.session, actor=mail.actor, output_schema=output_schema)
+    turn = Turn(
+        session=change.session, actor=mail.actor, output_schema=output_schema, created_at=change.now
+    )
     _begin(change, mail, turn, behind=current)
     return turn
 
@@ -42,14 +44,17 @@ def deliver_message(
 def deliver_result(change: Change, task: Task, text: str, *, may_start_turn: bool) -> None:
     origin = task.turn
     mail = Mail(session=change.session, actor=origin.actor, task=task, text=text)
-    current = open_turn(change)
+    current = sql.open_turn(change.session.id)
     if current and current.actor_id == origin.actor_id:
         _join(change, mail, current)
         return
+    latest = root_frame(change).turn or origin
     turn = Turn(
-        session=change.session, actor=origin.actor, origin=Turn.Origin.TASK, chain=origin.chain + 1
+        session=change.session, actor=origin.actor, origin=Turn.Origin.TASK, chain=latest.chain + 1
     )
-    if may_start_turn and may_start_itself(change, turn):
+    # Whoever stops a turn that a task started does not want the next task to start another.
+    stopped = latest.origin == Turn.Origin.TASK and latest.outcome == Outcome.CANCELLED
+    if may_start_turn and not stopped and check_chain(change, turn):
         _begin(change, mail, turn, behind=current)
     else:
         queue_mail(change, mail, None)

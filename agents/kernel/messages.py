@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from django.db.models import Max
-
 from agents.kernel.change import Change
 from agents.models import EventType, Frame, Mail, Message
+from agents.shapes import show_message
 
 
 def add_message(
@@ -21,12 +20,20 @@ def add_message(
         **fields,
     )
     change.insert(message)
-    change.emit(EventType.MESSAGE_ADDED, turn=frame.turn_id, frame=frame.id, subject=message.id)
+    change.emit(
+        EventType.MESSAGE_ADDED,
+        show_message(message),
+        turn=frame.turn_id,
+        frame=frame.id,
+        subject=message.id,
+        in_subject=True,
+    )
     return message
 
 
 def add_mail(change: Change, frame: Frame, position: int, mailbox: list[Mail]) -> list[Message]:
     """Move mail from the mailbox into the history."""
+    assert frame.turn is not None
     if stored := [mail.id for mail in mailbox if not mail._state.adding]:
         Mail.objects.filter(id__in=stored).delete()
     return [
@@ -36,14 +43,9 @@ def add_mail(change: Change, frame: Frame, position: int, mailbox: list[Mail]) -
             position + offset,
             Message.Role.TASK if mail.task_id else Message.Role.USER,
             id=mail.id,
-            author_id=None if mail.task_id else mail.actor_id,
+            author=None if mail.task_id else frame.turn.actor,
             task_id=mail.task_id,
             text=mail.text,
         )
         for offset, mail in enumerate(mailbox)
     ]
-
-
-def next_position(frame: Frame) -> int:
-    last: int = frame.messages.aggregate(last=Max("position", default=-1))["last"]
-    return last + 1

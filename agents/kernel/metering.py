@@ -35,10 +35,16 @@ def model_call(
 
 def store_once(change: Change, call: ModelCall) -> bool:
     """False if an earlier run of this transaction has stored it."""
-    if change.fence.is_retry and ModelCall.objects.filter(id=call.id).exists():
+    if change.is_retry and ModelCall.objects.filter(id=call.id).exists():
         return False
     change.insert(call)
     return True
+
+
+def open_draft(change: Change, frame: Frame, model: str) -> None:
+    """From here on, a cancel or a recovery can tell that a request was under way."""
+    since = change.session.last_seq
+    change.update(frame, draft={"since": since, "model": model, "text": "", "reasoning": ""})
 
 
 def meter_reply(change: Change, state: FrameState, call: ModelCall) -> bool:
@@ -69,6 +75,7 @@ def record_failure(
         report_retry(
             change, state.frame, error.code, error.message, retry.endpoint.name, retry.in_seconds
         )
+        open_draft(change, state.frame, retry.endpoint.name)
 
 
 def report_retry(

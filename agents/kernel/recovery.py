@@ -4,12 +4,13 @@ from uuid import UUID
 
 from django.db.models import Q
 
+from agents import sql
 from agents.context import texts
 from agents.kernel.calls import emit_call, end_as_unknown
 from agents.kernel.change import Change, open_change
 from agents.kernel.endings import failed
 from agents.kernel.frames import drop_draft, end_compaction, end_frame
-from agents.kernel.lease import claimable, expiry
+from agents.kernel.lease import expiry
 from agents.kernel.metering import report_retry
 from agents.models import Call, EventType, Frame, Runner, Session
 
@@ -18,19 +19,19 @@ MAX_CRASHES = 5
 
 def claim(runner_id: UUID, holder: str, *, skip_locked: bool) -> Runner | None:
     """None if the runner has nothing due, or is someone else's."""
-    # Finding our own name means that an earlier try committed, though it reported an error.
-    available = Runner.objects.filter(claimable() | Q(holder=holder), id=runner_id)
-    session_id = available.values_list("session", flat=True).first()
-    if session_id is None:
+    runner = sql.find(Runner, runner_id)
+    if runner is None:
         return None
     try:
-        with open_change(session_id, skip_locked=skip_locked) as change:
-            runner = available.select_for_update(no_key=True).first()
-            if runner and runner.holder != holder:
+        with open_change(runner.session_id, "claim", skip_locked=skip_locked) as change:
+            runner = sql.lock_runner(runner_id)
+            due_at = runner.lease_expires_at if runner.holder else runner.due_at
+            # Our own name is there if an earlier try committed, though it reported an error.
+            if runner.holder != holder and due_at and due_at <= change.now:
                 _take(change, runner, holder)
     except Session.DoesNotExist:
         return None
-    return runner
+    return runner if runner.holder == holder else None
 
 
 def settle_interrupted(change: Change, runner_id: UUID) -> None:
@@ -52,7 +53,11 @@ def settle_interrupted(change: Change, runner_id: UUID) -> None:
 def _take(change: Change, runner: Runner, holder: str) -> None:
     crashed = bool(runner.holder)
     change.update(
-        runner, lease=runner.lease + 1, holder=holder, lease_expires_at=expiry(), due_at=None
+        runner,
+        lease=runner.lease + 1,
+        holder=holder,
+        lease_expires_at=expiry(change.now),
+        due_at=None,
     )
     if crashed:
         settle_interrupted(change, runner.id)

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Q
-
 from agents.context import texts
 from agents.context.history import Entry, load_entries
 from agents.context.prompt import list_todos, open_todos
@@ -203,7 +201,7 @@ def _longest_streak(state: FrameState, entry: Entry) -> tuple[str, int]:
     first = max(entry.message.position - reach, 0)
     recent = state.history.entries[-reach:]
     if state.history.summary and first < state.history.summary.covers:
-        recent = load_entries(state.frame_id, Q(position__gte=first))
+        recent = load_entries(state.frame_id, first)
     rounds = [e for e in reversed(recent) if e.is_answer and e.message.turn_id == state.turn_id]
 
     def streak(call: Call) -> int:

@@ -11,11 +11,13 @@ from functools import partial
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import Q
+from django.db.models.functions import Now
 
 from agents.feeds import ALL_RUNNERS, RUNNERS
 from agents.kernel import wakeups
 from agents.kernel.holder import Holder
-from agents.kernel.lease import claimable, read_wakes, renew
+from agents.kernel.lease import read_wakes, renew
 from agents.models import Runner
 from signoff import threads
 
@@ -114,7 +116,11 @@ class KernelService:
 
 
 def _due(held: list[UUID], limit: int) -> list[UUID]:
-    due = Runner.objects.filter(claimable()).exclude(id__in=held).order_by("due_at")
+    due = (
+        Runner.objects.filter(Q(holder="", due_at__lte=Now()) | Q(lease_expires_at__lt=Now()))
+        .exclude(id__in=held)
+        .order_by("due_at")
+    )
     return list(due.values_list("id", flat=True)[:limit])
 
 

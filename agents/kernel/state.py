@@ -7,13 +7,14 @@ the start of a transaction tells whether anything must be read again.
 from functools import cached_property
 from uuid import UUID
 
+from agents import sql
 from agents.context.history import History
 from agents.kernel.builtins.answers import final_answer_tool, is_object
 from agents.kernel.builtins.reading import read_result
 from agents.kernel.change import Change
 from agents.kernel.setup import Setup, load_setup
 from agents.kernel.window import Window
-from agents.models import Call, Frame, Mail, Message, ModelCall, Session, Turn
+from agents.models import Call, Frame, Message, ModelCall, Session, Turn
 from agents.schemas import Schema
 from agents.tools.base import OutsideTool, Tool
 
@@ -37,7 +38,7 @@ class FrameState:
         self.cleared: dict[UUID, OutsideTool] = {}
         # Set when the process is stopping: finish what runs, and start nothing.
         self.draining = False
-        self._version: int | None = None
+        self._current = False
         self._counted = False
 
     @property
@@ -80,32 +81,34 @@ class FrameState:
         return final_answer_tool(self.output_schema)
 
     def refresh(self, change: Change) -> None:
-        self.session = change.session
-        if change.fence.is_retry:
+        if change.is_retry:
             self._forget()
-        if self._version != change.session.version:
+        if not self._current or self.session.version != change.session.version:
             self._read_rows()
-        self.setup = load_setup(self.frame.agent_id, self.turn.actor_id, change.fence.team_revision)
+        self.session = change.session
+        self.setup = load_setup(
+            self.frame.agent_id, self.turn.actor_id, change.locked.team_revision
+        )
+        self.turn.actor = self.setup.actor
 
-    def mark_current(self, change: Change) -> None:
+    def mark_current(self) -> None:
         """The change has made its writes through the rows held here, unless it ended the frame."""
-        self._version = change.session.version + 1 if self.is_running else None
+        self._current = self.is_running
 
     def _forget(self) -> None:
         """A transaction failed, and the rows in memory may show what it did not commit."""
         self.history = History()
         self.window.forget()
-        self._version = None
+        self._current = False
         self._counted = False
 
     def _read_rows(self) -> None:
-        self.frame = Frame.objects.select_related("turn__actor").get(id=self.frame_id)
-        turn = self.frame.turn
-        self.turn = turn if turn and turn.id == self.turn_id else Turn.objects.get(id=self.turn_id)
+        self.frame, self.turn = sql.get(Frame, self.frame_id), sql.get(Turn, self.turn_id)
+        if self.frame.turn_id == self.turn_id:
+            self.frame.turn = self.turn
         self.history.catch_up(self.frame)
-        self.has_mail = self.frame.is_root and Mail.objects.filter(turn=self.turn_id).exists()
-        unknown = Call.objects.filter(turn=self.turn_id, status=Call.Status.UNKNOWN)
-        self.unknown_calls = list(unknown.order_by("ended_at", "id"))
+        self.has_mail = self.frame.is_root and bool(sql.unread_mail(self.turn))
+        self.unknown_calls = sql.unknown_calls(self.turn_id)
         if not self._counted:
             self._count_rounds()
 
@@ -118,5 +121,5 @@ class FrameState:
             last = last or stored.order_by("position").last()
         else:
             self.rounds = sum(answer.turn_id == self.turn_id for answer in answers)
-        self.window.last_call = last and ModelCall.objects.filter(id=last.id).first()
+        self.window.last_call = last and sql.find(ModelCall, last.id)
         self._counted = True

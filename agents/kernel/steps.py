@@ -7,6 +7,7 @@ and then finds its work done.
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from agents import sql
 from agents.context.history import Entry
 from agents.context.parts import pack_parts
 from agents.kernel import fitting
@@ -16,10 +17,9 @@ from agents.kernel.dispatch import move_calls, request_calls
 from agents.kernel.endings import Ending, cut_short, failed
 from agents.kernel.frames import end_frame
 from agents.kernel.messages import add_mail, add_message
-from agents.kernel.metering import meter_reply
+from agents.kernel.metering import meter_reply, open_draft
 from agents.kernel.reviews import GoOn, WaitForTasks, review
 from agents.kernel.state import FrameState
-from agents.kernel.turns import unread_mail
 from agents.models import Call, EventType, Message, ModelCall, Outcome, Summary
 from agents.providers.types import Failure, ModelError, Reply, Stop, Text, ToolCall
 from signoff.text import shorten
@@ -47,9 +47,9 @@ def advance(change: Change, state: FrameState, new_calls: bool = False) -> Step:
             return Step.RUN_CALLS
     if state.draining:
         return Step.REST
-    if state.is_running and _may_go_round(change, state):
+    if state.is_running and _close_round(change, state):
         return _start_round(change, state)
-    return Step.COMPACT if fitting.compact_on_request(change, state) else Step.REST
+    return Step.COMPACT if fitting.take_up_compaction(change, state) else Step.REST
 
 
 def record_reply(change: Change, state: FrameState, reply: Reply, usage: ModelCall) -> Step:
@@ -94,11 +94,11 @@ def record_results(change: Change, state: FrameState, results: list[Result]) -> 
     return advance(change, state)
 
 
-def record_model_error(change: Change, state: FrameState, error: ModelError) -> Step:
+def record_model_error(change: Change, state: FrameState, error: ModelError, estimate: int) -> Step:
     if not state.is_running:
         return advance(change, state)
     if error.code is Failure.OVERFLOW:
-        if fitting.make_room(change, state):
+        if fitting.make_room(change, state, estimate):
             return advance(change, state)
         return _end(change, state, fitting.does_not_fit(error.message))
     return _end(change, state, failed(error.code, error.message, retryable=error.retryable))
@@ -114,8 +114,8 @@ def record_summary(change: Change, state: FrameState, summary: Summary | str) ->
     return advance(change, state)
 
 
-def _may_go_round(change: Change, state: FrameState) -> bool:
-    """Review the last round. If there is to be no other now, end the frame or let it wait."""
+def _close_round(change: Change, state: FrameState) -> bool:
+    """Review the last round. True if another follows now; else the frame has ended or waits."""
     history, frame = state.history, state.frame
     if history.open_calls:
         change.update(frame, ready=False)
@@ -152,10 +152,13 @@ def _obstacle(state: FrameState) -> Ending | None:
 def _start_round(change: Change, state: FrameState) -> Step:
     history = state.history
     if state.has_mail:
-        taken = add_mail(change, state.frame, history.length, unread_mail(state.turn))
+        taken = add_mail(change, state.frame, history.length, sql.unread_mail(state.turn))
         history.entries += map(Entry, taken)
         state.has_mail = False
-    return Step.CALL_MODEL if fitting.fit_prompt(change, state) else Step.COMPACT
+    if not fitting.fit_prompt(change, state):
+        return Step.COMPACT
+    open_draft(change, state.frame, state.setup.endpoints[0].name)
+    return Step.CALL_MODEL
 
 
 def _end(change: Change, state: FrameState, ending: Ending) -> Step:

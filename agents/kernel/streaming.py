@@ -5,12 +5,11 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from django.db.models import Exists
-
+from agents import sql
 from agents.feeds import SESSIONS
+from agents.kernel import faults
 from agents.kernel.lease import Lease
 from agents.kernel.state import FrameState
-from agents.models import Frame
 from signoff import threads
 
 PUSH_SECONDS = 0.03
@@ -21,15 +20,15 @@ SAVE_SECONDS = 1.0
 class Draft:
     """The text of one attempt. ``since``, the session's last event at its start, names it."""
 
-    def __init__(self, lease: Lease, state: FrameState, model: str) -> None:
+    def __init__(self, lease: Lease, state: FrameState) -> None:
         self._lease = lease
         self._state = state
         self._address = {
             "turn": str(state.turn_id),
             "frame": str(state.frame_id),
-            "since": state.session.last_seq,
+            "since": state.frame.draft["since"],
         }
-        self._model = model
+        self._model = state.frame.draft["model"]
         self._pushed = {"reasoning": "", "text": ""}
         self._unpushed: dict[str, list[str]] = {"reasoning": [], "text": []}
         self._pushed_at = 0.0
@@ -78,18 +77,15 @@ class Draft:
         self._save_timer = None
         self._push()
         draft = {"since": self._address["since"], "model": self._model, **self._pushed}
-        self._state.frame.draft = draft
         self._saving = self._loop.create_task(self._save(draft))
 
     async def _save(self, draft: dict[str, Any]) -> None:
-        """One fenced statement. It needs no lock on the session, since it writes no event."""
-        frame = Frame.objects.filter(
-            Exists(self._lease.row),
-            id=self._state.frame_id,
-            turn=self._state.turn_id,
-            status=Frame.Status.RUNNING,
-        )
         with suppress(*threads.DATABASE_TROUBLE):
-            await threads.WRITERS.run(frame.update, draft=draft)
+            await threads.WRITERS.run(self._write, draft)
             saved = {kind: len(draft[kind]) for kind in self._pushed}
             SESSIONS.publish(self._lease.session_id, self._address | {"saved": saved})
+
+    def _write(self, draft: dict[str, Any]) -> None:
+        faults.reach("save_draft", "before")
+        sql.save_draft(self._state.frame_id, self._state.turn_id, self._lease.number, draft)
+        faults.reach("save_draft", "after")

@@ -106,7 +106,7 @@ class _Job:
         return cls(lease, state.frame, turn_id, state.setup, cut)
 
     async def find_or_write(self) -> Summary | str:
-        return await self.lease.commit(self._find_prepared) or await self.write()
+        return await self.lease.commit(self._find_summary) or await self.write()
 
     async def write(self) -> Summary | str:
         seconds = settings.LIMITS.summary_seconds
@@ -129,7 +129,7 @@ class _Job:
             text=text,
             prepared_for=_model_of(self.setup),
         )
-        await self.lease.commit(self._store, summary)
+        await self.lease.commit(self._store_summary, summary)
         return summary
 
     async def _summarise_in_parts(self) -> str:
@@ -173,13 +173,21 @@ class _Job:
     async def _meter(self, attempt: Attempt, error: ModelError | None) -> None:
         call = model_call(self.frame, self.turn_id, attempt, error)
         call.purpose = ModelCall.Purpose.SUMMARY
-        await self.lease.commit(store_once, call)
+        await self.lease.commit(self._store_usage, call)
 
-    def _find_prepared(self, change: Change) -> Summary | None:
+    def _store_usage(self, change: Change, call: ModelCall) -> None:
+        """The usage of a turn that has ended is final. What comes later is the session's alone."""
+        if not Frame.objects.filter(
+            id=self.frame.id, turn=self.turn_id, status=Frame.Status.RUNNING
+        ).exists():
+            call.turn_id = None
+        store_once(change, call)
+
+    def _find_summary(self, change: Change) -> Summary | None:
         unused = Summary.objects.filter(frame=self.frame.id, applied_at=None)
         return unused.filter(previous=self.cut.previous, prepared_for=_model_of(self.setup)).first()
 
-    def _store(self, change: Change, summary: Summary) -> None:
+    def _store_summary(self, change: Change, summary: Summary) -> None:
         Summary.objects.filter(frame=self.frame.id, applied_at=None).delete()
         change.insert(summary)
 

@@ -3,19 +3,14 @@
 from collections.abc import Sequence
 
 from django.conf import settings
-from django.db.models import Q
 
+from agents import sql
 from agents.kernel.change import Change
 from agents.kernel.endings import Ending
-from agents.kernel.messages import add_mail, next_position
+from agents.kernel.messages import add_mail
 from agents.models import EventType, Frame, Mail, Outcome, Turn
 from agents.shapes import show_mail, show_turn, show_turns
 from agents.usage import no_usage
-
-
-def open_turn(change: Change) -> Turn | None:
-    turns = Turn.objects.filter(session=change.session.id, status__in=Turn.OPEN)
-    return turns.select_related("actor").first()
 
 
 def queue_turn(change: Change, turn: Turn) -> None:
@@ -42,13 +37,8 @@ def start_turn(change: Change, root: Frame, turn: Turn, unstored: Sequence[Mail]
         change.update(turn, status=Turn.Status.RUNNING, started_at=change.now)
     change.update(root, turn=turn, status=Frame.Status.RUNNING, ready=True, crashes=0)
     change.emit(EventType.TURN_STARTED, show_turn(turn, no_usage()), turn=turn.id, frame=root.id)
-    add_mail(change, root, next_position(root), [*unread_mail(turn), *unstored])
+    add_mail(change, root, sql.next_position(root.id), [*sql.unread_mail(turn), *unstored])
     change.wake(root.runner_id)
-
-
-def unread_mail(turn: Turn) -> list[Mail]:
-    for_turn = Q(turn=turn.id) | Q(turn=None, actor=turn.actor_id)
-    return list(Mail.objects.filter(for_turn, session=turn.session_id).order_by("id"))
 
 
 def mark_waiting(change: Change, turn: Turn) -> None:
@@ -61,7 +51,7 @@ def resume_frame(change: Change, frame: Frame) -> None:
     change.update(frame, ready=True, waits_until=None)
     change.wake(frame.runner_id)
     if frame.runner_id == frame.session_id:
-        turn = open_turn(change)
+        turn = sql.open_turn(frame.session_id)
         if turn and turn.status == Turn.Status.WAITING:
             _set_status(change, turn, Turn.Status.RUNNING, EventType.TURN_RESUMED)
 
@@ -84,15 +74,13 @@ def end_turn(change: Change, root: Frame, turn: Turn, ending: Ending) -> None:
     _pass_on_unread_mail(change, turn)
     if was_open:
         change.update(root, status=Frame.Status.IDLE, ready=False, waits_until=None)
-        queued = Turn.objects.filter(session=turn.session_id, status=Turn.Status.QUEUED)
-        if following := queued.select_related("actor").order_by("id").first():
+        if following := sql.next_queued_turn(turn.session_id):
             start_turn(change, root, following)
         change.wake(root.runner_id)
 
 
 def _pass_on_unread_mail(change: Change, turn: Turn) -> None:
-    unread = Mail.objects.filter(turn=turn.id).select_related("actor").order_by("id")
-    left = list(unread)
+    left = [mail for mail in sql.unread_mail(turn) if mail.turn_id]
     if not left:
         return
     successor = None
@@ -102,7 +90,8 @@ def _pass_on_unread_mail(change: Change, turn: Turn) -> None:
         successor = Turn(
             session=change.session, actor=turn.actor, origin=Turn.Origin.TASK, chain=turn.chain + 1
         )
-    if successor and may_start_itself(change, successor):
+    if successor and check_chain(change, successor):
+        successor.created_at = left[0].created_at  # Ahead of the turns that were queued later.
         queue_turn(change, successor)
     else:
         successor = None
@@ -110,8 +99,8 @@ def _pass_on_unread_mail(change: Change, turn: Turn) -> None:
         queue_mail(change, mail, successor)
 
 
-def may_start_itself(change: Change, turn: Turn) -> bool:
-    """Bound a chain of turns that each start a task whose result starts the next."""
+def check_chain(change: Change, turn: Turn) -> bool:
+    """False, with a notice, if tasks have started too many turns in a row."""
     limit = settings.LIMITS.self_started_turns
     if turn.chain <= limit:
         return True

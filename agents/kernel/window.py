@@ -1,6 +1,6 @@
 """A frame's prompt, kept from round to round, and how much of the model's window it fills."""
 
-from agents.context.cache import shape_of
+from agents.context.cache import same_history, shape_of
 from agents.context.history import History
 from agents.context.prompt import Opening, build_prompt
 from agents.context.rendering import Rendering, View
@@ -67,6 +67,6 @@ class Window:
         last = self.last_call
         if last is None or last.input_tokens is None or is_undercounted(last):
             return self.estimate
-        if last.shape.split(".")[2:] != self.shape.split(".")[2:]:  # Compacted or trimmed since.
+        if not same_history(last.shape, self.shape):
             return self.estimate
         return last.input_tokens + self.estimate - last.estimated_tokens

@@ -164,9 +164,11 @@ class _Hub:
         while True:
             await asyncio.sleep(CHECK_SECONDS)
             if keys := [UUID(key) for key in self._followers[feed]]:
-                with suppress(*threads.DATABASE_TROUBLE):
+                try:
                     for key, push in (await threads.read(check, keys)).items():
                         self._deliver(feed, key.hex, push)
+                except Exception as error:
+                    logger.warning("Lost pushes cannot be made up: %s", type(error).__name__)
 
     def _deliver(self, feed: Feed, key: str, push: Push) -> None:
         for subscription in self._followers[feed].get(key, ()):

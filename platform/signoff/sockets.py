@@ -8,7 +8,6 @@ from contextlib import aclosing
 from importlib import import_module
 from typing import Any, TypeVar
 
-import orjson
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 from django.contrib.auth import get_user
@@ -20,7 +19,7 @@ from signoff.accounts.access import member_for_user
 from signoff.accounts.models import Member
 from signoff.accounts.tokens import member_for_token
 from signoff.errors import Forbidden, Problem
-from signoff.text import dump_json
+from signoff.text import dump_json_quickly
 
 logger = logging.getLogger(__name__)
 
@@ -70,7 +69,7 @@ class FeedConsumer(AsyncWebsocketConsumer):
         try:
             async with aclosing(while_allowed(self.stream(member), self._admit)) as events:
                 async for event in events:
-                    await self.send(text_data=encode_event(event))
+                    await self.send(text_data=dump_json_quickly(event))
         except Problem:
             await self.close(CLOSED_FOR_ACCESS)
         except Exception as error:
@@ -90,13 +89,6 @@ async def while_allowed(
                 await threads.read(check)
                 checked_at = time.monotonic()
             yield item
-
-
-def encode_event(event: Mapping[str, Any]) -> str:
-    try:
-        return orjson.dumps(event).decode()
-    except TypeError:  # An integer beyond 64 bits.
-        return dump_json(event)
 
 
 def identify(headers: Mapping[str, str]) -> Member:

@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from typing import Any, NoReturn
 
+import orjson
 from django.conf import settings
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -56,6 +57,14 @@ def load_json(text: str) -> Any:
 def dump_json(value: Any) -> str:
     """Compact JSON that keeps the order of keys and integers of any size."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+
+
+def dump_json_quickly(value: Any) -> str:
+    """For clean values only. Unlike ``dump_json``, it may spell a number in another way."""
+    try:
+        return orjson.dumps(value).decode()
+    except TypeError:  # An integer beyond 64 bits.
+        return dump_json(value)
 
 
 def shorten(text: str, length: int) -> str:

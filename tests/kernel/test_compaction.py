@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from agents.models import Runner, Summary
-from tests.rig.scripts import delegate, with_subagents
+from tests.rig.scripts import delegate, job, with_subagents
 from tests.rig.waiting import wait_for
-from tests.scripted import Hold, call, fail, say
+from tests.scripted import Hold, call, calls, fail, say
 
 pytestmark = pytest.mark.both_databases
 
@@ -92,7 +92,7 @@ def test_from_75_percent_the_summary_is_prepared_and_a_later_turn_uses_it(world,
     rounds = [look(1), look(2, **AT_80), say("Done.", **AT_90), say("Again.")]
     model = Model(world, *rounds, summaries=[say("Prepared.", hold=slow)])
 
-    assert chat.ask()["outcome"] == "completed"
+    first = chat.ask()
     assert chat.events("compaction.started") == chat.list("summaries") == []
     slow.release()
     wait_for(lambda: Runner.objects.get().holder == "")
@@ -101,6 +101,7 @@ def test_from_75_percent_the_summary_is_prepared_and_a_later_turn_uses_it(world,
 
     assert len(model.asked_to_summarise) == 1
     assert "Prepared." in model.rounds[-1].messages[0][1]
+    assert chat.turn(first["id"]) == first
 
 
 def test_a_prepared_summary_is_thrown_away_if_the_model_changed(world, chat):
@@ -280,3 +281,51 @@ def test_old_bulky_results_are_trimmed_in_steps(world, chat):
     assert 2 <= len(set(trimmed)) - 1 <= 6
     assert not any("left out" in request.results[-1] for request in model.rounds[1:])
     assert model.asked_to_summarise == []
+
+
+def refusing_what_does_not_fit(world, answer):
+    def respond(request):
+        if len(request.raw) > 8000 * 3.6:
+            return OVERFLOW
+        return replace(say("Summary.") if is_summary(request) else answer(request), usage=None)
+
+    world.server.respond_with(respond)
+
+
+def test_large_messages_that_were_never_answered_do_not_block_the_session(world, chat):
+    refusing_what_does_not_fit(world, lambda request: say("Fine."))
+    world.server.script(fail(400))
+    log = "a log line " * 2000
+
+    outcomes = [chat.ask(text)["outcome"] for text in (log, log, "Hi.")]
+
+    assert outcomes == ["failed", "completed", "completed"]
+
+
+def test_more_task_results_at_once_than_the_window_holds_are_summarised(world, chat):
+    with_subagents(world, {"tools": ["refund"]}, helper={"tools": []}, model=WINDOW)
+    start = calls(*[job("Dig.", background=True)] * 6, ("refund", {"amount": 1}))
+
+    def answer(request):
+        if request.instructions == "You assist.":
+            return say("finding " * 1000)
+        return start if len(request.messages) == 1 else say("Fine.")
+
+    refusing_what_does_not_fit(world, answer)
+    chat.send()
+    chat.event("task.ended", 6)
+    world.decide(chat.pending()[0])
+
+    assert chat.ended()["outcome"] == "completed"
+
+
+def test_a_requested_compaction_does_not_keep_a_cancelled_stream_open(world, chat):
+    hold = Hold()
+    Model(world, say("A long answer", hold=hold))
+    chat.send()
+    assert hold.reached.wait(10)
+    world.post(f"{chat.path}/compact", status=202)
+
+    chat.cancel()
+
+    assert hold.dropped.wait(10)

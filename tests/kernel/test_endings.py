@@ -196,7 +196,7 @@ def test_a_fault_in_the_kernel_fails_the_turn_and_not_the_session(world, monkeyp
     world.server.script(call("lookup"))
     chat = world.chat()
     with monkeypatch.context() as patch:
-        patch.setattr(steps, "record_results", lambda *_: 1 / 0)
+        patch.setattr(steps, "end_call", lambda *_: 1 / 0)
 
         assert chat.ask()["error"]["code"] == "internal_error"
 

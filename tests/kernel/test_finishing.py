@@ -60,8 +60,10 @@ def test_a_model_that_keeps_calling_the_tool_wrongly_fails_as_soon(world):
     assert len(world.server.requests) == 4
 
 
-def test_a_schema_need_not_describe_an_object(world):
-    schema = {"type": "array", "items": {"$ref": "#/$defs/city"}, "$defs": {"city": CITY}}
+@pytest.mark.parametrize("base", ["", "urn:example:cities"])
+def test_a_schema_need_not_describe_an_object(world, base):
+    schema = {"type": "array", "items": {"$ref": f"{base}#/$defs/city"}, "$defs": {"city": CITY}}
+    schema |= {"$id": base} if base else {}
     world.server.script(call("final_answer", {"value": [{}]}))
     world.server.script(call("final_answer", {"value": [{"city": "Oslo"}]}))
 

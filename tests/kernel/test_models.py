@@ -115,3 +115,14 @@ def test_a_turn_of_an_agent_that_was_removed_fails_and_says_so(world):
 
     assert chat.ended()["error"]["code"] == "agent_removed"
     world.post(f"{chat.path}/messages", {"text": "Hello?"}, status=409)
+
+
+def test_a_request_cancelled_before_any_text_makes_the_usage_incomplete(world):
+    hold = Hold()
+    world.server.script(call("lookup", hold=hold))
+    chat = world.chat()
+    chat.send()
+    assert hold.reached.wait(10)
+
+    assert chat.cancel()["usage"]["complete"] is False
+    assert [request["error"] for request in chat.list("model-calls")] == ["interrupted"]

@@ -2,11 +2,14 @@
 
 import json
 import random
+import threading
 from collections import Counter
 from dataclasses import replace
 
 import pytest
+from django.db import OperationalError
 
+from agents.kernel import faults
 from agents.providers import attempt
 from agents.providers.quirks import dialect_of
 from agents.providers.types import Api
@@ -150,6 +153,17 @@ class Exercise:
         return not any(f["status"] == "running" or f["compacting"] for f in snapshot["frames"])
 
 
+def unreliable_commits(seed):
+    """Some of the holders' commits fail, and some succeed but say that they failed."""
+    chance = random.Random(seed)
+
+    def hook(name, side):
+        if threading.current_thread().name.startswith("writer") and chance.random() < 0.1:
+            raise OperationalError(f"{side} {name}")
+
+    return hook
+
+
 @pytest.fixture
 def in_every_format(monkeypatch, server):
     """Check each prompt in all three formats, whichever one it is sent in."""
@@ -167,7 +181,9 @@ def in_every_format(monkeypatch, server):
 @pytest.mark.both_databases
 @pytest.mark.usefixtures("in_every_format")
 @pytest.mark.parametrize("seed", range(6))
-def test_every_promise_holds_whatever_happens(world, seed):
+def test_every_promise_holds_whatever_happens(world, monkeypatch, seed):
+    if seed % 2:
+        monkeypatch.setattr(faults, "hook", unreliable_commits(seed))
     exercise = Exercise(world, seed)
     exercise.send()
     for _ in range(STEPS):
@@ -179,4 +195,6 @@ def test_every_promise_holds_whatever_happens(world, seed):
     said = Counter(message["id"] for message in snapshot["messages"] if message["author"])
     assert said == Counter(exercise.accepted)
     assert {turn["status"] for turn in snapshot["turns"]} == {"ended"}
-    assert exercise.chat.ask()["outcome"] == "completed"
+    chat = exercise.chat
+    wait_for(lambda: len(chat.events("compaction.started")) == len(chat.events("compaction.ended")))
+    assert chat.ask()["outcome"] == "completed"

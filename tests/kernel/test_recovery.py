@@ -169,8 +169,11 @@ def test_a_holder_that_wakes_late_writes_nothing_and_starts_nothing(world):
     expire_leases()
     assert recovery.claim(runner.id, "successor", skip_locked=False)
 
+    def retitle(change):
+        change.update(change.session, title="Late")
+
     with pytest.raises(LeaseLost):
-        world.kernel.call(late.commit(lambda change: change.update(change.session, title="Late")))
+        world.kernel.call(late.commit(retitle))
     with pytest.raises(LeaseLost):
         world.kernel.call(late.confirm())
     assert world.get(chat.path)["title"] == "Go."

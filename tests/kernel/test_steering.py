@@ -105,3 +105,15 @@ def test_the_queue_has_a_limit(world, settings):
     refusal = world.post(f"{chat.path}/messages", {"text": "Three."}, status=429)
 
     assert "at most 2 queued messages" in refusal["detail"]
+
+
+def test_a_message_that_is_left_over_keeps_its_place_in_the_queue(world):
+    chat, _, hold = busy_chat(world, say("Two."), say("Three."), first=say("Cut", stop="length"))
+    chat.send("Second.")
+    chat.send("Third.", mode="queue")
+
+    hold.release()
+
+    chat.event("turn.ended", 3)
+    said = [message["text"] for message in chat.list("messages") if message["author"]]
+    assert said == ["First.", "Second.", "Third."]

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from agents.models import Runner
-from tests.rig.scripts import by_prompt, delegate, requests_of, with_subagents
+from tests.rig.scripts import by_prompt, delegate, job, requests_of, with_subagents
 from tests.rig.waiting import wait_for
-from tests.scripted import Hold, call, say
+from tests.scripted import Hold, call, calls, say
 
 pytestmark = pytest.mark.both_databases
 
@@ -160,7 +160,8 @@ def test_a_chain_of_self_started_turns_is_bounded(world, settings):
         if request.instructions == "You assist.":
             holds.append(Hold())
             return say("Found gold.", hold=holds[-1])
-        return say("Started.") if request.messages[-1][0] == "tool" else DIG
+        two_more = calls(*[job("dig", background=True)] * 2)
+        return say("Started.") if request.messages[-1][0] == "tool" else two_more
 
     world.server.respond_with(respond)
     chat.send()
@@ -171,3 +172,35 @@ def test_a_chain_of_self_started_turns_is_bounded(world, settings):
     assert chat.event("notice")["data"]["code"] == "chain_limit"
     assert [turn["origin"] for turn in chat.list("turns")] == ["user", "task", "task"]
     assert [mail["turn"] for mail in chat.list("mailbox")] == [None]
+
+
+def test_after_a_turn_that_a_task_started_is_cancelled_no_other_task_starts_one(world):
+    with_subagents(world)
+    first, second, acting = Hold(), Hold(), Hold()
+    both = calls(job("a", background=True), job("b", background=True))
+    root = [both, say("Started."), say("Acting", hold=acting)]
+    by_prompt(world, root=root, a=[say("A.", hold=first)], b=[say("B.", hold=second)])
+    chat = world.chat()
+    chat.ask("root")
+    first.release()
+    assert acting.reached.wait(10)
+
+    chat.cancel(chat.list("turns")[-1]["id"])
+    second.release()
+
+    chat.event("task.ended", 2)
+    assert (len(chat.list("turns")), len(chat.list("mailbox"))) == (2, 1)
+
+
+def test_the_root_hears_of_a_task_that_another_frame_stopped(world):
+    with_subagents(world)
+    by_prompt(world, root=[DIG, say("Started.")], dig=[say("Hm", hold=Hold())])
+    chat = world.chat()
+    chat.ask("root")
+    wait_for(lambda: requests_of(world, "dig"))
+    stop = call("stop_task", {"id": chat.list("tasks")[0]["id"]})
+    world.server.script(delegate("tidy"), stop, say("Tidied."), say("I see."))
+
+    chat.ask("Tidy up.")
+
+    assert "ended: cancelled" in world.server.requests[-1].last_user_text

@@ -10,6 +10,35 @@ from agents.kernel.service import KernelService
 from agents.models import Runner
 from signoff import services, threads
 
+# tests/kernel/test_faults.py breaks each of these. Any other commit fails the test that makes it.
+COMMITS = [
+    "start_session",
+    "post_message",
+    "withdraw_message",
+    "cancel_turn",
+    "cancel_task",
+    "request_compaction",
+    "cast_vote",
+    "answer_question",
+    "acknowledge_unknown",
+    "claim",
+    "renew",
+    "extend",
+    "survey",
+    "hand_back",
+    "fail",
+    "save_draft",
+    "advance",
+    "record_reply",
+    "record_results",
+    "record_failure",
+    "record_model_error",
+    "record_summary",
+    "find_summary",
+    "store_summary",
+    "store_usage",
+]
+
 
 class Kernel:
     def __enter__(self):

@@ -19,7 +19,7 @@ def final_answer_tool(schema: Schema) -> KernelTool:
     return KernelTool(
         name=FINAL_ANSWER,
         description="Give your final answer. This ends your work.",
-        schema=schema if is_object(schema) else Schema(_wrapped(schema.source)),
+        schema=schema if is_object(schema) else _Wrapped(schema),
         apply=apply,
     )
 
@@ -33,14 +33,19 @@ def is_object(schema: Schema) -> bool:
     return schema.source.get("type") == "object"
 
 
-def _wrapped(source: dict[str, Any]) -> dict[str, Any]:
-    inner = {key: value for key, value in source.items() if key not in ("$schema", "$id")}
-    dialect = {"$schema": source["$schema"]} if "$schema" in source else {}
-    return dialect | {
-        "type": "object",
-        "properties": {"value": _repointed(inner)},
-        "required": ["value"],
-    }
+class _Wrapped(Schema):
+    """Shown to the model as an object with one property, but checked by the caller's own schema."""
+
+    def __init__(self, inner: Schema) -> None:
+        value = {key: part for key, part in inner.source.items() if key != "$schema"}
+        value = value if "$id" in value else _repointed(value)
+        self.source = {"type": "object", "properties": {"value": value}, "required": ["value"]}
+        self._inner = inner
+
+    def faults(self, value: Any) -> str:
+        if "value" not in value:
+            return '"value" is a required property'
+        return self._inner.faults(value["value"])
 
 
 def _repointed(node: Any) -> Any:

@@ -5,7 +5,8 @@ from pydantic import Field
 
 from agents.context import texts
 from agents.kernel.builtins.base import Scope, kernel_tool
-from agents.kernel.frames import check_room_for_child, progress_of, start_child
+from agents.kernel.frames import announce_task, check_room_for_child, progress_of, start_child
+from agents.kernel.mailbox import deliver_result
 from agents.kernel.tasks import start_task, stop_tasks, with_descendants
 from agents.models import Frame, Task
 from agents.tools.base import Arguments, ToolError
@@ -79,7 +80,10 @@ def stop_task(scope: Scope, arguments: TaskId) -> str:
     tasks = with_descendants(scope.change, task)
     if any(stopped.id == scope.frame.runner_id for stopped in tasks):
         raise ToolError("You are part of that task. To end your work, give your final answer.")
-    return f"Stopped.\n\n{stop_tasks(scope.change, tasks)[0].result}"
+    stopped = stop_tasks(scope.change, tasks)[0]
+    if not scope.frame.is_root:  # The root frame is still expecting a result.
+        deliver_result(scope.change, stopped, announce_task(stopped), may_start_turn=False)
+    return f"Stopped.\n\n{stopped.result}"
 
 
 def _tasks(scope: Scope) -> QuerySet[Task]:

@@ -1,0 +1,159 @@
+"""The queries that every turn makes, as SQL. ``signoff.rows`` says why. The rest use the ORM."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple, TypeVar
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import Model
+from django.utils import timezone
+
+from agents.models import Call, Event, Frame, Mail, Message, Runner, Session, Turn
+from signoff.rows import build, fetch, run, select
+from signoff.text import clean_text, dump_json
+
+Row = TypeVar("Row", bound=Model)
+
+
+class Locked(NamedTuple):
+    session: Session
+    # By the database's clock, so that the clocks of a cluster's machines need not agree.
+    now: datetime
+    team_revision: int
+    # The runner's lease number and wake counter, if a runner was asked for.
+    lease: int | None
+    wakes: int | None
+
+
+def lock_session(session_id: UUID, runner_id: UUID | None, *, skip_locked: bool) -> Locked:
+    on_postgresql = connection.vendor == "postgresql"
+    lock = f"FOR NO KEY UPDATE {'SKIP LOCKED' * skip_locked}" if on_postgresql else ""
+    sessions, details = run(
+        (f"{select(Session)} WHERE id = %s {lock}", [session_id]),
+        # A statement of its own, so that it sees a takeover that held the lock before us.
+        (
+            f"SELECT {'clock_timestamp()' if on_postgresql else 'NULL'}, t.revision, r.lease, r.wakes"
+            " FROM agents_session s JOIN accounts_team t ON t.id = s.team_id"
+            " LEFT JOIN agents_runner r ON r.id = %s WHERE s.id = %s",
+            [runner_id, session_id],
+        ),
+    )
+    if not sessions:
+        raise Session.DoesNotExist
+    now, *numbers = details[0]
+    return Locked(build(Session, sessions)[0], now or timezone.now(), *numbers)
+
+
+def find(model: type[Row], row_id: UUID | None) -> Row | None:
+    return next(iter(fetch(model, "WHERE id = %s", row_id)), None)
+
+
+def get(model: type[Row], row_id: UUID) -> Row:
+    (row,) = fetch(model, "WHERE id = %s", row_id)
+    return row
+
+
+def lock_runner(runner_id: UUID) -> Runner:
+    """The heartbeat writes to a runner without its session's lock."""
+    lock = "FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
+    return fetch(Runner, f"WHERE id = %s {lock}", runner_id)[0]
+
+
+def open_turn(session_id: UUID) -> Turn | None:
+    clauses = "WHERE session_id = %s AND status IN ('running', 'waiting')"
+    return next(iter(fetch(Turn, clauses, session_id)), None)
+
+
+def next_queued_turn(session_id: UUID) -> Turn | None:
+    turns = fetch(Turn, "WHERE session_id = %s AND status = 'queued'", session_id)
+    return min(turns, key=lambda turn: (turn.created_at, turn.id), default=None)
+
+
+def unread_mail(turn: Turn) -> list[Mail]:
+    """The turn's own, and its actor's results that belong to no turn."""
+    clauses = "WHERE session_id = %s AND (turn_id = %s OR turn_id IS NULL AND actor_id = %s)"
+    return fetch(Mail, f"{clauses} ORDER BY id", turn.session_id, turn.id, turn.actor_id)
+
+
+def unended_frames(runner_id: UUID) -> list[Frame]:
+    clauses = "WHERE runner_id = %s AND status IN ('running', 'idle') AND turn_id IS NOT NULL"
+    return fetch(Frame, f"{clauses} ORDER BY depth, id", runner_id)
+
+
+def next_position(frame_id: UUID) -> int:
+    sql = "SELECT COALESCE(MAX(position), -1) + 1 FROM agents_message WHERE frame_id = %s"
+    position: int = run((sql, [frame_id]))[0][0][0]
+    return position
+
+
+def history(frame_id: UUID, start: int, also: Sequence[int]) -> tuple[list[Message], list[Call]]:
+    """The messages from ``start`` on and at the positions ``also``, with their calls."""
+    ranges = ["position >= %s", *([f"position IN ({_marks(also)})"] if also else [])]
+    # A union, since with OR the database would read the frame's whole index.
+    ids = " UNION ALL ".join(
+        f"SELECT id FROM agents_message WHERE frame_id = %s AND {where}" for where in ranges
+    )
+    values = [frame_id, start, *([frame_id, *also] if also else [])]
+    messages, calls = run(
+        (f"{select(Message)} WHERE id IN ({ids}) ORDER BY position", values),
+        (f'{select(Call)} WHERE message_id IN ({ids}) ORDER BY "index"', values),
+    )
+    return build(Message, messages), build(Call, calls)
+
+
+def unknown_calls(turn_id: UUID) -> list[Call]:
+    return fetch(Call, "WHERE turn_id = %s AND status = 'unknown' ORDER BY ended_at, id", turn_id)
+
+
+def events(session_id: UUID, after: int, up_to: int) -> list[Event]:
+    clauses = "WHERE session_id = %s AND seq > %s AND seq <= %s ORDER BY seq"
+    return fetch(Event, clauses, session_id, after, up_to)
+
+
+def by_id(model: type[Row], ids: Collection[UUID]) -> dict[UUID, Row]:
+    rows = fetch(model, f"WHERE id IN ({_marks(ids)})", *ids) if ids else []
+    return {row.pk: row for row in rows}
+
+
+def drafting_frames(session_id: UUID) -> list[Frame]:
+    return fetch(Frame, "WHERE session_id = %s AND draft IS NOT NULL", session_id)
+
+
+def save_draft(frame_id: UUID, turn_id: UUID, lease: int, draft: dict[str, Any]) -> None:
+    """Fenced in the one statement. It needs no lock on the session, since it writes no event."""
+    sql = (
+        "UPDATE agents_frame SET draft = %s WHERE id = %s AND turn_id = %s AND status = 'running'"
+        " AND EXISTS (SELECT 1 FROM agents_runner r WHERE r.id = runner_id AND r.lease = %s)"
+    )
+    run((sql, [clean_text(dump_json(draft)), frame_id, turn_id, lease]))
+
+
+class Used(NamedTuple):
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    cost: Any
+    unreported: int
+    unpriced: int
+
+
+def usage(turn_ids: Collection[UUID]) -> tuple[dict[UUID, Used], set[UUID]]:
+    """The sums over each turn's model calls, and the turns that have a task running."""
+    marks, ids = _marks(turn_ids), list(turn_ids)
+    sums, with_tasks = run(
+        (
+            "SELECT turn_id, COALESCE(SUM(input_tokens), 0), COALESCE(SUM(output_tokens), 0),"
+            " COALESCE(SUM(cached_tokens), 0), SUM(cost), COUNT(*) - COUNT(input_tokens),"
+            " COUNT(*) FILTER (WHERE cost IS NULL AND input_tokens IS NOT NULL)"
+            f" FROM agents_modelcall WHERE billable AND turn_id IN ({marks}) GROUP BY turn_id",
+            ids,
+        ),
+        (f"SELECT turn_id FROM agents_task WHERE status = 'running' AND turn_id IN ({marks})", ids),
+    )
+    used = {UUID(str(turn_id)): Used(*figures) for turn_id, *figures in sums}
+    return used, {UUID(str(turn_id)) for (turn_id,) in with_tasks}
+
+
+def _marks(values: Collection[Any]) -> str:
+    return ", ".join(["%s"] * len(values))

@@ -1,0 +1,205 @@
+"""Reading and writing rows without the ORM's query compiler, for the few places that are hot.
+
+Compiling a query costs several times as much CPU as running it, and so does each parameter and
+each round trip. The SQL given here must work on both SQLite and PostgreSQL.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import Enum
+from functools import cache
+from typing import Any, TypeVar
+from uuid import UUID
+
+import orjson
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models.base import ModelState
+
+from signoff.fields import CleanTextField, OrderedJSONField
+
+Row = TypeVar("Row", bound=models.Model)
+Statement = tuple[str, Sequence[Any]]
+
+
+def run(*statements: Statement) -> list[list[tuple[Any, ...]]]:
+    """Each statement's rows. PostgreSQL gets them all in one round trip, and runs them in order."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    together = connection.vendor == "postgresql"
+    if together and len(statements) > 1:
+        everything = [value for _, values in statements for value in values]
+        statements = (("; ".join(sql for sql, _ in statements), everything),)
+    results = []
+    with connection.cursor() as wrapper:
+        cursor = wrapper.cursor
+        for sql, values in statements:
+            wrapper.execute(sql, [v.hex if isinstance(v, UUID) else v for v in values])
+            while True:
+                results.append(cursor.fetchall() if sql.startswith("SELECT") else [])
+                if not (together and cursor.nextset()):
+                    break
+    return results
+
+
+@cache
+def select(model: type[models.Model]) -> str:
+    """The start of a statement whose rows ``build`` takes."""
+    columns = ", ".join(f'"{field.column}"' for field in _fields(model))
+    return f"SELECT {columns} FROM {model._meta.db_table}"
+
+
+def fetch(model: type[Row], clauses: str, *values: Any) -> list[Row]:
+    return build(model, run((f"{select(model)} {clauses}", values))[0])
+
+
+def build(model: type[Row], rows: Sequence[Sequence[Any]]) -> list[Row]:
+    connection = connections[DEFAULT_DB_ALIAS]
+    names, converters = _reading(model, connection.vendor)
+    built = []
+    for row in rows:
+        values = dict(zip(names, row, strict=True))
+        for name, convert, column in converters:
+            values[name] = convert(values[name], column, connection)
+        # As unpickling does. ``__init__`` would take five times as long.
+        instance = model.__new__(model)
+        instance.__dict__.update(values, _state=_stored())
+        built.append(instance)
+    return built
+
+
+@dataclass(slots=True)
+class _Write:
+    row: models.Model
+    values: dict[str, Any]
+    is_new: bool
+
+
+class Writes:
+    """Inserts and updates, kept until ``flush`` sends them in one round trip. No signal is sent.
+
+    They reach each table in the order in which they were made. Foreign keys are checked at commit.
+    """
+
+    def __init__(self) -> None:
+        self._tables: dict[type[models.Model], list[_Write]] = {}
+
+    def insert(self, row: models.Model) -> None:
+        model = type(row)
+        values = {field.attname: row.__dict__[field.attname] for field in _fields(model)}
+        self._tables.setdefault(model, []).append(_Write(row, _prepared(row, values), True))
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+    def update(self, row: models.Model, changes: dict[str, Any]) -> None:
+        model, values = type(row), {}
+        for name, value in changes.items():
+            setattr(row, name, value)
+            attname = _attname(model, name)
+            values[attname] = row.__dict__[attname]
+        writes = self._tables.setdefault(model, [])
+        if writes and writes[-1].row is row:
+            writes[-1].values |= _prepared(row, values)
+        else:
+            writes.append(_Write(row, _prepared(row, values), False))
+
+    def flush(self) -> None:
+        if self._tables:
+            tables, self._tables = self._tables, {}
+            postgresql = connections[DEFAULT_DB_ALIAS].vendor == "postgresql"
+            write = _through_json if postgresql else _through_parameters
+            run(*(one for model, writes in tables.items() for one in write(model, writes)))
+
+
+def _through_json(model: type[models.Model], writes: list[_Write]) -> list[Statement]:
+    """One parameter for a run of rows: psycopg spends far longer on a value than orjson does."""
+    table = model._meta.db_table
+    statements: list[Statement] = []
+    inserts: list[dict[str, Any]] = []
+    for write, following in zip(writes, [*writes[1:], None], strict=True):
+        columns = _quoted(tuple(write.values))
+        if not write.is_new:
+            source = f"SELECT {columns} FROM json_populate_record(NULL::{table}, %s)"
+            sql = f"UPDATE {table} SET ({columns}) = ({source}) WHERE id = %s"
+            statements.append((sql, [_json(write.values), write.row.pk]))
+            continue
+        inserts.append(write.values)
+        if not (following and following.is_new):
+            source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
+            statements.append((f"INSERT INTO {table} ({columns}) {source}", [_json(inserts)]))
+            inserts = []
+    return statements
+
+
+def _through_parameters(model: type[models.Model], writes: list[_Write]) -> list[Statement]:
+    table = model._meta.db_table
+    statements: list[Statement] = []
+    for write in writes:
+        columns, values = _quoted(tuple(write.values)), list(write.values.values())
+        values = [_for_sqlite(value) for value in values]
+        marks = ", ".join(["%s"] * len(values))
+        if write.is_new:
+            statements.append((f"INSERT INTO {table} ({columns}) VALUES ({marks})", values))
+        else:
+            sql = f"UPDATE {table} SET ({columns}) = ({marks}) WHERE id = %s"
+            statements.append((sql, [*values, write.row.pk]))
+    return statements
+
+
+def _for_sqlite(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return str(value.astimezone(UTC).replace(tzinfo=None))
+    return str(value) if isinstance(value, Enum) else value
+
+
+def _prepared(row: models.Model, values: dict[str, Any]) -> dict[str, Any]:
+    for field in _cleaning(type(row)):
+        if values.get(field.attname) is not None:
+            values[field.attname] = field.get_prep_value(field.pre_save(row, False))
+    return values
+
+
+def _json(value: Any) -> str:
+    return orjson.dumps(value, default=str).decode()  # A Decimal goes as its digits.
+
+
+def _stored() -> ModelState:
+    state = ModelState()
+    state.adding, state.db = False, DEFAULT_DB_ALIAS
+    return state
+
+
+@cache
+def _quoted(columns: tuple[str, ...]) -> str:
+    return ", ".join(f'"{column}"' for column in columns)
+
+
+@cache
+def _fields(model: type[models.Model]) -> list[Any]:
+    fields = [field for field in model._meta.concrete_fields if field.column]
+    assert all(field.column == field.attname for field in fields)
+    return fields
+
+
+@cache
+def _attname(model: type[models.Model], name: str) -> str:
+    return next(field.attname for field in _fields(model) if name in (field.name, field.attname))
+
+
+@cache
+def _cleaning(model: type[models.Model]) -> list[Any]:
+    return [f for f in _fields(model) if isinstance(f, CleanTextField | OrderedJSONField)]
+
+
+@cache
+def _reading(
+    model: type[models.Model], vendor: str
+) -> tuple[list[str], list[tuple[str, Callable[..., Any], Any]]]:
+    """The names of the columns, and the converters that the ORM would apply on that database."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    converters = []
+    for field in _fields(model):
+        column = field.get_col(model._meta.db_table)
+        for convert in connection.ops.get_db_converters(column) + column.get_db_converters(
+            connection
+        ):
+            converters.append((field.attname, convert, column))
+    return [field.attname for field in _fields(model)], converters

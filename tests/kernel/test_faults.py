@@ -1,0 +1,170 @@
+"""For every commit: a crash just before, a crash just after, and an error though it succeeded."""
+
+import threading
+from contextlib import suppress
+
+import pytest
+from django.db import OperationalError
+
+from agents.kernel import faults, lease, service, steps
+from agents.models import Session
+from tests.kernel.test_compaction import OVERFLOW, is_summary
+from tests.rig.kernel import COMMITS
+from tests.rig.scripts import by_prompt, delegate, with_subagents
+from tests.rig.waiting import wait_for
+from tests.rig.world import Chat
+from tests.scripted import Hold, call, calls, fail, say
+
+
+class Crash(BaseException):
+    """Nothing in the product catches it."""
+
+
+class Fault:
+    def __init__(self, world, commit, kind):
+        self.world, self.commit, self.kind = world, commit, kind
+        self.fired = self.down = False
+        self._caller = threading.current_thread()
+
+    def __call__(self, commit, side):
+        if self.down and side == "before" and threading.current_thread() is not self._caller:
+            raise Crash
+        if not self.fired and (commit, side) == (self.commit, self.kind.split()[-1]):
+            self.fired = True
+            self.down = self.kind.startswith("crash")
+            raise Crash if self.down else OperationalError("The connection was lost.")
+
+    def request(self, method, path, body=None):
+        """As a careful client does: without an answer, it sends again only what did not land."""
+        for _ in range(2):
+            with suppress(Crash):
+                status = self.world.request(method, path, body or {}).status_code
+                assert status < 300 or (status, self.kind) == (503, "error after")
+                return
+            if self.kind == "crash after":
+                return
+        raise AssertionError("The request failed twice.")
+
+    def until(self, condition):
+        def reached():
+            if self.down:
+                self.world.kernel.crash()
+                self.down = False
+                self.world.kernel.restart()
+            return condition()
+
+        return wait_for(reached)
+
+    def chat(self, text):
+        self.request("POST", "sessions", {"agent": "support"})
+        chat = Chat(self.world, {"id": str(Session.objects.get().id)})
+        self.world.chats.append(chat)
+        self.request("POST", f"{chat.path}/messages", {"text": text})
+        chat.last_turn = chat.list("turns")[0]["id"]
+        return chat
+
+    def outcome(self, chat):
+        return self.until(lambda: chat.turn()["outcome"])
+
+    def pending(self, kind):
+        return self.until(lambda: self.world.all(f"{kind}?status=pending"))[0]
+
+
+def a_refund(world, fault, monkeypatch):
+    """Past its lease from the start, so that the holder has to extend it before the tool."""
+    expired = property(lambda self: self.__dict__.get("until", 0), _set_after_first)
+    monkeypatch.setattr(lease.Lease, "valid_until", expired, raising=False)
+    world.server.script(fail(503))
+    question = ("ask_user", {"title": "T", "question": "Q?"})
+    by_prompt(world, root=[calls(question, ("refund", {"amount": 1})), say("Done.")])
+    chat = fault.chat("root")
+    fault.request("POST", f"questions/{fault.pending('questions')['id']}/answer", {"text": "A"})
+    approval = fault.pending("approvals")
+    vote = {"decision": "approve", "digest": approval["digest"]}
+    fault.request("POST", f"approvals/{approval['id']}/decision", vote)
+
+    assert fault.outcome(chat) == "completed"
+    assert [message["role"] for message in chat.list("messages")] == ["user", *["assistant"] * 2]
+    ran = (chat.statuses()[1], len(world.server.effects))
+    # Only a crash between marking the call as running and recording its result leaves a doubt.
+    doubts = {("record_results", "crash before"): 1, ("extend", "crash before"): 0}
+    doubts |= {("extend", "crash after"): 0}
+    effects = doubts.get((fault.commit, fault.kind))
+    assert ran == (("succeeded", 1) if effects is None else ("unknown", effects))
+
+
+def _set_after_first(self, value):
+    self.__dict__["until"] = value if "until" in self.__dict__ else 0
+
+
+def an_overflow(world, fault, monkeypatch):
+    def respond(request):
+        if is_summary(request):
+            return say("Summary.")
+        if b"Summary." in request.raw:
+            return say("Done.")
+        return OVERFLOW if len(request.results) == 2 else call("lookup")
+
+    world.server.respond_with(respond)
+    chat = fault.chat("root")
+    assert fault.outcome(chat) == "completed"
+    fault.request("POST", f"{chat.path}/compact")
+
+    fault.until(lambda: len(chat.events("compaction.ended")) == 2)
+    assert len(chat.events("compaction.started")) == len(chat.list("summaries")) == 2
+
+
+def a_change_of_mind(world, fault, monkeypatch):
+    with_subagents(world)
+    world.server.tool("notify", drop=True)
+    root = [call("notify"), delegate("dig", background=True), say("Thinking", hold=Hold())]
+    by_prompt(world, root=root, dig=[say("Digging", hold=Hold())])
+    chat = fault.chat("root")
+    fault.request("POST", f"unknowns/{fault.pending('unknowns')['id']}/acknowledge")
+    fault.until(lambda: world.draft_of(chat) and (fault.fired or fault.commit != "renew"))
+    if fault.commit == "hand_back":
+        world.kernel.stop()
+        world.kernel.restart()
+    fault.request("POST", f"{chat.path}/messages", {"text": "Later.", "mode": "queue"})
+    fault.request("DELETE", f"{chat.path}/messages/{chat.list('mailbox')[0]['id']}")
+    fault.request("POST", f"tasks/{chat.list('tasks')[0]['id']}/cancel")
+    assert [task["outcome"] for task in chat.list("tasks")] == ["cancelled"]
+    fault.request("POST", f"turns/{chat.last_turn}/cancel")
+
+    assert [turn["outcome"] for turn in chat.list("turns")] == ["cancelled", "cancelled"]
+    assert world.all("unknowns?status=pending") == []
+
+
+def a_bug(world, fault, monkeypatch):
+    monkeypatch.setattr(steps, "review", lambda *_: 1 / 0)
+    world.server.respond_with(lambda request: say("Done."))
+
+    assert fault.outcome(fault.chat("root")) == "failed"
+
+
+STORIES = {
+    a_refund: "start_session post_message claim survey advance record_failure record_reply"
+    " answer_question cast_vote extend record_results",
+    an_overflow: "record_model_error find_summary store_usage store_summary record_summary"
+    " request_compaction",
+    a_change_of_mind: "acknowledge_unknown save_draft renew hand_back withdraw_message cancel_task"
+    " cancel_turn",
+    a_bug: "fail",
+}
+STORY_OF = {commit: story for story, commits in STORIES.items() for commit in commits.split()}
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("kind", ["crash before", "crash after", "error after"])
+@pytest.mark.parametrize("commit", COMMITS)
+def test_the_story_ends_the_same_way(world, monkeypatch, commit, kind):
+    world.expects_errors = True
+    monkeypatch.setattr(service, "SWEEP_SECONDS", 0.05)
+    monkeypatch.setattr(service, "BEATS_PER_LEASE", 100 if commit == "renew" else 0.1)
+    world.kernel.restart()
+    fault = Fault(world, commit, kind)
+    monkeypatch.setattr(faults, "hook", fault)
+
+    STORY_OF[commit](world, fault, monkeypatch)
+
+    assert fault.fired
