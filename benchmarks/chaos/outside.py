@@ -47,7 +47,7 @@ class Outside:
         self._cut_made = threading.Event()
         self._cut_prompts: set[int] = set()
         server.respond_with(self._respond)
-        server.tool("lookup", "A long page. " * 90, hold=Delay(0.3))
+        server.tool("lookup", "A long page. " * 140, hold=Delay(0.3))
         server.tool("notify", "Sent.", hold=Delay(0.4))
         server.tool("refund", "Refunded.", hold=Delay(0.4))
 
@@ -97,8 +97,8 @@ class Outside:
         kinds = [k for k in _WEIGHTS if _depth(job) < MAX_DEPTH or k not in ("frame", "task")]
         weights = [_WEIGHTS[kind] for kind in kinds]
         rounds = []
-        for number in range(chance.choice([1, 1, 2] if _depth(job) else [1, 2, 2, 3])):
-            chosen = chance.choices(kinds, weights, k=chance.choice([1, 1, 1, 2, 3]))
+        for number in range(chance.choice([1, 1, 1, 2] if _depth(job) else [0, 1, 1, 1, 2])):
+            chosen = chance.choices(kinds, weights, k=chance.choice([1, 1, 1, 1, 2, 3]))
             rounds.append([_call(kind, f"{job}.r{number}c{n}") for n, kind in enumerate(chosen)])
         return rounds
 

@@ -20,7 +20,7 @@ from benchmarks.chaos.trouble import find_trouble
 from benchmarks.chaos.users import use_site
 from tests.scripted import ScriptedServer
 
-USERS = 10
+MAX_USERS = 10
 FAULTS_AT_ONCE = 2
 
 
@@ -64,7 +64,7 @@ def run(options: Options, directory: Path) -> Result:
 def _play(site: Installation, saboteur: Saboteur, pace: Pace, record: Record, seed: int) -> None:
     jobs = [saboteur.work] * FAULTS_AT_ONCE + [
         partial(use_site, f"u{number}", Client(site, pace.halted), pace, record, seed)
-        for number in range(USERS)
+        for number in range(min(MAX_USERS, 3 + pace.turns_wanted // 10))
     ]
     with ThreadPoolExecutor(len(jobs)) as pool:
         try:

@@ -14,7 +14,7 @@ from benchmarks.chaos.outside import AGENT, job_text
 from benchmarks.chaos.pace import Pace
 from benchmarks.chaos.record import Input, Json, Record, Session
 
-EXCHANGES_PER_SESSION = 6
+EXCHANGES_PER_SESSION = 8
 _TRIES = 100
 _OPENING = ("turn.queued", "turn.started", "task.started")
 _CLOSING = ("turn.ended", "task.ended")
