@@ -29,11 +29,12 @@ class Locked(NamedTuple):
 def lock_session(session_id: UUID, runner_id: UUID | None, *, skip_locked: bool) -> Locked:
     on_postgresql = connection.vendor == "postgresql"
     lock = f"FOR NO KEY UPDATE {'SKIP LOCKED' * skip_locked}" if on_postgresql else ""
+    clock = "clock_timestamp()" if on_postgresql else "NULL"
     sessions, details = run(
         (f"{select(Session)} WHERE id = %s {lock}", [session_id]),
         # A statement of its own, so that it sees a takeover that held the lock before us.
         (
-            f"SELECT {'clock_timestamp()' if on_postgresql else 'NULL'}, t.revision, r.lease, r.wakes"
+            f"SELECT {clock}, t.revision, r.lease, r.wakes"
             " FROM agents_session s JOIN accounts_team t ON t.id = s.team_id"
             " LEFT JOIN agents_runner r ON r.id = %s WHERE s.id = %s",
             [runner_id, session_id],

@@ -3,7 +3,7 @@
 import os
 
 for _name in list(os.environ):
-    if _name.startswith("SIGNOFF_") or _name in ("DATABASE_URL", "REDIS_URL"):
+    if _name.startswith(("SIGNOFF_", "OTEL_")) or _name in ("DATABASE_URL", "REDIS_URL"):
         del os.environ[_name]
 # Each test gets a data directory of its own. Nothing can be created under this one.
 os.environ["SIGNOFF_DATA_DIR"] = os.devnull

@@ -22,7 +22,7 @@ from agents.kernel.summariser import Summariser
 from agents.kernel.survey import Plan, survey
 from agents.kernel.wakeups import announce
 from agents.models import Frame
-from signoff import threads
+from signoff import logs, threads
 
 logger = logging.getLogger(__name__)
 
@@ -72,6 +72,7 @@ class Holder:
         lease = self.lease = await self._claim(skip_locked)
         if lease is None:
             return
+        logs.bind(session=lease.session_id)
         try:
             while self._drain_until is None:
                 self._nudged.clear()
@@ -121,9 +122,7 @@ class Holder:
         assert frame.turn_id is not None
         if frame.id not in self._summarisers:
             self._summarisers[frame.id] = Summariser(lease, self._nudged.set)
-        state = FrameState(
-            frame.id, frame.turn_id, self._histories.pop(frame.id, None) or History()
-        )
+        state = FrameState(frame.id, frame.turn_id, self._histories.pop(frame.id, History()))
         loop = FrameLoop(lease, state, self._summarisers[frame.id])
         task = asyncio.create_task(_run_guarded(lease, loop))
         task.add_done_callback(lambda _: self._nudged.set())
@@ -156,6 +155,7 @@ class Holder:
 
 
 async def _run_guarded(lease: Lease, loop: FrameLoop) -> None:
+    logs.bind(session=lease.session_id, turn=loop.state.turn_id)
     try:
         await loop.run()
     except LeaseLost:

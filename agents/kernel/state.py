@@ -121,5 +121,5 @@ class FrameState:
             last = last or stored.order_by("position").last()
         else:
             self.rounds = sum(answer.turn_id == self.turn_id for answer in answers)
-        self.window.last_call = last and sql.find(ModelCall, last.id)
+        self.window.last_call = sql.find(ModelCall, last.id) if last else None
         self._counted = True

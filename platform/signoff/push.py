@@ -106,9 +106,10 @@ class _Hub:
         return self._followers[feed]
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.wait(self._tasks)
+        # More than once: on Python 3.11 the Redis client can swallow a cancellation.
+        for _ in range(20):
+            if running := [task for task in self._tasks if task.cancel()]:
+                await asyncio.wait(running, timeout=0.1)
         await self._send()
         with suppress(Exception):
             await asyncio.wait_for(self._layer.flush(), _SEND_TIMEOUT_SECONDS)

@@ -181,7 +181,7 @@ def _fields(model: type[models.Model]) -> list[Any]:
 
 @cache
 def _attname(model: type[models.Model], name: str) -> str:
-    return next(field.attname for field in _fields(model) if name in (field.name, field.attname))
+    return str(next(f.attname for f in _fields(model) if name in (f.name, f.attname)))
 
 
 @cache

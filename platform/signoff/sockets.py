@@ -51,9 +51,12 @@ class FeedConsumer(AsyncWebsocketConsumer):
         await self.accept()
         self._sender = asyncio.create_task(self._send_all(member))
 
-    async def disconnect(self, code: int) -> None:
-        if self._sender:
-            self._sender.cancel()
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:  # Not in ``disconnect``, which a server that is stopping does not call.
+            if self._sender:
+                self._sender.cancel()
 
     def _admit(self) -> Member:
         headers = {

@@ -65,8 +65,9 @@ async def read(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T
     for _ in range(2):
         try:
             return await READERS.run(function, *args, **kwargs)
-        except DATABASE_TROUBLE:
-            continue
+        except DATABASE_TROUBLE as error:
+            if type(error.__cause__).__name__ == "PoolTimeout":  # It has waited long enough.
+                raise
     return await READERS.run(function, *args, **kwargs)
 
 
