@@ -1,7 +1,8 @@
 """Reads the operator's environment variables, and says what is wrong with one."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -11,6 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
 LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
+LOG_FORMATS = ("text", "json")
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,12 @@ class Environment:
     redis_url: str
     public_url: str
     lease_seconds: float
+    drain_seconds: float
     log_level: str
+    log_format: str
+    metrics_token: str
+    worker_address: tuple[str, int] | None
+    tracing: bool
 
     @classmethod
     def read(cls, variables: Mapping[str, str]) -> Self:
@@ -45,8 +52,19 @@ class Environment:
                 "REDIS_URL", get("REDIS_URL"), ("redis", "rediss"), "redis://host:6379/0"
             ),
             public_url=_origin(get("SIGNOFF_PUBLIC_URL")),
-            lease_seconds=_lease_seconds(get("SIGNOFF_LEASE_SECONDS") or "15"),
-            log_level=_log_level(get("SIGNOFF_LOG_LEVEL") or "INFO"),
+            lease_seconds=_seconds(
+                "SIGNOFF_LEASE_SECONDS", get("SIGNOFF_LEASE_SECONDS") or "15", least=0.1
+            ),
+            drain_seconds=_seconds(
+                "SIGNOFF_DRAIN_SECONDS", get("SIGNOFF_DRAIN_SECONDS") or "25", least=0
+            ),
+            log_level=_choice("SIGNOFF_LOG_LEVEL", get("SIGNOFF_LOG_LEVEL") or "INFO", LOG_LEVELS),
+            log_format=_choice(
+                "SIGNOFF_LOG_FORMAT", get("SIGNOFF_LOG_FORMAT") or "text", LOG_FORMATS
+            ),
+            metrics_token=_metrics_token(get("SIGNOFF_METRICS_TOKEN")),
+            worker_address=_worker_address(get("SIGNOFF_WORKER_ADDRESS")),
+            tracing=_tracing(get),
         )
 
 
@@ -86,21 +104,60 @@ def _origin(url: str) -> str:
     return f"{parts.scheme}://{host}{port}"
 
 
-def _lease_seconds(text: str) -> float:
+def _seconds(name: str, text: str, least: float) -> float:
     try:
         seconds = float(text)
     except ValueError:
         seconds = math.nan
-    if not 0.1 <= seconds <= 3600:
-        raise ImproperlyConfigured(
-            f"SIGNOFF_LEASE_SECONDS must be a number from 0.1 to 3600, not {text!r}."
-        )
+    if not least <= seconds <= 3600:
+        raise ImproperlyConfigured(f"{name} must be a number from {least} to 3600, not {text!r}.")
     return seconds
 
 
-def _log_level(text: str) -> str:
-    if text.upper() not in LOG_LEVELS:
+def _choice(name: str, text: str, choices: tuple[str, ...]) -> str:
+    for choice in choices:
+        if choice.lower() == text.lower():
+            return choice
+    raise ImproperlyConfigured(f"{name} must be one of {', '.join(choices)}, not {text!r}.")
+
+
+def _metrics_token(text: str) -> str:
+    if text and not re.fullmatch(r"[!-~]{16,}", text):
         raise ImproperlyConfigured(
-            f"SIGNOFF_LOG_LEVEL must be one of {', '.join(LOG_LEVELS)}, not {text!r}."
+            "SIGNOFF_METRICS_TOKEN must have at least 16 ASCII characters and no spaces. "
+            "`openssl rand -hex 24` makes one."
         )
-    return text.upper()
+    return text
+
+
+def _worker_address(text: str) -> tuple[str, int] | None:
+    if not text:
+        return None
+    parts = _split(f"//{text}" if ":" in text else f"//:{text}")
+    if parts is None or parts.port is None or parts.path:
+        raise ImproperlyConfigured(
+            f"SIGNOFF_WORKER_ADDRESS must look like 9100 or 0.0.0.0:9100, not {text!r}."
+        )
+    return parts.hostname or "127.0.0.1", parts.port
+
+
+def _tracing(get: Callable[[str], str]) -> bool:
+    """Whether OpenTelemetry's own variables name somewhere to send spans."""
+
+    def in_force(setting: str) -> str:
+        for_traces = f"OTEL_EXPORTER_OTLP_TRACES_{setting}"
+        return for_traces if get(for_traces) else f"OTEL_EXPORTER_OTLP_{setting}"
+
+    endpoint, protocol, exporter = (
+        in_force("ENDPOINT"),
+        in_force("PROTOCOL"),
+        "OTEL_TRACES_EXPORTER",
+    )
+    if get("OTEL_SDK_DISABLED").lower() == "true" or not (get(endpoint) or get(exporter)):
+        return False
+    if _choice(exporter, get(exporter) or "otlp", ("otlp", "none")) == "none":
+        return False
+    _checked_url(endpoint, get(endpoint), ("http", "https"), "http://collector:4318")
+    if get(protocol) not in ("", "http/protobuf"):
+        raise ImproperlyConfigured(f"{protocol} must be http/protobuf, not {get(protocol)!r}.")
+    return True

@@ -5,6 +5,7 @@ from django.http.response import HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
 from signoff.errors import Invalid
+from signoff.logs import MONITORING_PATHS
 from signoff.problems import as_problem, method_not_allowed, show_problem
 from signoff.text import shorten
 
@@ -21,8 +22,8 @@ class HostMiddleware(MiddlewareMixin):
     """Refuses names that are not the site's own, such as one that was rebound to loopback."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
-        # A load balancer probes each machine by its address.
-        if request.path == "/healthz":
+        # A load balancer or a scraper asks each machine by its address.
+        if request.path in MONITORING_PATHS:
             return None
         try:
             request.get_host()

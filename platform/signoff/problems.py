@@ -8,7 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core import exceptions
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from django.shortcuts import render
@@ -16,6 +16,7 @@ from django.template.loader import render_to_string
 
 from signoff.errors import Forbidden, Invalid, NotFound, Problem, TooLarge, Unavailable
 from signoff.text import clean_text, dump_json
+from signoff.tracebacks import database_code
 
 logger = logging.getLogger(__name__)
 
@@ -109,16 +110,22 @@ def as_problem(error: BaseException | None) -> Problem | None:
             return body_too_large()
         case exceptions.SuspiciousOperation() | exceptions.BadRequest() | MultiPartParserError():
             return Invalid("bad_request", f"The request is malformed. {error}")
-        case OperationalError() | InterfaceError():
+        case OSError() | OperationalError() if _is_disk_full(error):
+            logger.error("The disk is full: %s", error)
+            return Unavailable("disk_full", "The server's disk is full. Tell its operator.")
+        case OperationalError() | InterfaceError() | InternalError():
             logger.error("The database failed: %s", error)
             return Unavailable(
                 "database_unavailable",
                 "The database is unreachable, busy or out of disk space. Try again shortly.",
             )
-        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
-            logger.error("The disk is full: %s", error)
-            return Unavailable("disk_full", "The server's disk is full. Tell its operator.")
     return None
+
+
+def _is_disk_full(error: Exception) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return database_code(error) in ("SQLITE_FULL", "53100")
 
 
 def _headers(problem: Problem) -> dict[str, str]:

@@ -1,30 +1,42 @@
 """A web process: Daphne with a limit on request bodies, and the services on its event loop."""
 
 import asyncio
-import signal
 import socket
+import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
+from urllib.parse import parse_qs
 
 from daphne import server as daphne  # Before the rest of Twisted: this installs the reactor.
 from daphne.http_protocol import HTTPFactory, WebRequest
+from daphne.ws_protocol import WebSocketProtocol
 from django.conf import settings
 from django.urls import get_resolver
+from prometheus_client import Gauge
 from twisted.internet.defer import Deferred
 
+from signoff import stopping
 from signoff.asgi import application
-from signoff.logs import log_access
-from signoff.problems import CONTENT_TYPE, body_too_large, problem_body
+from signoff.errors import Unavailable
+from signoff.logs import capture_stray_errors, log_access
+from signoff.problems import CONTENT_TYPE, body_too_large, problem_body, problem_response
 from signoff.services import start_services, stop_services
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+P = TypeVar("P")
+
 MULTIPART_FRAMING_BYTES = 65_536
 LINGER_SECONDS = 10
-CLOSE_SECONDS = 5
+CLOSE_SECONDS = 2
+STALLED_SECONDS = 1
+CLOSED_FOR_RESTART = 1012
+
+OPEN_SOCKETS = Gauge("signoff_open_sockets", "WebSockets that this process holds.")
+OPEN_STREAMS = Gauge("signoff_open_streams", "Event streams and waits that this process holds.")
 
 
 def serve(listener: socket.socket, on_ready: Callable[[], None]) -> None:
     """Run until SIGTERM or SIGINT."""
+    capture_stray_errors()
     loop = daphne.twisted_loop
     # Imports every view now, and not during the first request.
     get_resolver().check()
@@ -43,6 +55,41 @@ class _Request(WebRequest):  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         # Twisted would parse a multipart body in memory, at ten times its size.
         super().__init__(*args, **kwargs, parsePOSTFormSubmission=False)
+        self._heard_at = time.monotonic()
+
+    @property
+    def is_under_way(self) -> bool:
+        """Whether it is being answered, or is still arriving and has not stalled."""
+        is_arriving = time.monotonic() - self._heard_at < STALLED_SECONDS
+        return self.application_queue is not None or is_arriving
+
+    @property
+    def is_following(self) -> bool:
+        """An event stream or a ``?wait``: it may last for minutes, and is safe to ask again."""
+        if self.application_queue is None or self.method != b"GET":
+            return False
+        if self._response_started:
+            return b"text/event-stream" in self.responseHeaders.getRawHeaders(b"content-type", [])
+        return "wait" in parse_qs(self.query_string.decode())
+
+    def send_away(self) -> None:
+        if self.application_queue is None:
+            return
+        if not self._response_started:
+            detail = "This server is stopping, and did not finish the request. Try again."
+            response = problem_response(Unavailable("stopping", detail))
+            headers = [(name.encode(), value.encode()) for name, value in response.items()]
+            self.handle_reply({"type": "http.response.start", "status": 503, "headers": headers})
+            self.handle_reply({"type": "http.response.body", "body": response.content})
+        elif self.is_following:  # Any other answer must not look complete.
+            self.handle_reply({"type": "http.response.body"})
+
+    def handle_reply(self, message: dict[str, Any]) -> None:
+        if stopping.has_begun() and self.channel and not self._response_started:
+            # The client's next request then goes to another process.
+            self.setHeader(b"connection", b"close")
+            self.channel.persistent = False
+        super().handle_reply(message)
 
     def gotLength(self, length: int | None) -> None:
         content_type = self.getHeader(b"content-type") or b""
@@ -56,6 +103,7 @@ class _Request(WebRequest):  # type: ignore[misc]
             self._refuse()
 
     def handleContentChunk(self, data: bytes) -> None:
+        self._heard_at = time.monotonic()
         self._room -= len(data)
         if self._room < 0 and not self._refused:
             self._refuse()
@@ -123,15 +171,41 @@ class _Server(daphne.Server):  # type: ignore[misc]
             listener.fileno(), listener.family, _Factory(self)
         )
         listener.close()
-        for number in STOP_SIGNALS:
-            daphne.twisted_loop.add_signal_handler(number, self._ask_to_stop)
+        stopping.on_signal(daphne.twisted_loop, self._ask_to_stop)
+        OPEN_SOCKETS.set_function(lambda: len(self._open(WebSocketProtocol)))
+        OPEN_STREAMS.set_function(lambda: sum(r.is_following for r in self._open(_Request)))
         self._on_ready()
 
+    def _open(self, kind: type[P]) -> list[P]:
+        return [
+            protocol
+            for protocol, details in list(self.connections.items())
+            if isinstance(protocol, kind) and "disconnected" not in details
+        ]
+
     def _ask_to_stop(self) -> None:
-        for number in STOP_SIGNALS:
-            daphne.twisted_loop.remove_signal_handler(number)
         self._port.stopListening()
-        self.stop()
+        self._draining = daphne.twisted_loop.create_task(self._drain())
+        self._draining.add_done_callback(lambda _: self.stop())
+
+    async def _drain(self) -> None:
+        """Send away those who only follow, and wait for the other requests to be answered."""
+        deadline = time.monotonic() + stopping.REQUEST_SECONDS
+        while True:
+            is_late = time.monotonic() > deadline
+            for protocol in self._open(WebSocketProtocol):
+                self._close_socket(protocol)
+            for request in self._open(_Request):
+                if request.is_following or is_late:
+                    request.send_away()
+            await asyncio.sleep(0.05)  # Also lets the last words leave their buffers.
+            if is_late or not any(request.is_under_way for request in self._open(_Request)):
+                return
+
+    def _close_socket(self, protocol: WebSocketProtocol) -> None:
+        if protocol.state == protocol.STATE_OPEN:
+            self.protocol_disconnected(protocol)  # What its consumer still sends is dropped.
+            protocol.sendCloseFrame(code=CLOSED_FOR_RESTART)
 
     def kill_all_applications(self) -> Deferred[None]:
         # Daphne's own fails on a request that is still arriving, and waits without a bound.

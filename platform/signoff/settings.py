@@ -25,10 +25,28 @@ PUBLIC_URL: str = _environment.public_url  # An origin without a trailing slash,
 REDIS_URL: str = _environment.redis_url  # "" in the embedded shape.
 DATABASE_THREADS = 4  # The kernel's threads. Each keeps one connection.
 WORKER_CAPACITY = 200  # Sessions that one process runs at once.
-DRAIN_SECONDS = 25  # How long running tools may take to finish when a process stops.
+# How long running tools may take to finish when a process stops.
+DRAIN_SECONDS: float = _environment.drain_seconds
 EVENT_LISTENERS = ["approvals.feeds.announce_to_inboxes"]
 AGENTS_GATE = "approvals.gate.RuleGate"
 SERVICES = ["agents.kernel.service.KernelService"]
+
+# Operations
+
+METRICS_TOKEN: str = _environment.metrics_token  # "" while metrics are off.
+WORKER_ADDRESS: tuple[str, int] | None = _environment.worker_address
+DOCTOR_CHECKS = ["agents.doctor.check_models", "agents.doctor.check_tools"]
+# Each module declares its metrics, and has ``site_gauges()`` to read some from the database.
+METRIC_MODULES = ["agents.telemetry.metrics", "approvals.metrics"]
+TELEMETRY_SINKS: list[str] = []
+if METRICS_TOKEN:
+    TELEMETRY_SINKS.append("agents.telemetry.metrics.MetricsSink")
+if _environment.tracing:
+    TELEMETRY_SINKS.append("agents.telemetry.spans.SpanSink")
+if TELEMETRY_SINKS:
+    EVENT_LISTENERS.append("agents.telemetry.recorder.note_endings")
+if _environment.log_level in ("DEBUG", "INFO"):
+    EVENT_LISTENERS.append("agents.telemetry.turn_log.log_ended_turns")
 
 # Applications
 
@@ -163,12 +181,19 @@ ACCOUNT_SESSION_REMEMBER = True
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"redacted": {"()": "signoff.logs.RedactingFormatter"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "redacted"}},
+    "formatters": {
+        "text": {"()": "signoff.logs.RedactingFormatter"},
+        "json": {"()": "signoff.logs.JsonFormatter"},
+    },
+    "filters": {"has_traceback": {"()": "signoff.logs.HasTraceback"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": _environment.log_format}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         **{name: {"level": _environment.log_level} for name in ("signoff", "agents", "approvals")},
         # The access log has the refusals already, and nobody is mailed about errors.
         "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["has_traceback"]},
     },
 }

@@ -1,40 +1,51 @@
-"""A worker process: the services on an event loop in one thread, and Celery in the main one."""
+"""A worker process: the services on the main thread's event loop, and Celery beside it.
+
+Celery can wait for Redis for many seconds at a time, so stopping does not depend on it.
+"""
 
 import asyncio
-import signal
-import threading
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 from celery.worker import state
 
+from signoff import stopping
 from signoff.celery import app
+from signoff.logs import capture_stray_errors
+from signoff.probes import ANY_WORKER
 from signoff.services import start_services, stop_services
+from signoff.watches import in_background
+from signoff.worker_port import open_port
 
 # A task only hands work to the event loop, so a few threads serve any number of sessions.
 TASK_THREADS = 4
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def work(on_ready: Callable[[], None]) -> None:
     """Run until SIGTERM or SIGINT."""
-    for number in STOP_SIGNALS:
-        signal.signal(number, _ask_to_stop)
-    loop = asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever, name="services", daemon=True)
-    thread.start()
-    asyncio.run_coroutine_threadsafe(start_services(run_turns=True), loop).result()
-    try:
-        _consume(on_ready)
-    finally:
-        asyncio.run_coroutine_threadsafe(stop_services(), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
+    capture_stray_errors()
+    asyncio.run(_work(on_ready))
 
 
-def _consume(on_ready: Callable[[], None]) -> None:
+async def _work(on_ready: Callable[[], None]) -> None:
+    loop = asyncio.get_running_loop()
+    asked_to_stop: asyncio.Future[int | None] = loop.create_future()
+    stopping.on_signal(loop, partial(asked_to_stop.set_result, None))
+    async with open_port() as own_queues:
+        await start_services(run_turns=True)
+        consuming = asyncio.wrap_future(in_background(partial(_consume, own_queues, on_ready)))
+        await asyncio.wait([asked_to_stop, consuming], return_when=asyncio.FIRST_COMPLETED)
+        state.should_stop = 0  # type: ignore[assignment]
+        await stop_services()
+    if not asked_to_stop.done():
+        raise SystemExit(consuming.result() or 1)
+
+
+def _consume(own_queues: list[str], on_ready: Callable[[], None]) -> int | None:
+    """Return Celery's exit status."""
     app.set_default()
     controller = app.WorkController(
+        queues=[app.conf.task_default_queue, ANY_WORKER, *own_queues],
         pool_cls="threads",
         concurrency=TASK_THREADS,
         without_gossip=True,
@@ -43,12 +54,4 @@ def _consume(on_ready: Callable[[], None]) -> None:
         ready_callback=lambda _: on_ready(),
     )
     controller.start()
-    if controller.exitcode:
-        raise SystemExit(controller.exitcode)
-
-
-def _ask_to_stop(*_: Any) -> None:
-    # Celery looks at this between polls, and while it waits for Redis.
-    state.should_stop = 0  # type: ignore[assignment]
-    for number in STOP_SIGNALS:
-        signal.signal(number, signal.SIG_DFL)
+    return controller.exitcode

@@ -1,0 +1,1 @@
+"""Metrics, spans and log lines, all derived from what has been committed."""
