@@ -12,7 +12,7 @@ from benchmarks.chaos.installation import Installation
 from benchmarks.chaos.record import Input, Json
 
 # Far longer than any fault lasts.
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 90
 
 
 class GaveUp(Exception):

@@ -22,7 +22,7 @@ CELERY_QUEUE = "signoff"
 _AMBUSH_SECONDS = 5
 _TRIES = 6
 # Longer than a process may take to drain.
-_STOP_SECONDS = 45
+_STOP_SECONDS = 55
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,18 @@
 """What breaks no promise, but should not have happened either."""
 
-import re
+import json
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from benchmarks.chaos.record import Record
-
-_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?:[ \t].*\n)+([\w.]+)")
-_CHAINED = re.compile(r"(?:exception occurred|following exception):\n\nTraceback")
 
 
 def find_trouble(record: Record, logs: dict[str, str], violations: list[str]) -> Counter[str]:
     trouble = Counter(_failures(record))
     trouble.update(f"invalid request to the model: {text[:100]}" for text in violations)
     for name, log in logs.items():
-        trouble.update(f"traceback in {name}: {error}" for error in _exceptions(log))
+        trouble.update(f"traceback in {name}, {error}" for error in _exceptions(log))
     return trouble
 
 
@@ -30,6 +28,11 @@ def _failures(record: Record) -> Iterator[str]:
                 yield f"{sent.kind} answered with status {sent.status}"
 
 
-def _exceptions(log: str) -> list[str]:
-    """The first of each chain. A structured log has its line breaks escaped."""
-    return _TRACEBACK.findall(_CHAINED.sub("", log.replace("\\n", "\n")))
+def _exceptions(log: str) -> Iterator[str]:
+    for line in log.splitlines():
+        if line.startswith("Traceback (most recent call last)"):
+            yield "printed by Python"
+        # Some lines are plain text, and a kill may have cut one short.
+        with suppress(ValueError):
+            if line.startswith("{") and "traceback" in (entry := json.loads(line)):
+                yield f"{entry['logger']}: {entry['error'].partition(':')[0]}"

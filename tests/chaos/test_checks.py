@@ -1,10 +1,13 @@
 """Each check can fail: a sound record is doctored in one place, and the checker must say so."""
 
+import logging
+
 import pytest
 
 from benchmarks.chaos.checks import check
 from benchmarks.chaos.record import Input
 from benchmarks.chaos.trouble import find_trouble
+from signoff.logs import JsonFormatter
 
 
 @pytest.fixture
@@ -248,11 +251,14 @@ def test_failures_and_tracebacks_are_trouble(record, session):
     assert not find_trouble(record, {"web": "WARNING Redis is away.\n"}, [])
     session.snapshot["turns"][0].update(outcome="failed", error={"code": "internal_error"})
     sent(session, "answer").status = 500
-    trace = 'Traceback (most recent call last):\n  File "a.py"\n    a()\n'
-    chain = "\nDuring handling of the above exception, another exception occurred:\n\n"
-    log = f"{trace}KeyError: 1\n{chain}{trace}ValueError: 2\n"
-    assert find_trouble(record, {"web": log + log.replace("\n", "\\n")}, []) == {
+    line = JsonFormatter().format(
+        logging.makeLogRecord({"name": "agents", "exc_info": (KeyError, KeyError(1), None)})
+    )
+    log = f"Signoff is ready.\n{line}\n{line[:30]}\nTraceback (most recent call last):\n"
+    assert find_trouble(record, {"web": log}, ["No result."]) == {
         "turn ended as internal_error": 1,
         "answer answered with status 500": 1,
-        "traceback in web: KeyError": 2,
+        "invalid request to the model: No result.": 1,
+        "traceback in web, agents: KeyError": 1,
+        "traceback in web, printed by Python": 1,
     }

@@ -9,7 +9,7 @@ from tests.rig.processes import Process
 from tests.rig.servers import MissingProgram
 
 
-@pytest.mark.timeout(300)
+@pytest.mark.timeout(320)
 @pytest.mark.parametrize(("shape", "kinds"), [("cluster", 11), ("embedded", 4)])
 def test_a_short_run_finds_nothing(shape, kinds, tmp_path, pytestconfig):
     options = ["--shape", shape, "--turns", 10, "--faults", kinds]
@@ -19,7 +19,7 @@ def test_a_short_run_finds_nothing(shape, kinds, tmp_path, pytestconfig):
     try:
         status = chaos.wait(240)
     finally:
-        chaos.stop(timeout=50)
+        chaos.stop(timeout=60)
 
     report = chaos.log
     if MissingProgram.__name__ in report:

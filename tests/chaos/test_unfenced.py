@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import timedelta
+from uuid import UUID
 
 import pytest
 from django.utils import timezone
@@ -19,7 +20,7 @@ def test_only_without_the_fence_does_a_former_holder_write(world):
     def take_over(name):
         past = timezone.now() - timedelta(seconds=1)
         Runner.objects.filter(id=chat.id).update(holder="gone", lease_expires_at=past)
-        return Lease(claim(chat.id, name, skip_locked=False), 0, lambda: None)
+        return Lease(claim(UUID(chat.id), name, skip_locked=False), 0, lambda: None)
 
     def rename(change):
         change.update(change.session, title="Late")
