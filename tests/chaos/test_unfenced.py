@@ -22,14 +22,12 @@ def test_only_without_the_fence_does_a_former_holder_write(world):
         Runner.objects.filter(id=chat.id).update(holder="gone", lease_expires_at=past)
         return Lease(claim(UUID(chat.id), name, skip_locked=False), 0, lambda: None)
 
-    def rename(change):
-        change.update(change.session, title="Late")
-
     former = take_over("former")
     take_over("present")
+    before = Runner.objects.get(id=chat.id).lease_expires_at
 
     with pytest.raises(LeaseLost):
-        asyncio.run(former.commit(rename))
+        asyncio.run(former.commit(former.extend))
     with without_fence():
-        asyncio.run(former.commit(rename))
-    assert world.get(chat.path)["title"] == "Late"
+        asyncio.run(former.commit(former.extend))
+    assert Runner.objects.get(id=chat.id).lease_expires_at != before
