@@ -121,13 +121,28 @@ def drafting_frames(session_id: UUID) -> list[Frame]:
     return fetch(Frame, "WHERE session_id = %s AND draft IS NOT NULL", session_id)
 
 
-def save_draft(frame_id: UUID, turn_id: UUID, lease: int, draft: dict[str, Any]) -> None:
-    """Fenced in the one statement. It needs no lock on the session, since it writes no event."""
+class DraftToSave(NamedTuple):
+    frame_id: UUID
+    lease: int
+    draft: dict[str, Any]
+
+
+def save_drafts(drafts: Sequence[DraftToSave]) -> None:
+    """Each only replaces the draft with the same ``since``, so a late save brings none back.
+
+    No event is written and no session is locked. A frame that is locked is left out.
+    """
+    lock = "FOR NO KEY UPDATE SKIP LOCKED" if connection.vendor == "postgresql" else ""
     sql = (
-        "UPDATE agents_frame SET draft = %s WHERE id = %s AND turn_id = %s AND status = 'running'"
+        "UPDATE agents_frame SET draft = %s WHERE id ="
+        f" (SELECT id FROM agents_frame WHERE id = %s AND draft LIKE %s {lock})"
         " AND EXISTS (SELECT 1 FROM agents_runner r WHERE r.id = runner_id AND r.lease = %s)"
     )
-    run((sql, [clean_text(dump_json(draft)), frame_id, turn_id, lease]))
+    statements = []
+    for frame_id, lease, draft in drafts:
+        same_attempt = f'{{"since":{draft["since"]},%'
+        statements.append((sql, [clean_text(dump_json(draft)), frame_id, same_attempt, lease]))
+    run(*statements)
 
 
 class Used(NamedTuple):

@@ -108,7 +108,6 @@ class Change:
             self.after_commit(partial(push_events, session.id, self.shown))
         if self._changed:
             self.update(session, version=session.version + 1)
-        self._writes.flush()
 
 
 @contextmanager
@@ -120,13 +119,17 @@ def open_change(
     ``name`` is that of the commit's fault points.
     """
     connection = connections[DEFAULT_DB_ALIAS]
+    outermost = not connection.in_atomic_block
     # Inside a transaction this thread is SQLite's writer already, and must not wait for the queue.
-    queued = connection.vendor == "sqlite" and not connection.in_atomic_block
-    with _sqlite_writer if queued else nullcontext(), faults.atomic(name):
+    queued = connection.vendor == "sqlite" and outermost
+    with _sqlite_writer if queued else nullcontext(), transaction.atomic():
+        faults.expect_commit(name)
         change = Change(sql.lock_session(session_id, runner_id, skip_locked=skip_locked))
         with connection.execute_wrapper(change._before_query):
             yield change
             change._finish()
+        faults.reach(name, "before")
+        change._writes.flush(commit=outermost)
 
 
 @cache

@@ -14,11 +14,15 @@ def reach(name: str, side: str) -> None:
         hook(name, side)
 
 
+def expect_commit(name: str) -> None:
+    """Call this first in a transaction, so that the point comes before any push or wake-up."""
+    if hook:
+        transaction.on_commit(lambda: reach(name, "after"))
+
+
 @contextmanager
 def atomic(name: str) -> Iterator[None]:
-    """A transaction with both points. The second comes before any push or wake-up."""
     with transaction.atomic():
-        if hook:
-            transaction.on_commit(lambda: reach(name, "after"))
+        expect_commit(name)
         yield
         reach(name, "before")

@@ -18,6 +18,7 @@ from agents.kernel.loop import FrameLoop
 from agents.kernel.recovery import claim, settle_interrupted
 from agents.kernel.state import FrameState
 from agents.kernel.steps import Step
+from agents.kernel.streaming import Streams
 from agents.kernel.summariser import Summariser
 from agents.kernel.survey import Plan, survey
 from agents.kernel.wakeups import announce
@@ -42,8 +43,10 @@ class _Job:
 
 
 class Holder:
-    def __init__(self, runner_id: UUID, process: str) -> None:
+    def __init__(self, runner_id: UUID, process: str, streams: Streams) -> None:
         self.runner_id = runner_id
+        self.owner_id: UUID | None = None
+        self._streams = streams
         self.lease: Lease | None = None
         self.wakes_seen = 0
         # Whether an input was announced after the last look at the rows began.
@@ -100,7 +103,7 @@ class Holder:
                 )
                 if runner is None:
                     return None
-                self.wakes_seen = runner.wakes
+                self.wakes_seen, self.owner_id = runner.wakes, runner.session.owner_id
                 return Lease(runner, valid_until, self.wake)
         return None
 
@@ -123,7 +126,7 @@ class Holder:
         if frame.id not in self._summarisers:
             self._summarisers[frame.id] = Summariser(lease, self._nudged.set)
         state = FrameState(frame.id, frame.turn_id, self._histories.pop(frame.id, History()))
-        loop = FrameLoop(lease, state, self._summarisers[frame.id])
+        loop = FrameLoop(lease, state, self._summarisers[frame.id], self._streams)
         task = asyncio.create_task(_run_guarded(lease, loop))
         task.add_done_callback(lambda _: self._nudged.set())
         self._jobs[frame.id] = _Job(frame, loop, task)

@@ -10,7 +10,7 @@ from agents.kernel.lease import Lease
 from agents.kernel.metering import model_call, record_failure
 from agents.kernel.state import FrameState
 from agents.kernel.steps import Step
-from agents.kernel.streaming import Draft
+from agents.kernel.streaming import Draft, Streams
 from agents.kernel.summariser import Summariser
 from agents.providers.retry import complete
 from agents.providers.types import Attempt, ModelError, Retry
@@ -20,12 +20,15 @@ T = TypeVar("T")
 
 
 class FrameLoop:
-    def __init__(self, lease: Lease, state: FrameState, summariser: Summariser) -> None:
+    def __init__(
+        self, lease: Lease, state: FrameState, summariser: Summariser, streams: Streams
+    ) -> None:
         self.state = state
         self.step: Step | None = None
         self.execution = Execution(lease)
         self._lease = lease
         self._summariser = summariser
+        self._streams = streams
         self._committing = False
 
     @property
@@ -69,31 +72,32 @@ class FrameLoop:
         finally:
             self._committing = False
 
+    def new_draft(self) -> Draft:
+        return Draft(self._streams, self._lease, self.state)
+
     async def _call_model(self) -> Step:
         state, window = self.state, self.state.window
         if fitting.should_prepare(state):
             self._summariser.prepare(state)
         prompt, estimate, shape = window.prompt, window.estimate, window.shape
-        stream = _Stream(self, self._lease)
+        listener = _Listener(self)
         try:
-            reply = await complete(state.setup.endpoints, prompt, stream)
-            await stream.draft.finish()
+            reply = await complete(state.setup.endpoints, prompt, listener)
         except ModelError as error:
             return await self.commit(steps.record_model_error, error, estimate)
         finally:
-            stream.draft.abandon()
+            listener.draft.close()
         usage = model_call(state.frame, state.turn_id, reply.attempt)
         usage.estimated_tokens, usage.shape = estimate, shape
         return await self.commit(steps.record_reply, reply, usage)
 
 
-class _Stream:
+class _Listener:
     """Listens to one model call through all its attempts."""
 
-    def __init__(self, loop: FrameLoop, lease: Lease) -> None:
+    def __init__(self, loop: FrameLoop) -> None:
         self._loop = loop
-        self._lease = lease
-        self.draft = Draft(lease, loop.state)
+        self.draft = loop.new_draft()
 
     def on_text(self, text: str) -> None:
         self.draft.add("text", text)
@@ -102,9 +106,9 @@ class _Stream:
         self.draft.add("reasoning", text)
 
     async def on_failure(self, attempt: Attempt, error: ModelError, retry: Retry | None) -> None:
-        await self.draft.finish()
+        self.draft.close()
         state = self._loop.state
         call = model_call(state.frame, state.turn_id, attempt, error)
         await self._loop.commit(record_failure, call, error, retry)
         if retry and state.is_running:
-            self.draft = Draft(self._lease, state)
+            self.draft = self._loop.new_draft()

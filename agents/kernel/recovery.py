@@ -25,6 +25,7 @@ def claim(runner_id: UUID, holder: str, *, skip_locked: bool) -> Runner | None:
     try:
         with open_change(runner.session_id, "claim", skip_locked=skip_locked) as change:
             runner = sql.lock_runner(runner_id)
+            runner.session = change.session
             due_at = runner.lease_expires_at if runner.holder else runner.due_at
             # Our own name is there if an earlier try committed, though it reported an error.
             if runner.holder != holder and due_at and due_at <= change.now:

@@ -11,20 +11,20 @@ from functools import partial
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Q
-from django.db.models.functions import Now
 
 from agents.feeds import ALL_RUNNERS, RUNNERS
 from agents.kernel import wakeups
+from agents.kernel.admission import admit, due_runners, open_places
 from agents.kernel.holder import Holder
 from agents.kernel.lease import read_wakes, renew
-from agents.models import Runner
+from agents.kernel.streaming import Streams
 from signoff import threads
 
 logger = logging.getLogger(__name__)
 
 CHECK_SECONDS = 0.25
 SWEEP_SECONDS = 1.0
+BETWEEN_SWEEPS_SECONDS = 0.05
 BEATS_PER_LEASE = 4
 # After the grace period for tools, the time to hand the leases back.
 _HAND_BACK_SECONDS = 5
@@ -35,15 +35,21 @@ class KernelService:
         self._process = f"{socket.gethostname()[:64]}:{os.getpid()}"
         self._holders: dict[UUID, tuple[Holder, asyncio.Task[None]]] = {}
         self._chores: list[asyncio.Task[None]] = []
+        self._streams = Streams()
+        self._sweep_now = asyncio.Event()
+        # Whether runners are waiting for a place. The sweeper alone then gives places out.
+        self._backlog = False
         self._stopping = False
 
     async def start(self) -> None:
         loop = asyncio.get_running_loop()
         wakeups.set_receiver(partial(_call_on, loop, self.wake))
         chores = [
-            _every(min(SWEEP_SECONDS, settings.LEASE_SECONDS), self._sweep),
+            _every(BETWEEN_SWEEPS_SECONDS, self._sweep),
             _every(settings.LEASE_SECONDS / BEATS_PER_LEASE, self._renew_leases),
             _every(CHECK_SECONDS, self._check_for_input),
+            _every(CHECK_SECONDS, self._streams.keep_pushing),
+            _every(CHECK_SECONDS, self._streams.keep_saving),
             self._hear_of_input(),
         ]
         self._chores = [loop.create_task(chore) for chore in chores]
@@ -68,19 +74,24 @@ class KernelService:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def wake(self, runner_id: UUID, *, skip_locked: bool = False) -> None:
+    def wake(self, runner_id: UUID) -> None:
         """A full process takes no more. The runner stays due, for whichever has room first."""
         if runner_id in self._holders:
             self._holders[runner_id][0].wake()
-        elif self._room > 0:
-            holder = Holder(runner_id, self._process)
-            task = asyncio.create_task(holder.run(skip_locked=skip_locked))
+        elif self._backlog or len(self._holders) >= open_places():
+            self._backlog = True
+            self._sweep_now.set()
+        else:
+            self._hold(runner_id, None)
+
+    def _hold(self, runner_id: UUID, owner_id: UUID | None) -> None:
+        """The sweeper knows the owner, and does not wait for a session that is locked."""
+        if not self._stopping and runner_id not in self._holders:
+            holder = Holder(runner_id, self._process, self._streams)
+            holder.owner_id = owner_id
+            task = asyncio.create_task(holder.run(skip_locked=owner_id is not None))
             task.add_done_callback(partial(self._on_released, holder))
             self._holders[runner_id] = holder, task
-
-    @property
-    def _room(self) -> int:
-        return 0 if self._stopping else settings.WORKER_CAPACITY - len(self._holders)
 
     def _on_released(self, holder: Holder, task: asyncio.Task[None]) -> None:
         del self._holders[holder.runner_id]
@@ -88,11 +99,21 @@ class KernelService:
             logger.error("The runner %s failed.", holder.runner_id, exc_info=error)
         elif holder.has_news:  # The input came just after the release, or during a failed claim.
             self.wake(holder.runner_id)
+        elif self._backlog and holder.lease:
+            self._sweep_now.set()
 
     async def _sweep(self) -> None:
-        if self._room > 0:
-            for runner_id in await threads.KEEPER.run(_due, list(self._holders), self._room):
-                self.wake(runner_id, skip_locked=True)
+        self._sweep_now.clear()
+        room = settings.WORKER_CAPACITY - len(self._holders)
+        if room > 0 and not self._stopping:
+            due = await threads.KEEPER.run(due_runners, list(self._holders), room + 1)
+            admitted = admit(due, [holder.owner_id for holder, _ in self._holders.values()])
+            for runner_id, owner_id in admitted:
+                self._hold(runner_id, owner_id)
+            self._backlog = len(admitted) < len(due)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(SWEEP_SECONDS, settings.LEASE_SECONDS)):
+                await self._sweep_now.wait()
 
     async def _renew_leases(self) -> None:
         if leases := [holder.lease for holder, _ in self._holders.values() if holder.lease]:
@@ -115,15 +136,6 @@ class KernelService:
                         self.wake(runner_id)
 
 
-def _due(held: list[UUID], limit: int) -> list[UUID]:
-    due = (
-        Runner.objects.filter(Q(holder="", due_at__lte=Now()) | Q(lease_expires_at__lt=Now()))
-        .exclude(id__in=held)
-        .order_by("due_at")
-    )
-    return list(due.values_list("id", flat=True)[:limit])
-
-
 def _call_on(loop: asyncio.AbstractEventLoop, wake: Callable[[UUID], None], id: UUID) -> None:
     with suppress(RuntimeError):  # The loop has closed.
         loop.call_soon_threadsafe(wake, id)
@@ -135,6 +147,8 @@ async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
             await chore()
         except threads.DATABASE_TROUBLE as error:
             logger.warning("The database is not answering: %s", type(error).__name__)
+            await asyncio.sleep(CHECK_SECONDS)
         except Exception:
             logger.exception("A chore of the kernel failed.")
+            await asyncio.sleep(CHECK_SECONDS)
         await asyncio.sleep(seconds)

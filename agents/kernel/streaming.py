@@ -1,7 +1,10 @@
-"""An answer on its way: pushed to clients in small batches, and saved about once a second."""
+"""Answers on their way: pushed to clients in small batches, and saved about once a second.
+
+One process pushes all its drafts together, and saves them together. So the number of messages to
+Redis and of commits stays the same however many answers are being streamed.
+"""
 
 import asyncio
-import time
 from contextlib import suppress
 from typing import Any
 
@@ -12,80 +15,98 @@ from agents.kernel.lease import Lease
 from agents.kernel.state import FrameState
 from signoff import threads
 
-PUSH_SECONDS = 0.03
-FIRST_SAVE_SECONDS = 0.2
+SHORTEST_PAUSE_SECONDS = 0.03
+# With more streams than fit this rate, each gets fewer and larger deltas.
+DELTAS_PER_SECOND = 2000
 SAVE_SECONDS = 1.0
+# After a quiet spell, so that a short answer is never saved and a stalled one soon is.
+FIRST_SAVE_SECONDS = 0.2
 
 
 class Draft:
     """The text of one attempt. ``since``, the session's last event at its start, names it."""
 
-    def __init__(self, lease: Lease, state: FrameState) -> None:
+    def __init__(self, streams: "Streams", lease: Lease, state: FrameState) -> None:
+        self._streams = streams
         self._lease = lease
         self._state = state
+        self._opened = state.frame.draft
         self._address = {
             "turn": str(state.turn_id),
             "frame": str(state.frame_id),
-            "since": state.frame.draft["since"],
+            "since": self._opened["since"],
         }
-        self._model = state.frame.draft["model"]
         self._pushed = {"reasoning": "", "text": ""}
         self._unpushed: dict[str, list[str]] = {"reasoning": [], "text": []}
-        self._pushed_at = 0.0
-        self._push_timer: asyncio.TimerHandle | None = None
-        self._save_timer: asyncio.TimerHandle | None = None
-        self._saving: asyncio.Task[None] | None = None
-        self._loop = asyncio.get_running_loop()
 
     def add(self, kind: str, text: str) -> None:
         self._unpushed[kind].append(text)
-        if self._push_timer is None:
-            wait = self._pushed_at + PUSH_SECONDS - time.monotonic()
-            self._push_timer = self._loop.call_later(max(wait, 0), self._push)
-        if self._save_timer is None:
-            wait = SAVE_SECONDS if self._saving else FIRST_SAVE_SECONDS
-            self._save_timer = self._loop.call_later(wait, self._start_saving)
+        self._streams.note(self)
 
-    async def finish(self) -> None:
-        """Push the rest, and see that no save lands after the transaction that comes next."""
-        self._push()
-        self.abandon()
-        if self._saving:
-            await self._saving
+    def close(self) -> None:
+        """Push the rest, ahead of the event that ends the draft."""
+        self.push()
+        self._streams.forget(self)
 
-    def abandon(self) -> None:
-        for timer in (self._push_timer, self._save_timer):
-            if timer:
-                timer.cancel()
-
-    def _push(self) -> None:
-        if self._push_timer:
-            self._push_timer.cancel()
-        self._push_timer, self._pushed_at = None, time.monotonic()
+    def push(self) -> None:
         for kind, pieces in self._unpushed.items():
             if pieces:
                 text = "".join(pieces)
                 pieces.clear()
-                delta = {"kind": kind, "offset": len(self._pushed[kind]), "text": text}
-                SESSIONS.publish(self._lease.session_id, self._address | delta)
+                self.announce({"kind": kind, "offset": len(self._pushed[kind]), "text": text})
                 self._pushed[kind] += text
 
-    def _start_saving(self) -> None:
-        if self._saving and not self._saving.done():
-            self._save_timer = self._loop.call_later(SAVE_SECONDS, self._start_saving)
-            return
-        self._save_timer = None
-        self._push()
-        draft = {"since": self._address["since"], "model": self._model, **self._pushed}
-        self._saving = self._loop.create_task(self._save(draft))
+    def announce(self, push: dict[str, Any]) -> None:
+        SESSIONS.publish(self._lease.session_id, self._address | push)
 
-    async def _save(self, draft: dict[str, Any]) -> None:
+    def to_save(self) -> sql.DraftToSave:
+        self.push()
+        return sql.DraftToSave(
+            self._state.frame_id, self._lease.number, self._opened | self._pushed
+        )
+
+
+class Streams:
+    def __init__(self) -> None:
+        self._unpushed: set[Draft] = set()
+        self._unsaved: set[Draft] = set()
+        self._to_push = asyncio.Event()
+        self._to_save = asyncio.Event()
+
+    def note(self, draft: Draft) -> None:
+        self._unpushed.add(draft)
+        self._unsaved.add(draft)
+        self._to_push.set()
+        self._to_save.set()
+
+    def forget(self, draft: Draft) -> None:
+        self._unpushed.discard(draft)
+        self._unsaved.discard(draft)
+
+    async def keep_pushing(self) -> None:
+        while await self._to_push.wait():
+            self._to_push.clear()
+            drafts, self._unpushed = self._unpushed, set()
+            for draft in drafts:
+                draft.push()
+            await asyncio.sleep(max(SHORTEST_PAUSE_SECONDS, len(drafts) / DELTAS_PER_SECOND))
+
+    async def keep_saving(self) -> None:
+        while await self._to_save.wait():
+            await asyncio.sleep(FIRST_SAVE_SECONDS)
+            self._to_save.clear()
+            drafts, self._unsaved = self._unsaved, set()
+            if drafts:
+                await self._save({draft: draft.to_save() for draft in drafts})
+                await asyncio.sleep(SAVE_SECONDS - FIRST_SAVE_SECONDS)
+
+    async def _save(self, drafts: dict[Draft, sql.DraftToSave]) -> None:
         with suppress(*threads.DATABASE_TROUBLE):
-            await threads.WRITERS.run(self._write, draft)
-            saved = {kind: len(draft[kind]) for kind in self._pushed}
-            SESSIONS.publish(self._lease.session_id, self._address | {"saved": saved})
+            await threads.WRITERS.run(_write, list(drafts.values()))
+            for draft, saved in drafts.items():
+                draft.announce({"saved": {k: len(saved.draft[k]) for k in ("reasoning", "text")}})
 
-    def _write(self, draft: dict[str, Any]) -> None:
-        faults.reach("save_draft", "before")
-        sql.save_draft(self._state.frame_id, self._state.turn_id, self._lease.number, draft)
-        faults.reach("save_draft", "after")
+
+def _write(drafts: list[sql.DraftToSave]) -> None:
+    with faults.atomic("save_draft"):
+        sql.save_drafts(drafts)

@@ -2,7 +2,7 @@
 
 A push may be lost, so none carries anything that the database does not also hold, or soon will.
 Each process sends what has piled up as one batch, and receives a feed once however many sockets
-follow it.
+follow it. Without Redis there is only one process, and no layer to go through.
 """
 
 import asyncio
@@ -16,6 +16,7 @@ from uuid import UUID
 
 from channels import DEFAULT_CHANNEL_LAYER
 from channels.layers import channel_layers
+from django.conf import settings
 
 from signoff import threads
 
@@ -25,7 +26,6 @@ Push = dict[str, Any]
 
 CHECK_SECONDS = 2.0
 _SEND_TIMEOUT_SECONDS = 2.0
-_REJOIN_SECONDS = 3600.0  # The in-memory layer forgets a group's members after a day.
 _OUTBOX_SIZE = 20_000
 _BACKLOG_SIZE = 500
 
@@ -82,8 +82,8 @@ class Feed:
 class _Hub:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._layer: Any = channel_layers.make_backend(DEFAULT_CHANNEL_LAYER)
-        self._followers: dict[Feed, dict[str, set[Subscription]]] = {}
+        self._layer: Any = settings.REDIS_URL and channel_layers.make_backend(DEFAULT_CHANNEL_LAYER)
+        self._followers: dict[str, dict[str, set[Subscription]]] = {}
         self._outbox: deque[tuple[str, str, Push]] = deque(maxlen=_OUTBOX_SIZE)
         self._filled = asyncio.Event()
         self._announced = False
@@ -98,12 +98,13 @@ class _Hub:
                 self._loop.call_soon_threadsafe(self._filled.set)
 
     def followers(self, feed: Feed) -> dict[str, set[Subscription]]:
-        if feed not in self._followers:
-            self._followers[feed] = {}
-            self._start(self._receive(feed))
+        if feed.name not in self._followers:
+            self._followers[feed.name] = {}
+            if self._layer:
+                self._start(self._receive(feed))
             if feed.check:
                 self._start(self._check(feed, feed.check))
-        return self._followers[feed]
+        return self._followers[feed.name]
 
     async def close(self) -> None:
         # More than once: on Python 3.11 the Redis client can swallow a cancellation.
@@ -111,8 +112,9 @@ class _Hub:
             if running := [task for task in self._tasks if task.cancel()]:
                 await asyncio.wait(running, timeout=0.1)
         await self._send()
-        with suppress(Exception):
-            await asyncio.wait_for(self._layer.flush(), _SEND_TIMEOUT_SECONDS)
+        if self._layer:
+            with suppress(Exception):
+                await asyncio.wait_for(self._layer.flush(), _SEND_TIMEOUT_SECONDS)
 
     def _start(self, coroutine: Coroutine[Any, Any, None]) -> None:
         self._tasks.append(self._loop.create_task(coroutine))
@@ -130,6 +132,10 @@ class _Hub:
         for _ in range(len(self._outbox)):
             name, key, push = self._outbox.popleft()
             batches[name].append((key, push))
+        if not self._layer:
+            for name, batch in batches.items():
+                self._deliver(name, batch)
+            return True
         try:
             async with asyncio.timeout(_SEND_TIMEOUT_SECONDS):
                 for name, batch in batches.items():
@@ -142,10 +148,7 @@ class _Hub:
     async def _receive(self, feed: Feed) -> None:
         while True:
             try:
-                async with asyncio.timeout(_REJOIN_SECONDS):
-                    await self._join_and_receive(feed)
-            except TimeoutError:
-                pass
+                await self._join_and_receive(feed)
             except Exception as error:
                 logger.warning("Pushes cannot be received: %s", type(error).__name__)
                 await asyncio.sleep(1)
@@ -155,8 +158,7 @@ class _Hub:
         try:
             await self._layer.group_add(feed.name, channel)
             while True:
-                for key, push in (await self._layer.receive(channel))["batch"]:
-                    self._deliver(feed, key, push)
+                self._deliver(feed.name, (await self._layer.receive(channel))["batch"])
         finally:
             with suppress(Exception):
                 await self._layer.group_discard(feed.name, channel)
@@ -164,16 +166,18 @@ class _Hub:
     async def _check(self, feed: Feed, check: Callable[[list[UUID]], dict[UUID, Push]]) -> None:
         while True:
             await asyncio.sleep(CHECK_SECONDS)
-            if keys := [UUID(key) for key in self._followers[feed]]:
+            if keys := [UUID(key) for key in self._followers[feed.name]]:
                 try:
-                    for key, push in (await threads.read(check, keys)).items():
-                        self._deliver(feed, key.hex, push)
+                    pushes = await threads.read(check, keys)
+                    self._deliver(feed.name, [(key.hex, push) for key, push in pushes.items()])
                 except Exception as error:
                     logger.warning("Lost pushes cannot be made up: %s", type(error).__name__)
 
-    def _deliver(self, feed: Feed, key: str, push: Push) -> None:
-        for subscription in self._followers[feed].get(key, ()):
-            subscription.put(push)
+    def _deliver(self, name: str, batch: list[tuple[str, Push]]) -> None:
+        followers = self._followers.get(name, {})
+        for key, push in batch:
+            for subscription in followers.get(key, ()):
+                subscription.put(push)
 
 
 _hub: _Hub | None = None

@@ -23,7 +23,7 @@ Statement = tuple[str, Sequence[Any]]
 
 
 def run(*statements: Statement) -> list[list[tuple[Any, ...]]]:
-    """Each statement's rows. PostgreSQL gets them all in one round trip, and runs them in order."""
+    """Either queries, whose rows are returned, or writes. PostgreSQL gets all in one round trip."""
     connection = connections[DEFAULT_DB_ALIAS]
     together = connection.vendor == "postgresql"
     if together and len(statements) > 1:
@@ -34,8 +34,8 @@ def run(*statements: Statement) -> list[list[tuple[Any, ...]]]:
         cursor = wrapper.cursor
         for sql, values in statements:
             wrapper.execute(sql, [v.hex if isinstance(v, UUID) else v for v in values])
-            while True:
-                results.append(cursor.fetchall() if sql.startswith("SELECT") else [])
+            while sql.startswith("SELECT"):
+                results.append(cursor.fetchall())
                 if not (together and cursor.nextset()):
                     break
     return results
@@ -101,12 +101,14 @@ class Writes:
         else:
             writes.append(_Write(row, _prepared(row, values), False))
 
-    def flush(self) -> None:
+    def flush(self, *, commit: bool = False) -> None:
+        """With ``commit``, PostgreSQL ends the transaction in the same round trip."""
         if self._tables:
             tables, self._tables = self._tables, {}
             postgresql = connections[DEFAULT_DB_ALIAS].vendor == "postgresql"
             write = _through_json if postgresql else _through_parameters
-            run(*(one for model, writes in tables.items() for one in write(model, writes)))
+            statements = [one for model, writes in tables.items() for one in write(model, writes)]
+            run(*statements, *[("COMMIT", ())] * (commit and postgresql))
 
 
 def _through_json(model: type[models.Model], writes: list[_Write]) -> list[Statement]:
