@@ -1,0 +1,1 @@
+"""Real processes under load, on loopback."""

@@ -1,0 +1,1 @@
+"""The cost of an agent round, beside other durable agent frameworks."""
