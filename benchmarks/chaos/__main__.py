@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks.chaos.report import write_report
 from benchmarks.chaos.run import Options, run
 
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 DESCRIPTION = """\
 Run a mixed workload while its processes and servers fail, then check that nothing was lost, stuck
 or repeated. The seed fixes the jobs and the order of the faults, but not their timing. The exit
@@ -30,11 +31,17 @@ def parse_options() -> Options:
     return options
 
 
+def stop(number: int, _: object) -> None:
+    """The children have sessions of their own, so only an orderly exit ends them."""
+    for each in STOP_SIGNALS:
+        signal.signal(each, lambda *_: print("Still cleaning up.", file=sys.stderr))
+    sys.exit(128 + number)
+
+
 def main() -> int:
     options = parse_options()
-    # The children have sessions of their own, so only an orderly exit ends them.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    for number in STOP_SIGNALS:
+        signal.signal(number, stop)
     directory = Path(tempfile.mkdtemp(prefix="signoff-chaos-"))
     print(f"Logs and the record go to {directory}, and stay if anything is wrong.", file=sys.stderr)
     result = run(options, directory)

@@ -9,10 +9,7 @@ from urllib3.exceptions import MaxRetryError
 from websockets.sync.client import ClientConnection, connect
 
 from benchmarks.chaos.installation import Installation
-from benchmarks.chaos.record import Input, Json
-
-# Far longer than any fault lasts.
-PATIENCE_SECONDS = 90
+from benchmarks.chaos.record import PATIENCE_SECONDS, Input, Json
 
 
 class GaveUp(Exception):

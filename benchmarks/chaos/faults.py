@@ -51,11 +51,18 @@ class Saboteur:
             if not self._pace.await_fault(number):
                 return
             with self._locks[fault.target]:
-                if not any(fault.strike(length) for _ in range(_TRIES)):
-                    raise RuntimeError(f"The fault {fault.kind!r} found nothing to strike.")
+                hit = any(fault.strike(length) for _ in range(_TRIES))
             with self._tally:
-                self.struck[fault.kind] += 1
+                if hit:
+                    self.struck[fault.kind] += 1
+                else:
+                    self.trouble[f"{fault.kind} found nothing to strike"] += 1
             self._pace.count(faults=1)
+
+    def revive(self, process: Process) -> None:
+        if not process.running:
+            self.trouble[f"{process.log_path.stem} exited by itself"] += 1
+            self._start(process)
 
     def _deal(self) -> Iterator[tuple[Fault, float]]:
         """Every kind once, in a random order, and then again."""
@@ -91,14 +98,14 @@ class Saboteur:
         ]
 
     def _kill(self, process: Process, length: float) -> bool:
-        self._note_if_dead(process)
+        self.revive(process)
         process.kill()
         self._pace.halted.wait(length / 2)
         return self._start(process)
 
     def _pause(self, process: Process, length: float) -> bool:
         """The sweeper may take a second more than the lease to find what the process held."""
-        self._note_if_dead(process)
+        self.revive(process)
         process.send(signal.SIGSTOP)
         self._pace.halted.wait(LEASE_SECONDS + 0.5 + length * 1.5)
         process.send(signal.SIGCONT)
@@ -133,7 +140,7 @@ class Saboteur:
     def _waylay_wake_ups(self, copies: int, length: float) -> bool:
         """Compete with the workers for Celery's messages, then put so many copies of each back."""
         with redis.Redis.from_url(self._site.redis.url, socket_timeout=None) as client:
-            taken = []
+            taken: list[bytes | str] = []
             for _ in range(1 + round(length * 3)):
                 if popped := client.brpop([CELERY_QUEUE], 1 if taken else _AMBUSH_SECONDS):
                     taken.append(popped[1])
@@ -156,8 +163,3 @@ class Saboteur:
             else:
                 return True
         raise RuntimeError(f"A process does not start any more: see {process.log_path}.")
-
-    def _note_if_dead(self, process: Process) -> None:
-        if not process.running:
-            self.trouble[f"{process.log_path.stem} exited by itself"] += 1
-            self._start(process)

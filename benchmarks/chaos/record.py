@@ -13,6 +13,8 @@ Get = Callable[[str], Json | None]
 # What a check yields: the kind of each finding, and its detail.
 Found = Iterator[tuple[str, str]]
 
+# Far longer than any fault lasts.
+PATIENCE_SECONDS = 90
 SETTLE_SECONDS = 20
 
 
@@ -58,6 +60,8 @@ class Session:
     first_snapshot: Json
     inputs: list[Input] = field(default_factory=list)
     logs: list[EventLog] = field(default_factory=list)
+    # The longest that the user waited for the next event.
+    silence_seconds: float = 0
     # From the API, after the last fault.
     snapshot: Json = field(default_factory=dict)
     events: list[Json] = field(default_factory=list)

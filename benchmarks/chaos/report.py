@@ -16,6 +16,7 @@ def write_report(options: Options, result: Result) -> str:
     fence = ", without the fence" if options.without_fence else ""
     inputs = [sent for session in record.sessions for sent in session.inputs]
     logs = [log for session in record.sessions for log in session.logs]
+    silences = [session.silence_seconds for session in record.sessions]
     calls = record.rows("calls")
     children = [frame for frame in record.rows("frames") if frame["depth"]]
     packages = {name: version(name) for name in ("Signoff", "Django", "Daphne", "Celery")}
@@ -36,6 +37,7 @@ def write_report(options: Options, result: Result) -> str:
         "unknown": _tally(call["tool"] for call in calls if call["status"] == "unknown"),
         "events": f"{sum(len(log.stored) for log in logs):,} heard by {len(logs):,} clients "
         f"over {sum(len(log.connections) for log in logs):,} connections",
+        "silence": f"at most {max(silences, default=0):.0f} s in a session with work to do",
         "trouble": _itemise(f"{count} x {what}" for what, count in result.trouble.most_common()),
         "findings": _itemise(_examples(result)),
     }

@@ -52,6 +52,8 @@ def run(options: Options, directory: Path) -> Result:
     ):
         saboteur = Saboteur(site, Outside(server, options.seed), pace, options.seed)
         _play(site, saboteur, pace, record, options.seed)
+        for process in site.processes:
+            saboteur.revive(process)
         read_back(record, Client(site, threading.Event()).get, server.effects)
         findings = check(record) + [Finding("run cut short", text) for text in pace.shortfalls()]
         trouble = find_trouble(record, site.logs, server.violations) + saboteur.trouble

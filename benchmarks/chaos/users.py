@@ -8,11 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from benchmarks.chaos.client import PATIENCE_SECONDS, Client, GaveUp
+from benchmarks.chaos.client import Client, GaveUp
 from benchmarks.chaos.followers import Follower
 from benchmarks.chaos.outside import AGENT, job_text
 from benchmarks.chaos.pace import Pace
-from benchmarks.chaos.record import Input, Json, Record, Session
+from benchmarks.chaos.record import PATIENCE_SECONDS, Input, Json, Record, Session
 
 EXCHANGES_PER_SESSION = 8
 _TRIES = 100
@@ -57,8 +57,8 @@ class Chat:
                     self._see_through()
 
     def _begin_exchange(self, chance: random.Random) -> None:
-        turn = self._say("steer").get("turn")
-        extras = [
+        turn = self._say("steer").get("turn", "")
+        extras: list[tuple[float, Callable[[], object]]] = [
             (0.2, partial(self._say, "steer")),
             (0.15, partial(self._say, "queue")),
             (0.05, self._say_and_withdraw),
@@ -74,7 +74,9 @@ class Chat:
         """Until nothing is under way and both followers have heard all there is."""
         heard_at = time.monotonic()
         while self._agenda or self._open or not self._is_caught_up():
-            if self._pace.halted.is_set() or time.monotonic() > heard_at + PATIENCE_SECONDS:
+            silence = time.monotonic() - heard_at
+            self._session.silence_seconds = max(self._session.silence_seconds, silence)
+            if self._pace.halted.is_set() or silence > PATIENCE_SECONDS:
                 self._is_caught_up()
                 raise GaveUp("The session has fallen silent.")
             with suppress(queue.Empty):

@@ -115,6 +115,11 @@ def test_work_that_never_ends(record, session, name, change):
     assert_found(record, "turn stuck", row["id"])
 
 
+def test_work_that_ends_only_after_the_user_has_given_up(record, session):
+    session.silence_seconds = 100
+    assert_found(record, "turn stuck", "nothing happened")
+
+
 @pytest.mark.parametrize("type", ["turn.ended", "frame.ended", "task.ended", "call.ended"])
 def test_a_second_ending(record, session, type):
     session.events.append(first(session.events, type=type) | {"seq": len(session.events) + 1})

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from benchmarks.chaos.record import Found, Session, unfinished
+from benchmarks.chaos.record import PATIENCE_SECONDS, Found, Session, unfinished
 
 _ENDINGS = ("turn.ended", "frame.ended", "task.ended", "call.ended")
 
@@ -10,6 +10,8 @@ _ENDINGS = ("turn.ended", "frame.ended", "task.ended", "call.ended")
 def check_rest(session: Session) -> Found:
     if left := list(unfinished(session.snapshot)):
         yield "turn stuck", ", ".join(left[:3])
+    elif session.silence_seconds > PATIENCE_SECONDS:  # A later fault may have shaken it loose.
+        yield "turn stuck", f"nothing happened for {session.silence_seconds:.0f} s"
 
 
 def check_endings(session: Session) -> Found:
