@@ -2,17 +2,16 @@
 
 from uuid import UUID
 
+from agents import sql
 from agents.events import EventData
-from agents.models import Session
 from signoff.push import Feed, Push
 from signoff.text import dump_json_quickly
 
 _PUSHED_CHARACTERS = 32_000
 
 
-def _latest_events(session_ids: list[UUID]) -> dict[UUID, Push]:
-    rows = Session.objects.filter(id__in=session_ids).values_list("id", "last_seq")
-    return {session_id: {"seq": seq} for session_id, seq in rows}
+def _latest_events(session_ids: list[str]) -> dict[str, Push]:
+    return {key: {"seq": seq} for key, seq in sql.last_seqs(session_ids).items()}
 
 
 # ``{"seq"}``: events up to that number are stored, and ``"events"`` may hold the latest as JSON.

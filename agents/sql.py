@@ -112,6 +112,14 @@ def events(session_id: UUID, after: int, up_to: int) -> list[Event]:
     return fetch(Event, clauses, session_id, after, up_to)
 
 
+def last_seqs(session_ids: Sequence[str]) -> dict[str, int]:
+    """By ids in hex. There are as many as a process has sockets, so none is made a ``UUID``."""
+    sql = "SELECT REPLACE(CAST(id AS TEXT), '-', ''), last_seq FROM agents_session WHERE id "
+    if connection.vendor == "postgresql":
+        return dict(run((f"{sql}= ANY(%s::uuid[])", [f"{{{','.join(session_ids)}}}"]))[0])
+    return dict(run((f"{sql}IN (SELECT value FROM json_each(%s))", [dump_json(session_ids)]))[0])
+
+
 def by_id(model: type[Row], ids: Collection[UUID]) -> dict[UUID, Row]:
     rows = fetch(model, f"WHERE id IN ({_marks(ids)})", *ids) if ids else []
     return {row.pk: row for row in rows}

@@ -1,3 +1,5 @@
+import asyncio
+
 from django.db.models import Q
 from django.utils import timezone
 
@@ -10,6 +12,9 @@ from signoff.accounts.models import Member
 from signoff.push import Push
 from signoff.sockets import FeedConsumer, Stream
 
+# Between two counts, each of which reads all that is pending.
+PAUSE_SECONDS = 0.2
+
 
 class InboxConsumer(FeedConsumer):
     """Sends the events of the caller's requests, and ``inbox.count`` at first and on a change.
@@ -20,7 +25,7 @@ class InboxConsumer(FeedConsumer):
     async def stream(self, member: Member) -> Stream:
         with INBOXES.subscribe(member.team_id) as subscription:
             pushes: list[Push] = []
-            count, changed_at = None, None
+            count = None
             while True:
                 events, pending = await threads.read(_read, member, pushes)
                 for event in events:
@@ -28,11 +33,8 @@ class InboxConsumer(FeedConsumer):
                 if pending != count:
                     count = pending
                     yield _count_event(count)
-                pushes = []
-                while not pushes:
-                    taken = await subscription.take()
-                    pushes = [push for push in taken if push != changed_at]
-                    changed_at = next((p for p in taken[::-1] if "changed_at" in p), changed_at)
+                await asyncio.sleep(PAUSE_SECONDS)
+                pushes = await subscription.take()
 
 
 def _read(member: Member, pushes: list[Push]) -> tuple[list[EventData], int]:

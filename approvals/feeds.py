@@ -1,7 +1,6 @@
 """What processes push to each other about inboxes."""
 
 from functools import partial
-from uuid import UUID
 
 from agents.kernel.change import Change
 from approvals.models import Request
@@ -10,7 +9,7 @@ from signoff.push import Feed, Push
 _INBOX_EVENTS = ("approval.", "question.", "unknown.")
 
 
-def _latest_changes(team_ids: list[UUID]) -> dict[UUID, Push]:
+def _latest_changes(team_ids: list[str]) -> dict[str, Push]:
     times = Request.objects.order_by("updated_at").values_list("updated_at", flat=True)
     return {team_id: {"changed_at": str(times.filter(team=team_id).last())} for team_id in team_ids}
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import F, Q, Window
+from django.db.models import F, Q, QuerySet, Window
 from django.db.models.functions import Coalesce, Now, RowNumber
 
 from agents.models import Runner
@@ -22,12 +22,16 @@ def open_places() -> int:
     return capacity - int(capacity * RESERVED_SHARE)
 
 
+def claimable() -> QuerySet[Runner]:
+    """Runners that have work and no holder, or whose lease has run out."""
+    return Runner.objects.filter(Q(holder="", due_at__lte=Now()) | Q(lease_expires_at__lt=Now()))
+
+
 def due_runners(held: Collection[UUID], each: int) -> list[tuple[UUID, UUID]]:
-    """Runners that have work or whose lease ran out, with their owners: so many for each owner."""
-    due = Runner.objects.filter(Q(holder="", due_at__lte=Now()) | Q(lease_expires_at__lt=Now()))
+    """With their owners, and the longest waiting ``each`` for each owner."""
     since = Coalesce("lease_expires_at", "due_at")
     place = Window(RowNumber(), partition_by=F("session__owner"), order_by=since)
-    chosen = due.exclude(id__in=held).annotate(place=place).filter(place__lte=each)
+    chosen = claimable().exclude(id__in=held).annotate(place=place).filter(place__lte=each)
     return list(chosen.order_by("place").values_list("id", "session__owner"))
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Min
 from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 from prometheus_client import Counter, Histogram, Metric
 from prometheus_client.core import GaugeMetricFamily
 
+from agents.kernel.admission import claimable
 from agents.models import Call, Outcome, Runner
 from agents.providers.types import Failure
 from agents.telemetry.endings import EndedModelCall, Endings
@@ -76,8 +77,7 @@ def _count_model_call(call: EndedModelCall) -> None:
 
 
 def site_gauges() -> Iterator[Metric]:
-    waiting = Q(holder="", due_at__lte=Now()) | Q(lease_expires_at__lt=Now())
-    due = Runner.objects.filter(waiting).aggregate(
+    due = claimable().aggregate(
         count=Count("id"), since=Min(Coalesce("lease_expires_at", "due_at"))
     )
     waited = (timezone.now() - due["since"]).total_seconds() if due["since"] else 0

@@ -54,11 +54,12 @@ class Feed:
     """Pushes about one kind of thing, each addressed by that thing's id.
 
     ``check`` makes up for lost pushes. Every few seconds it is given all the ids that this
-    process follows, and returns a push for each from the database.
+    process follows, in hex, and returns a push for each from the database. Those that differ from
+    the last time are delivered.
     """
 
     name: str
-    check: Callable[[list[UUID]], dict[UUID, Push]] | None = None
+    check: Callable[[list[str]], dict[str, Push]] | None = None
 
     def publish(self, key: UUID, push: Push) -> None:
         """From any thread. A process without services, such as a command, pushes nothing."""
@@ -163,15 +164,18 @@ class _Hub:
             with suppress(Exception):
                 await self._layer.group_discard(feed.name, channel)
 
-    async def _check(self, feed: Feed, check: Callable[[list[UUID]], dict[UUID, Push]]) -> None:
+    async def _check(self, feed: Feed, check: Callable[[list[str]], dict[str, Push]]) -> None:
+        known: dict[str, Push] = {}
         while True:
             await asyncio.sleep(CHECK_SECONDS)
-            if keys := [UUID(key) for key in self._followers[feed.name]]:
-                try:
-                    pushes = await threads.read(check, keys)
-                    self._deliver(feed.name, [(key.hex, push) for key, push in pushes.items()])
-                except Exception as error:
-                    logger.warning("Lost pushes cannot be made up: %s", type(error).__name__)
+            keys = list(self._followers[feed.name])
+            try:
+                found = await threads.read(check, keys) if keys else {}
+            except Exception as error:
+                logger.warning("Lost pushes cannot be made up: %s", type(error).__name__)
+            else:
+                self._deliver(feed.name, [(k, p) for k, p in found.items() if known.get(k) != p])
+                known = found
 
     def _deliver(self, name: str, batch: list[tuple[str, Push]]) -> None:
         followers = self._followers.get(name, {})

@@ -24,7 +24,7 @@ LIMITS: Limits = Limits.from_environment(os.environ)
 PUBLIC_URL: str = _environment.public_url  # An origin without a trailing slash, or "".
 REDIS_URL: str = _environment.redis_url  # "" in the embedded shape.
 DATABASE_THREADS = 4  # The kernel's threads. Each keeps one connection.
-WORKER_CAPACITY = 200  # Sessions that one process runs at once.
+WORKER_CAPACITY = 250  # Sessions that one process runs at once. One user can have 200 of them.
 # How long running tools may take to finish when a process stops.
 DRAIN_SECONDS: float = _environment.drain_seconds
 EVENT_LISTENERS = ["approvals.feeds.announce_to_inboxes"]
@@ -195,5 +195,7 @@ LOGGING = {
         # The access log has the refusals already, and nobody is mailed about errors.
         "django": {"handlers": [], "level": "ERROR"},
         "django.request": {"filters": ["has_traceback"]},
+        # It would log a traceback each second that Redis is away. ``signoff.push`` says it briefly.
+        "channels_redis.pubsub": {"level": "CRITICAL"},
     },
 }

@@ -8,6 +8,7 @@ from contextlib import aclosing
 from importlib import import_module
 from typing import Any, TypeVar
 
+from autobahn.exception import Disconnected
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 from django.contrib.auth import get_user
@@ -73,6 +74,8 @@ class FeedConsumer(AsyncWebsocketConsumer):
             async with aclosing(while_allowed(self.stream(member), self._admit)) as events:
                 async for event in events:
                     await self.send(text_data=dump_json_quickly(event))
+        except Disconnected:
+            pass  # The client left while an event was on its way.
         except Problem:
             await self.close(CLOSED_FOR_ACCESS)
         except Exception as error:
