@@ -21,13 +21,18 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 HIGHLIGHTED_CHARACTERS = 10_000
+MAX_TABLE_CELLS = 10_000
 _SCHEMES = {"http", "https", "mailto"}
 _SAFE_LINK = re.compile(f"({'|'.join(_SCHEMES)}):", re.IGNORECASE)
 _FORMATTER = HtmlFormatter[str](nowrap=True)
 
 
 def render_markdown(text: str) -> SafeString:
-    return mark_safe(_SANITISER.clean(_PARSER.render(text)))
+    # Short rows are filled up to the width of their table, so a small text can ask for vast ones.
+    lines = re.split(r"[\r\n]+", text)
+    cells = len(lines) * max(line.count("|") for line in lines)
+    parser = _WITH_TABLES if cells <= MAX_TABLE_CELLS else _WITHOUT_TABLES
+    return mark_safe(_SANITISER.clean(parser.render(text)))
 
 
 class _Parser(MarkdownIt):
@@ -65,13 +70,17 @@ def _fit_into_page(state: StateCore) -> None:
             token.attrs["class"] = str(style).removeprefix("text-align:")
 
 
-_PARSER = _Parser("commonmark", {"html": False, "breaks": True, "highlight": _highlight})
-_PARSER.enable(["table", "strikethrough"])
-# One long reference that is used many times would multiply the size of the page.
-_PARSER.disable("reference")
-_PARSER.add_render_rule("image", _image_as_link)
-_PARSER.core.ruler.push("fit_into_page", _fit_into_page)
+def _parser(*extras: str) -> MarkdownIt:
+    parser = _Parser("commonmark", {"html": False, "breaks": True, "highlight": _highlight})
+    parser.enable(["strikethrough", *extras])
+    # One long reference that is used many times would multiply the size of the page.
+    parser.disable("reference")
+    parser.add_render_rule("image", _image_as_link)
+    parser.core.ruler.push("fit_into_page", _fit_into_page)
+    return parser
 
+
+_WITH_TABLES, _WITHOUT_TABLES = _parser("table"), _parser()
 _SANITISER = nh3.Cleaner(
     tags={"p", "br", "hr", "blockquote", "ul", "ol", "li", "pre", "code", "span"}
     | {"a", "em", "strong", "s", "h2", "h3", "h4", "h5", "h6"}

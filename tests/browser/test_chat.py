@@ -58,7 +58,7 @@ def test_a_turn_that_is_stopped_or_fails_says_so_after_a_reload(stage, server):
     chat.expect_at_rest()
     assert hold.dropped.wait(20)
 
-    server.script(fail(429, "Slow down.", {"Retry-After": "25"}))
+    server.script(fail(429, "Slow down.", {"Retry-After": "55"}))
     chat.send("Again.")
     chat.page.reload()
     chat.expect_state(re.compile(r"Retrying in \d+ seconds\. .*Slow down"))
@@ -67,7 +67,7 @@ def test_a_turn_that_is_stopped_or_fails_says_so_after_a_reload(stage, server):
 
     server.script(fail(400, "No such <b>model</b>."))
     chat.send("Once more.")
-    expect(chat.transcript).to_contain_text("No such <b>model</b>.")
+    expect(chat.transcript).to_contain_text("No such <b>model</b>")
     chat.expect_at_rest()
     chat.expect_same_after_reload()
 

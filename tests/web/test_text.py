@@ -106,8 +106,15 @@ def test_tables_and_code_are_styled_by_class_alone():
     assert not html.values("style")
 
 
-def test_markdown_cannot_multiply_its_own_size():
-    source = f"[r]: https://other.test/{'x' * 5000}\n\n" + "[r] " * 1000
+@pytest.mark.parametrize(
+    "source",
+    [
+        f"[r]: https://other.test/{'x' * 5000}\n\n" + "[r] " * 1000,
+        "|a" * 200 + "\n" + "|-" * 200 + "\n" + "a\n" * 200,
+    ],
+    ids=["references", "empty cells"],
+)
+def test_markdown_cannot_multiply_its_own_size(source):
     assert len(render_markdown(source)) < 2 * len(source)
 
 
