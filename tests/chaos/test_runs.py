@@ -1,6 +1,7 @@
 """A short chaos run in each shape, with every kind of fault once."""
 
 import re
+import shutil
 import sys
 
 import pytest
@@ -28,4 +29,5 @@ def test_a_short_run_finds_nothing(shape, kinds, tmp_path, pytestconfig):
     assert re.search(r"^findings +none$", report, re.MULTILINE), report
     assert re.search(rf"^faults +{kinds}:( 1 [^,\n]+,?){{{kinds}}}$", report, re.MULTILINE), report
     # Libraries log tracebacks when a server goes away, so those alone are let pass.
-    assert not re.search("ended as|SIGTERM|exited by itself|answered with", report), report
+    assert not re.search("ended as|SIGTERM|by itself|answered with|invalid request", report), report
+    shutil.rmtree(re.search(r"go to (\S+),", report)[1], ignore_errors=True)
