@@ -55,6 +55,8 @@ def install(
         if not fenced:
             for worker in site.workers:
                 worker.command[:1] = [sys.executable, "-m", "benchmarks.chaos.unfenced"]
+        for process in site.processes:  # They get ready while the team is made.
+            process.start()
         site.account = site.add_user("ada")
         site.apply(json.dumps(_team_file(server)))
         yield site.start()
