@@ -73,11 +73,11 @@ def post_message(
         detail = f"The agent {session.agent.name} was removed. Start a session with another."
         raise Conflict("agent_removed", detail)
     with open_change(session.id, "post_message") as change:
+        mail = Mail(session=change.session, actor=member.user, text=text, created_at=change.now)
+        turn = mailbox.deliver_message(change, mail, steer=steer, output_schema=output_schema)
         if not change.session.title:
             title = shorten(" ".join(text[:1000].split()), _DERIVED_TITLE_CHARACTERS)
             change.update(change.session, title=title)
-        mail = Mail(session=change.session, actor=member.user, text=text, created_at=change.now)
-        turn = mailbox.deliver_message(change, mail, steer=steer, output_schema=output_schema)
     return Accepted(mail.id, turn.id)
 
 

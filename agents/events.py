@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 from uuid import UUID
 
-from django.db.models import prefetch_related_objects
-
 from agents import sql
 from agents.models import Call, Event, EventType, Message
 from agents.shapes import CallData, show_call, show_id, show_message
+from signoff.accounts.models import User
 from signoff.errors import Invalid
 
 _MAX_SEQ = 2**31 - 1
@@ -45,7 +44,9 @@ def read_events(
 
 def show_events(events: Sequence[Event]) -> list[EventData]:
     messages = sql.by_id(Message, _subjects(events, "message."))
-    prefetch_related_objects([m for m in messages.values() if m.author_id], "author")
+    authors = sql.by_id(User, {m.author_id for m in messages.values() if m.author_id})
+    for message in messages.values():
+        message.author = authors[message.author_id] if message.author_id else None
     calls = sql.by_id(Call, _subjects(events, "call."))
 
     def data_of(event: Event) -> Mapping[str, Any]:

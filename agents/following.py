@@ -16,6 +16,7 @@ from agents import sql
 from agents.events import EventData, read_events
 from agents.feeds import SESSIONS
 from agents.models import EventType, Message
+from agents.providers.types import Stop
 from signoff import threads
 from signoff.push import Push
 
@@ -57,7 +58,8 @@ class _Follower:
         if "events" in push and push["seq"] > self._seq:
             for event in json.loads(push["events"]):
                 if event["seq"] == self._seq + 1:
-                    yield self._passing(event)
+                    for passed in self._pass(event):
+                        yield passed
         async for event in self.catch_up(push["seq"] if "seq" in push else push["since"]):
             yield event
         if "text" in push:
@@ -74,7 +76,8 @@ class _Follower:
                 read_events, self._session_id, self._seq, _EVENTS_PER_READ, up_to
             )
             for event in events:
-                yield self._passing(event)
+                for passed in self._pass(event):
+                    yield passed
             if len(events) < _EVENTS_PER_READ:
                 return
 
@@ -90,12 +93,20 @@ class _Follower:
                     for event in self._delta(push):
                         yield event
 
-    def _passing(self, event: EventData) -> EventData:
+    def _pass(self, event: EventData) -> Iterator[EventData]:
         self._seq += 1
-        answered = event["data"].get("role") == Message.Role.ASSISTANT
-        if event["frame"] and (answered or event["type"] in _ENDS_DRAFT):
-            self._drafts[event["frame"]] = _Cursor(self._seq)
-        return event
+        frame, data = event["frame"], event["data"]
+        answered = data.get("role") == Message.Role.ASSISTANT
+        if frame and answered and data["kind"] != Stop.REFUSAL:
+            draft = self._drafts.get(frame)
+            if draft and draft.sent["text"]:  # Its last deltas may be lost, or still on their way.
+                address = {"turn": event["turn"], "frame": frame, "since": draft.since}
+                yield from self._delta(
+                    address | {"kind": "text", "offset": 0, "text": data["text"]}
+                )
+        if frame and (answered or event["type"] in _ENDS_DRAFT):
+            self._drafts[frame] = _Cursor(self._seq)
+        yield event
 
     def _draft_of(self, push: Push) -> _Cursor | None:
         """None for a push about an answer that has since been stored or thrown away."""

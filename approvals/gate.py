@@ -18,6 +18,7 @@ from approvals.lifecycle import open_request, settle_request
 from approvals.models import Effect, Request
 from approvals.policy import Ruling, rule_on
 from approvals.shapes import in_full, show_by_kind
+from signoff.rows import fetch
 
 
 class RuleGate:
@@ -62,16 +63,20 @@ class RuleGate:
             settle_request(change, request, Request.Status.CANCELLED)
 
     def expire(self, change: Change, runner_id: UUID) -> datetime | None:
-        pending = Request.objects.filter(runner=runner_id, status=Request.Status.PENDING)
-        deadlines = list(pending.exclude(expires_at=None).values_list("expires_at", flat=True))
-        if any(deadline and deadline <= change.now for deadline in deadlines):
-            for request in in_full(pending.filter(expires_at__lte=change.now)).order_by("id"):
-                settle_request(change, request, Request.Status.EXPIRED)
-                if request.kind == Request.Kind.APPROVAL:
-                    settle_call(change, request.call, Call.Status.DENIED, texts.APPROVAL_EXPIRED)
-                else:
-                    settle_call(change, request.call, Call.Status.FAILED, texts.QUESTION_EXPIRED)
-        return min((at for at in deadlines if at and at > change.now), default=None)
+        clauses = (
+            "WHERE runner_id = %s AND status = 'pending' AND expires_at IS NOT NULL ORDER BY id"
+        )
+        deadlines = []
+        for request in fetch(Request, clauses, runner_id):
+            if request.expires_at and request.expires_at > change.now:
+                deadlines.append(request.expires_at)
+                continue
+            settle_request(change, request, Request.Status.EXPIRED)
+            if request.kind == Request.Kind.APPROVAL:
+                settle_call(change, request.call, Call.Status.DENIED, texts.APPROVAL_EXPIRED)
+            else:
+                settle_call(change, request.call, Call.Status.FAILED, texts.QUESTION_EXPIRED)
+        return min(deadlines, default=None)
 
     def snapshot(self, turn_ids: Collection[UUID]) -> dict[str, Any]:
         return show_by_kind(in_full(Request.objects.filter(turn__in=turn_ids)).order_by("id"))

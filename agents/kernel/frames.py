@@ -124,16 +124,17 @@ def end_compaction(change: Change, frame: Frame, data: dict[str, object]) -> Non
 
 
 def drop_draft(change: Change, frame: Frame) -> None:
-    """The request was cut off, so the provider will never say what it used."""
-    change.insert(
-        ModelCall(
-            session_id=frame.session_id,
-            turn_id=frame.turn_id,
-            frame_id=frame.id,
-            model=frame.draft["model"],
-            error="interrupted",
+    """If the request had been sent, the provider will never say what it used."""
+    if frame.draft["asked_at"] <= change.now.timestamp():
+        change.insert(
+            ModelCall(
+                session_id=frame.session_id,
+                turn_id=frame.turn_id,
+                frame_id=frame.id,
+                model=frame.draft["model"],
+                error="interrupted",
+            )
         )
-    )
     change.update(frame, draft=None)
 
 

@@ -41,10 +41,12 @@ def store_once(change: Change, call: ModelCall) -> bool:
     return True
 
 
-def open_draft(change: Change, frame: Frame, model: str) -> None:
-    """From here on, a cancel or a recovery can tell that a request was under way."""
-    since = change.session.last_seq
-    change.update(frame, draft={"since": since, "model": model, "text": "", "reasoning": ""})
+def open_draft(change: Change, frame: Frame, model: str, in_seconds: float = 0) -> None:
+    """So that a cancel or a recovery can tell that a request was under way."""
+    asked_at = change.now.timestamp() + in_seconds
+    # ``since`` comes first: ``sql.save_drafts`` looks for it there.
+    draft = {"since": change.session.last_seq, "model": model, "asked_at": asked_at}
+    change.update(frame, draft=draft | {"text": "", "reasoning": ""})
 
 
 def meter_reply(change: Change, state: FrameState, call: ModelCall) -> bool:
@@ -75,7 +77,7 @@ def record_failure(
         report_retry(
             change, state.frame, error.code, error.message, retry.endpoint.name, retry.in_seconds
         )
-        open_draft(change, state.frame, retry.endpoint.name)
+        open_draft(change, state.frame, retry.endpoint.name, retry.in_seconds)
 
 
 def report_retry(

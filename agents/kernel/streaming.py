@@ -17,7 +17,7 @@ from signoff import threads
 
 SHORTEST_PAUSE_SECONDS = 0.03
 # With more streams than fit this rate, each gets fewer and larger deltas.
-DELTAS_PER_SECOND = 2000
+DELTAS_PER_SECOND = 1600
 SAVE_SECONDS = 1.0
 # After a quiet spell, so that a short answer is never saved and a stalled one soon is.
 FIRST_SAVE_SECONDS = 0.2

@@ -30,6 +30,7 @@ def queue_mail(change: Change, mail: Mail, turn: Turn | None) -> None:
 
 def start_turn(change: Change, root: Frame, turn: Turn, unstored: Sequence[Mail] = ()) -> None:
     """The turn's own input enters the history here, so that it is never left over as unread."""
+    position, mailbox = sql.next_position(root.id), [*sql.unread_mail(turn), *unstored]
     if turn._state.adding:
         turn.status, turn.started_at = Turn.Status.RUNNING, change.now
         change.insert(turn)
@@ -37,7 +38,7 @@ def start_turn(change: Change, root: Frame, turn: Turn, unstored: Sequence[Mail]
         change.update(turn, status=Turn.Status.RUNNING, started_at=change.now)
     change.update(root, turn=turn, status=Frame.Status.RUNNING, ready=True, crashes=0)
     change.emit(EventType.TURN_STARTED, show_turn(turn, no_usage()), turn=turn.id, frame=root.id)
-    add_mail(change, root, sql.next_position(root.id), [*sql.unread_mail(turn), *unstored])
+    add_mail(change, root, position, mailbox)
     change.wake(root.runner_id)
 
 
@@ -73,8 +74,9 @@ def end_turn(change: Change, root: Frame, turn: Turn, ending: Ending) -> None:
     change.emit(EventType.TURN_ENDED, show_turns([turn])[0], turn=turn.id, frame=frame_id)
     _pass_on_unread_mail(change, turn)
     if was_open:
+        following = sql.next_queued_turn(turn.session_id)
         change.update(root, status=Frame.Status.IDLE, ready=False, waits_until=None)
-        if following := sql.next_queued_turn(turn.session_id):
+        if following:
             start_turn(change, root, following)
         change.wake(root.runner_id)
 

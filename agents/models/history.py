@@ -39,7 +39,7 @@ class Frame(models.Model):
     waits_until = models.DateTimeField(null=True)
     # How often its holder has died since the frame last got any further.
     crashes = models.PositiveSmallIntegerField(default=0)
-    # While a model is asked, its answer so far: ``since``, ``model``, ``text`` and ``reasoning``.
+    # While a model is asked, its answer so far. ``metering.open_draft`` shows the keys.
     draft = OrderedJSONField(null=True)
     todos = OrderedJSONField(default=list)
     # The model is sent this summary instead of the messages that it covers.

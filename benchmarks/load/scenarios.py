@@ -26,12 +26,17 @@ async def streams(scale):
         readers = [asyncio.create_task(_read_stamps(socket, late)) for socket in sockets]
         began = time.time()
         await each(lambda id: s.post(id, script), sessions, at_once=2)
+        yield (
+            f"{count:,} sessions streaming 20 chunks a second: all posted in",
+            ms(time.time() - began),
+        )
+        web, worker = await asyncio.gather(*(cpu_percent([p], 5) for p in s.site.processes))
+        yield "CPU of the web process and the worker", f"{web:.0f}% and {worker:.0f}% of a core"
         async with asyncio.timeout(STREAM_SECONDS * (2 + 2 * scale)):
             outcomes = await asyncio.gather(*readers)
         assert set(outcomes) == {"completed"}, outcomes
         assert len(late) == count * 20 * STREAM_SECONDS, "A socket missed text."
-        what = f"{count:,} sessions streaming 20 chunks a second for {STREAM_SECONDS} s"
-        yield f"{what}: all done after", f"{time.time() - began:.0f} s"
+        yield f"all done, at {STREAM_SECONDS} s each, after", f"{time.time() - began:.0f} s"
         yield "lateness of a chunk, median", ms(median(late))
         yield "lateness of a chunk, 95th percentile", ms(quantiles(late, n=20)[-1])
         yield "the worker's peak memory", f"{peak_megabytes(s.site.workers[0]):.0f} MB"

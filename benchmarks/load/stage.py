@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -47,9 +48,9 @@ async def stage(shape):
         async with aiohttp.ClientSession(site.url, connector=connector, timeout=timeout) as http:
             yield Stage(site, http)
         for name, log in site.logs.items():
-            if trouble := [line for line in log.splitlines() if "INFO" not in line][1:]:
+            if trouble := re.findall(r".* (?:WARNING|ERROR) .*", log):
                 print(
-                    f"{name} logged {len(trouble)} other lines:",
+                    f"{name} logged {len(trouble)} warnings:",
                     *trouble[:5],
                     sep="\n",
                     file=sys.stderr,

@@ -27,6 +27,7 @@ _SAFE_LINK = re.compile(f"({'|'.join(_SCHEMES)}):", re.IGNORECASE)
 _FORMATTER = HtmlFormatter[str](nowrap=True)
 
 
+@lru_cache(maxsize=256)  # A message never changes, and is rendered on every visit to its page.
 def render_markdown(text: str) -> SafeString:
     # Short rows are filled up to the width of their table, so a small text can ask for vast ones.
     lines = re.split(r"[\r\n]+", text)

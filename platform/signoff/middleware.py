@@ -1,13 +1,19 @@
+from collections.abc import Callable
+from typing import TypeVar
+
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
+from django.utils.decorators import sync_only_middleware
 from django.utils.deprecation import MiddlewareMixin
 
 from signoff.errors import Invalid
 from signoff.logs import MONITORING_PATHS
 from signoff.problems import as_problem, method_not_allowed, show_problem
 from signoff.text import shorten
+
+T = TypeVar("T")
 
 
 class ContentSecurityPolicyMiddleware(MiddlewareMixin):
@@ -52,3 +58,12 @@ class ProblemMiddleware(MiddlewareMixin):
         explained = show_problem(request, method_not_allowed([response["Allow"]]))
         explained["Allow"] = response["Allow"]
         return explained
+
+
+@sync_only_middleware
+def one_thread_middleware(get_response: Callable[[HttpRequest], T]) -> Callable[[HttpRequest], T]:
+    """Listed last, this makes Django run all middleware in one trip to the request's thread.
+
+    Otherwise each of their hooks makes a trip of its own, and waits behind every busy socket.
+    """
+    return lambda request: get_response(request)

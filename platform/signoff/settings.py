@@ -75,6 +75,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "signoff.middleware.one_thread_middleware",
 ]
 ROOT_URLCONF = "signoff.urls"
 ASGI_APPLICATION = "signoff.asgi.application"

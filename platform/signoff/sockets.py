@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import random
 import time
 from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing
@@ -28,7 +29,7 @@ T = TypeVar("T")
 Stream = AsyncGenerator[Mapping[str, Any]]
 
 # Access is checked again before anything is sent, if it was last checked longer ago than this.
-RECHECK_SECONDS = 5.0
+RECHECK_SECONDS = 30.0
 CLOSED_FOR_ACCESS = 4403
 CLOSED_FOR_ERROR = 4500
 
@@ -88,7 +89,8 @@ async def while_allowed(
     stream: AsyncGenerator[T], check: Callable[[], object]
 ) -> AsyncGenerator[T]:
     """End with the ``Problem`` that ``check`` raises. An idle stream costs no checks."""
-    checked_at = time.monotonic()
+    # Sockets that opened together, as after a restart, are not all checked together.
+    checked_at = time.monotonic() - random.uniform(0, RECHECK_SECONDS / 2)
     async with aclosing(stream):
         async for item in stream:
             if time.monotonic() - checked_at >= RECHECK_SECONDS:

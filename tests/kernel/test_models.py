@@ -126,3 +126,12 @@ def test_a_request_cancelled_before_any_text_makes_the_usage_incomplete(world):
 
     assert chat.cancel()["usage"]["complete"] is False
     assert [request["error"] for request in chat.list("model-calls")] == ["interrupted"]
+
+
+def test_a_cancel_while_waiting_to_retry_has_used_nothing(world):
+    world.server.script(fail(429, "Slow down.", {"Retry-After": "25"}))
+    chat = world.chat()
+    chat.send()
+    assert chat.event("model.retrying")["data"]["in_seconds"] >= 25
+
+    assert chat.cancel()["usage"] | {"cost": 0, "complete": True} == chat.turn()["usage"]

@@ -130,7 +130,7 @@ def _inherited_environment():
     return {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("SIGNOFF_", "DJANGO_", "OPENAI_", "ANTHROPIC_"))
+        if not name.startswith(("SIGNOFF_", "DJANGO_", "OPENAI_", "ANTHROPIC_", "OTEL_"))
         # Compiling every module again would add seconds to each start.
         and name != "PYTHONDONTWRITEBYTECODE"
     }
