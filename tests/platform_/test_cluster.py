@@ -33,7 +33,7 @@ def test_processes_that_start_together_migrate_once_and_stop_cleanly(probe_site)
     assert site.postgres.execute(repeated, site.database_name) == []
     assert "service started" not in site.web.log
     assert "service started for 7" in site.workers[0].log
-    assert "service started for 200" in site.workers[1].log
+    assert "service started for 250" in site.workers[1].log
 
     assert site.stop() == [0, 0, 0]
     assert all("service stopped" in worker.log for worker in site.workers)

@@ -129,7 +129,7 @@ def test_static_files_are_served_without_collecting_them(probe_site):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=lambda number: number.name)
 def test_a_signal_stops_the_services_whatever_clients_are_doing(probe_site, number):
     site = probe_site().start()
-    assert "service started for 200" in site.web.log
+    assert "service started for 250" in site.web.log
     with (
         socket.create_connection(("127.0.0.1", site.port)) as unfinished,
         connect(site.url.replace("http", "ws") + "/ws/length", proxy=None),
