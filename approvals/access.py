@@ -7,7 +7,6 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agents.access import find
 from approvals.models import Request, Requirement
-from approvals.shapes import in_full
 from signoff.accounts.models import Member, Role
 
 
@@ -32,7 +31,7 @@ def access_request(
 ) -> Request:
     requests = requests_of(member).filter(kind=kind) if kind else requests_of(member)
     what = "unknown outcome" if kind == Request.Kind.UNKNOWN else kind or "request"
-    return find(in_full(requests), request_id, what)
+    return find(requests, request_id, what)
 
 
 def group_names(member: Member) -> set[str]:

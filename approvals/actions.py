@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
+from django.db.models import Prefetch, prefetch_related_objects
 
+from agents import sql
 from agents.actions import require_may_act
 from agents.kernel.calls import release_call, settle_call
 from agents.kernel.change import Change, open_change
@@ -13,8 +15,7 @@ from approvals import texts
 from approvals.access import counts_for, group_names
 from approvals.lifecycle import report, settle_request
 from approvals.models import Request, Vote
-from approvals.shapes import in_full
-from signoff.accounts.models import Member
+from signoff.accounts.models import Member, User
 from signoff.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 
 NOTE_CHARACTERS = 10_000
@@ -45,7 +46,7 @@ def cast_vote(
             created_at=change.now,
         )
         change.insert(vote)
-        approval = _reread(approval)
+        _read_votes(approval)
         change.update(approval, updated_at=change.now)
         report(change, EventType.APPROVAL_VOTED, approval)
         _count_votes(change, approval, vote)
@@ -95,15 +96,22 @@ def _locked(
 ) -> Iterator[tuple[Change, Member, Request]]:
     """Both are read again under the session's lock: what counts is this moment."""
     with open_change(request.session_id, name) as change:
-        current = Member.objects.select_related("user").filter(id=member.id).first()
+        current = sql.find(Member, member.id)
         if current is None:
             raise NotFound(request.kind)
+        current.user = sql.get(User, member.user_id)
         require_may_act(current)
-        yield change, current, _reread(request)
+        request = sql.get(Request, request.id)
+        request.call = sql.get(Call, request.call_id)
+        request.requester = sql.get(User, request.requester_id)
+        prefetch_related_objects([request], "requirements")
+        _read_votes(request)
+        yield change, current, request
 
 
-def _reread(request: Request) -> Request:
-    return in_full(Request.objects.all()).get(id=request.id)
+def _read_votes(request: Request) -> None:
+    request.refresh_from_db(fields=["votes"])  # Only forgets those that were read.
+    prefetch_related_objects([request], Prefetch("votes", Vote.objects.select_related("user")))
 
 
 def _require_pending(change: Change, request: Request) -> None:

@@ -15,7 +15,7 @@ from agents.kernel.gate import Allow, Ask, Case, Deny, Verdict
 from agents.models import Call, Frame
 from approvals import texts
 from approvals.lifecycle import open_request, settle_request
-from approvals.models import Effect, Request
+from approvals.models import Effect, Request, Requirement
 from approvals.policy import Ruling, rule_on
 from approvals.shapes import in_full, show_by_kind
 from signoff.rows import fetch
@@ -91,13 +91,10 @@ def digest_of(case: Case) -> str:
 
 def _is_approved(case: Case, ruling: Ruling, digest: str) -> bool:
     """By people who knew all that is known now, under terms that cover today's rules."""
-    approved = Request.objects.filter(
-        call=case.call.id,
-        status=Request.Status.APPROVED,
-        digest=digest,
-        after_unknown=case.after_unknown,
-    )
-    return any(
-        set(ruling.terms) <= {requirement.terms for requirement in request.requirements.all()}
-        for request in approved
-    )
+    unknown_id = case.after_unknown and case.after_unknown.id
+    for request in fetch(Request, "WHERE call_id = %s AND status = 'approved'", case.call.id):
+        if (request.digest, request.after_unknown_id) == (digest, unknown_id):
+            met = fetch(Requirement, "WHERE request_id = %s", request.id)
+            if set(ruling.terms) <= {requirement.terms for requirement in met}:
+                return True
+    return False

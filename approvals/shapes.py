@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 
 from agents.shapes import show_id, show_time
-from approvals.models import Request
+from approvals.models import Request, Vote
 
 
 class RequestData(TypedDict):
@@ -67,7 +67,9 @@ class UnknownData(RequestData):
 def in_full(requests: QuerySet[Request]) -> QuerySet[Request]:
     """With all that showing them reads."""
     related = requests.select_related("call", "requester", "settled_by")
-    return related.prefetch_related("requirements", "votes__user")
+    return related.prefetch_related(
+        "requirements", Prefetch("votes", Vote.objects.select_related("user"))
+    )
 
 
 def show_request(request: Request) -> Mapping[str, Any]:

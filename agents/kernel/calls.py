@@ -1,5 +1,6 @@
 """A call's changes of status, for the runner and for the gate."""
 
+from agents import sql
 from agents.context import texts
 from agents.kernel.change import Change
 from agents.kernel.gate import gate
@@ -34,11 +35,11 @@ def end_as_unknown(change: Change, frame: Frame, call: Call, cause: str) -> None
 def settle_call(change: Change, call: Call, status: Call.Status, result: str) -> None:
     """End a call that its frame is waiting for."""
     end_call(change, call, status, result)
-    resume_frame(change, call.frame)
+    resume_frame(change, sql.get(Frame, call.frame_id))
 
 
 def release_call(change: Change, call: Call) -> None:
     """Send an approved call back to the gate, which judges it once more before it runs."""
     assert call.status == Call.Status.AWAITING_APPROVAL
     change.update(call, status=Call.Status.PENDING)
-    resume_frame(change, call.frame)
+    resume_frame(change, sql.get(Frame, call.frame_id))

@@ -6,10 +6,8 @@ import time
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Concatenate, ParamSpec, TypeVar
-from uuid import UUID
 
 from django.conf import settings
-from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from agents.kernel import faults
@@ -96,8 +94,11 @@ class Lease:
 def renew(leases: Sequence[Lease]) -> None:
     """The heartbeat. A locked row is left for the next beat, so this waits for nobody."""
     valid_until = time.monotonic() + settings.LEASE_SECONDS
+    # No two claims have the same holder, so the pairs need not be matched.
+    ids, holders = [lease.runner_id for lease in leases], [lease.holder for lease in leases]
+    mine = Runner.objects.filter(id__in=ids, holder__in=holders)
     with faults.atomic("renew"):
-        held = _still_held(leases).select_for_update(no_key=True, skip_locked=True)
+        held = mine.select_for_update(no_key=True, skip_locked=True)
         renewed = set(held.values_list("id", flat=True))
         Runner.objects.filter(id__in=renewed).update(
             lease_expires_at=Now() + timedelta(seconds=settings.LEASE_SECONDS)
@@ -107,12 +108,7 @@ def renew(leases: Sequence[Lease]) -> None:
             lease.valid_until = valid_until
 
 
-def read_wakes(leases: Sequence[Lease]) -> dict[UUID, int]:
-    """The wake counters of those leases that are still held."""
-    return dict(_still_held(leases).values_list("id", "wakes"))
-
-
-def _still_held(leases: Sequence[Lease]) -> QuerySet[Runner]:
-    """No two claims have the same holder, so the pairs need not be matched."""
-    ids, holders = [lease.runner_id for lease in leases], [lease.holder for lease in leases]
-    return Runner.objects.filter(id__in=ids, holder__in=holders)
+def read_wakes(process: str) -> dict[str, int]:
+    """The wake counter of each lease that the process holds, by its holder."""
+    held = Runner.objects.filter(lease_expires_at__isnull=False, holder__startswith=f"{process}:")
+    return dict(held.values_list("holder", "wakes"))

@@ -123,9 +123,9 @@ class KernelService:
         """Make up for lost pushes. A holder whose lease is gone finds that out as it looks."""
         held = [(holder, holder.lease) for holder, _ in self._holders.values() if holder.lease]
         if held:
-            wakes = await threads.KEEPER.run(read_wakes, [lease for _, lease in held])
-            for holder, _ in held:
-                if wakes.get(holder.runner_id, holder.wakes_seen + 1) > holder.wakes_seen:
+            wakes = await threads.KEEPER.run(read_wakes, self._process)
+            for holder, lease in held:
+                if wakes.get(lease.holder, holder.wakes_seen + 1) > holder.wakes_seen:
                     holder.wake()
 
     async def _hear_of_input(self) -> None:

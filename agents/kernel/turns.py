@@ -11,6 +11,7 @@ from agents.kernel.messages import add_mail
 from agents.models import EventType, Frame, Mail, Outcome, Turn
 from agents.shapes import show_mail, show_turn, show_turns
 from agents.usage import no_usage
+from signoff.accounts.models import User
 
 
 def queue_turn(change: Change, turn: Turn) -> None:
@@ -115,5 +116,6 @@ def check_chain(change: Change, turn: Turn) -> bool:
 
 
 def _set_status(change: Change, turn: Turn, status: Turn.Status, event: EventType) -> None:
+    turn.actor = sql.get(User, turn.actor_id)
     change.update(turn, status=status)
     change.emit(event, show_turns([turn])[0], turn=turn.id, frame=turn.session_id)

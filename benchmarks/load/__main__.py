@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import signal
 
 from benchmarks.load.scenarios import SCENARIOS
 from benchmarks.machine import describe_machine
@@ -14,6 +15,8 @@ async def main() -> None:
     parser.add_argument("--scale", type=int, default=1, help="multiplies every size")
     args = parser.parse_args()
     allow_many_sockets()
+    # So that the servers are stopped, as they are on Ctrl-C.
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, asyncio.current_task().cancel)
     print(describe_machine())
     for name in args.only:
         async for what, figure in SCENARIOS[name](args.scale):

@@ -100,17 +100,14 @@ async def _seconds_to_tool(s, session):
 
 
 async def approvals(scale):
-    """Each is a real turn, in a session of its own, that waits for an admin."""
+    """One real turn waits for an admin. The others are copies of it, each in its own session."""
     count = 10_000 * scale
     async with stage("cluster") as s:
-        sessions = s.seed("sessions", "ada", count)
-        turns = await each(lambda id: s.post(id, "rounds=1"), sessions)
-        assert {turn["status"] for turn in await each(s.rest, turns[-500:])} == {"waiting"}
+        (session,) = s.seed("sessions", "ada", 1)
+        assert (await s.rest(await s.post(session, "rounds=1")))["status"] == "waiting"
+        s.seed("copies", count - 1)
         inbox = await s.socket("inbox", "admin")
-        async with asyncio.timeout(600):
-            while (await inbox.receive_json())["data"].get("pending") != count:
-                pass
-        await asyncio.sleep(2)
+        assert (await inbox.receive_json())["data"] == {"pending": count}
         yield f"{count:,} pending approvals: leases held", str(s.seed("leases"))
         yield "CPU of web and worker", f"{await cpu_percent(s.site.processes, 15):.1f}% of a core"
         for user in ("admin", "ada"):

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from uuid import UUID
 
 import django
 
@@ -50,6 +51,29 @@ def long_session(owner, count):
     return str(session.id)
 
 
+def copies(count):
+    """Of the only session in the database, with all its rows but the events."""
+    from django.db import connection, transaction
+
+    from agents.models import Call, Frame, Message, Runner, Session, Turn
+    from approvals.models import Request, Requirement
+    from signoff.ids import new_id
+    from signoff.rows import Writes
+
+    models = (Session, Runner, Turn, Frame, Message, Call, Request, Requirement)
+    originals = [(model, values) for model in models for values in model.objects.values()]
+    for done in range(0, count, 500):
+        writes = Writes()
+        for _ in range(min(500, count - done)):
+            ids = {values["id"]: new_id() for _, values in originals}
+            for model, values in originals:
+                own = {k: ids.get(v, v) if isinstance(v, UUID) else v for k, v in values.items()}
+                writes.insert(model(**own))
+        with transaction.atomic():
+            writes.flush()
+    connection.cursor().execute("ANALYZE")  # As autovacuum would have by now.
+
+
 def leases():
     from agents.models import Runner
 
@@ -58,5 +82,7 @@ def leases():
 
 if __name__ == "__main__":
     django.setup()
-    job = {job.__name__: job for job in (people, sessions, long_session, leases)}[sys.argv[1]]
+    job = {job.__name__: job for job in (people, sessions, long_session, copies, leases)}[
+        sys.argv[1]
+    ]
     print(json.dumps(job(*json.loads(sys.argv[2]))))
