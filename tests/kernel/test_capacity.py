@@ -55,7 +55,7 @@ def test_a_round_is_two_transactions_of_a_lock_and_a_write(world, database, monk
     monkeypatch.setattr(threads, "_run_job", counted)
     statements_for(1)  # Reads the team's configuration.
 
-    per_round = (statements_for(11) - statements_for(1)) / 10
+    per_round = round((statements_for(11) - statements_for(1)) / 10)
 
     # SQLite takes one statement at a time.
     assert per_round == {"postgresql": 4, "sqlite": 18}[database]

@@ -9,6 +9,7 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 
+from signoff.accounts.members import add_member
 from signoff.accounts.models import Member, Team, User
 from signoff.accounts.tokens import member_for_token
 from signoff.environment import Environment
@@ -98,6 +99,15 @@ def test_user_add_creates_what_is_new_and_keeps_the_rest(signoff):
     signoff("user add ada --team globex --operator")
     assert Member.objects.get(team__name="globex").role == "member"
     assert User.objects.get().is_superuser
+
+
+def test_a_user_can_be_given_a_name_and_a_time_zone(signoff):
+    signoff("user add ada --team acme --name Ada --time-zone america/new_york")
+    signoff("user add ada --team globex")
+    with pytest.raises(Invalid, match="Did you mean Europe/Oslo"):
+        add_member("ada", "acme", time_zone="Europe/Olso")
+    user = User.objects.get()
+    assert (user.display_name, user.time_zone) == ("Ada", "America/New_York")
 
 
 def test_a_user_without_a_password_gets_a_link(signoff, client):

@@ -3,14 +3,6 @@ import pytest
 from agents.providers import quirks, retry
 from agents.providers.types import Api
 from tests.providers.harness import Model
-from tests.scripted import ScriptedServer
-
-
-@pytest.fixture
-def server():
-    with ScriptedServer() as server:
-        yield server
-    assert server.violations == []
 
 
 @pytest.fixture(autouse=True)

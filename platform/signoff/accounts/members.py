@@ -3,14 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from difflib import get_close_matches
+from zoneinfo import available_timezones
 
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
 from signoff.accounts.models import Group, Member, Role, Team, User
 from signoff.errors import Invalid
-from signoff.text import shorten
+from signoff.text import clean_text, shorten
 
+_NAME_CHARACTERS = 150
 _NAME = re.compile(r"\w[\w .-]{0,63}")
 _USERNAME = re.compile(r"\w[\w.@+-]{0,149}")
 
@@ -49,6 +52,8 @@ def add_member(
     role: str | None = None,
     groups: Iterable[str] = (),
     operator: bool = False,
+    name: str | None = None,
+    time_zone: str | None = None,
 ) -> Member:
     """Create whichever of the user, team and groups are new. A new user has no password.
 
@@ -59,13 +64,17 @@ def add_member(
     )
     if operator:
         user.is_superuser = user.is_staff = True
-        user.save()
+    if name is not None:
+        user.first_name = _checked_display_name(name)
+    if time_zone is not None:
+        user.time_zone = _checked_time_zone(time_zone)
+    user.save()
     team, _ = Team.objects.get_or_create(name=checked_name(team_name, "team"))
     member, _ = Member.objects.update_or_create(
         team=team, user=user, defaults={"role": Role(role)} if role else {}
     )
-    for name in groups:
-        group, _ = Group.objects.get_or_create(team=team, name=checked_name(name, "group"))
+    for group_name in groups:
+        group, _ = Group.objects.get_or_create(team=team, name=checked_name(group_name, "group"))
         member.groups.add(group)
     return member
 
@@ -78,3 +87,22 @@ def find_member(username: str, team_name: str) -> Member:
     teams = Team.objects.filter(member__user__username=username).values_list("name", flat=True)
     where = f"Their teams: {', '.join(teams)}." if teams else "Add them with `signoff user add`."
     raise Invalid("not_a_member", f"{username} is not in the team {team_name}. {where}")
+
+
+def _checked_display_name(text: str) -> str:
+    name = " ".join(clean_text(text).split())
+    if len(name) > _NAME_CHARACTERS:
+        detail = f"A name has at most {_NAME_CHARACTERS} characters."
+        raise Invalid("invalid_name", detail, field="name")
+    return name
+
+
+def _checked_time_zone(text: str) -> str:
+    zones = {zone.lower(): zone for zone in available_timezones()}
+    typed = text.strip().lower().replace(" ", "_")[:80]
+    if typed in zones:
+        return zones[typed]
+    near = [zones[zone] for zone in get_close_matches(typed, zones, n=1)]
+    advice = f"Did you mean {near[0]}?" if near else "Use a name such as Europe/Oslo."
+    detail = f"{shorten(text, 80)!r} is not a time zone. {advice}"
+    raise Invalid("invalid_time_zone", detail, field="time_zone")

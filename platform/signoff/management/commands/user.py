@@ -25,6 +25,8 @@ class Command(SignoffCommand):
         add.add_argument("--team", required=True)
         add.add_argument("--role", choices=Role.values, help="A new member's default is member.")
         add.add_argument("--group", action="append", default=[], help="May be given several times.")
+        add.add_argument("--name", help="What agents and pages call them, if not the username.")
+        add.add_argument("--time-zone", help="Such as Europe/Oslo. Agents are given their date.")
         add.add_argument("--operator", action="store_true", help="Let them manage the whole site.")
         add.add_argument(
             "--password-stdin",
@@ -41,6 +43,8 @@ class Command(SignoffCommand):
             role=options["role"],
             groups=options["group"],
             operator=options["operator"],
+            name=options["name"],
+            time_zone=options["time_zone"],
         )
         user = member.user
         if password:
