@@ -1,6 +1,7 @@
 """What processes push to each other about inboxes."""
 
 from functools import partial
+from uuid import UUID
 
 from agents.kernel.change import Change
 from approvals.models import Request
@@ -11,7 +12,7 @@ _INBOX_EVENTS = ("approval.", "question.", "unknown.")
 
 def _latest_changes(team_ids: list[str]) -> dict[str, Push]:
     times = Request.objects.order_by("updated_at").values_list("updated_at", flat=True)
-    return {team_id: {"changed_at": str(times.filter(team=team_id).last())} for team_id in team_ids}
+    return {key: {"changed_at": str(times.filter(team=UUID(key)).last())} for key in team_ids}
 
 
 # By team. ``{"session", "seq"}`` points at an event about a request.
