@@ -53,6 +53,7 @@ if _environment.log_level in ("DEBUG", "INFO"):
 INSTALLED_APPS = [
     "signoff",
     "signoff.accounts",
+    "signoff.audit",
     "agents",
     "approvals",
     "allauth",
