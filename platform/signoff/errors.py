@@ -4,7 +4,7 @@ An action raises one of these. The API shows it as an RFC 9457 problem, a page a
 the command line as one line on standard error.
 """
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 
 class Problem(Exception):
@@ -18,6 +18,7 @@ class Problem(Exception):
         self.code = code
         self.detail = detail
         self.field = field
+        self.extensions: dict[str, Any] = {}  # Further members of the API's answer.
 
 
 class Invalid(Problem):

@@ -44,6 +44,7 @@ def problem_body(problem: Problem) -> bytes:
         "detail": problem.detail,
         "code": problem.code,
         "retryable": problem.retryable,
+        **problem.extensions,
     }
     if problem.field:
         body["field"] = problem.field

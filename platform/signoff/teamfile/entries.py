@@ -1,19 +1,21 @@
 """Checking and saving entries. A file, a form and the API all come this way."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import transaction
 
 from signoff.accounts.models import Member, Team
-from signoff.errors import Forbidden
+from signoff.errors import Conflict, Forbidden, NotFound
 from signoff.teamfile.changes import Action, Change, Outcome, differences
-from signoff.teamfile.faults import Fault, Refused
+from signoff.teamfile.faults import Fault, Refused, quoted
 from signoff.teamfile.scope import Scope, Shelf
 from signoff.teamfile.sections import Section, sections
 from signoff.teamfile.specs import Entry, parse
+
+USERS_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,41 @@ def save_entry(member: Member, key: str, data: Mapping[str, Any], *, as_operator
     change = save(checked, scope)
     warnings = list(checked.section.warn(checked.entry, scope))
     return Outcome(member.team.name, [change] if change else [], warnings)
+
+
+@transaction.atomic
+def remove_entry(member: Member, key: str, name: str) -> Outcome:
+    """Raises ``Conflict`` while another entry refers to this one."""
+    require_admin(member)
+    scope, section = stored_scope(lock_team(member.team)), sections()[key]
+    row = scope[key].rows.get(name)
+    if row is None or not section.exists(row):
+        raise NotFound(section.noun)
+    if users := [f"the {by.noun} {quoted(user)}" for by, user in users_of(key, name, scope)]:
+        more = f" and {len(users) - USERS_NAMED} more" if len(users) > USERS_NAMED else ""
+        raise Conflict(
+            "in_use",
+            f"The {section.noun} {quoted(name)} is used by {', '.join(users[:USERS_NAMED])}{more}. "
+            "Change that first.",
+        )
+    section.remove(row)
+    return Outcome(member.team.name, [Change(Action.REMOVED, section.noun, name)], [])
+
+
+def users_of(key: str, name: str, scope: Scope) -> Iterator[tuple[Section[Any, Any], str]]:
+    """The other entries that could not be saved again without this one."""
+    for section in sections().values():
+        for user, row in scope[section.key].rows.items():
+            if section.exists(row) and (section.key, user) != (key, name):
+                watched = replace(scope, required=set())
+                check(section, section.export(row), watched)
+                if (key, name) in watched.required:
+                    yield section, user
+
+
+def stored_scope(team: Team) -> Scope:
+    """The team as it stands."""
+    return Scope(team, load_shelves(team, {}), as_operator=True, takes_secrets=False)
 
 
 def draft_entry(member: Member, key: str, data: Mapping[str, Any], *, as_operator: bool) -> Any:

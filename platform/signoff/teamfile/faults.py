@@ -40,6 +40,10 @@ class Fault:
         suggestion = self.suggestion
         return f"{self.reason} Did you mean {quoted(suggestion)}?" if suggestion else self.reason
 
+    @property
+    def shape(self) -> dict[str, str | None]:
+        return {"field": self.field or None, "message": self.message}
+
     def under(self, *steps: str | int) -> Self:
         return type(self)((*steps, *self.path), self.reason, self.given, self.known, self.line)
 
@@ -68,6 +72,7 @@ class Refused(Invalid):
             lines.insert(0, f"{source} has {count}, so nothing was changed.")
         super().__init__("invalid_configuration", "\n".join(lines), field=faults[0].field or None)
         self.faults = faults
+        self.extensions = {"faults": [fault.shape for fault in faults[:FAULTS_SHOWN]]}
 
 
 def describe_faults(faults: Sequence[Fault], source: str = "") -> list[str]:

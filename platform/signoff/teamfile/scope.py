@@ -1,7 +1,7 @@
 """What an entry is checked against: who saves it, and what else the team will have."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from signoff.accounts.models import Team
@@ -25,12 +25,14 @@ class Scope:
     shelves: Mapping[str, Shelf]
     as_operator: bool
     takes_secrets: bool
+    required: set[tuple[str, str]] = field(default_factory=set)  # All that ``require`` was asked.
 
     def __getitem__(self, section: str) -> Shelf:
         return self.shelves[section]
 
     def require(self, section: str, name: str) -> None:
         """Raise ``Faulty`` unless the entry will exist."""
+        self.required.add((section, name))
         shelf = self[section]
         what = f"{shelf.noun} {quoted(name)}"
         if name in shelf.pruned:

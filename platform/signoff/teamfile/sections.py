@@ -8,6 +8,7 @@ from django.utils.module_loading import import_string
 
 from signoff.accounts.models import Team, TeamSetting
 from signoff.teamfile.faults import Fault
+from signoff.teamfile.layout import Layout
 from signoff.teamfile.scope import Scope
 from signoff.teamfile.specs import Entry
 
@@ -35,6 +36,7 @@ class Section(Generic[EntryT, RowT]):
     advice: ClassVar[str] = ""
     built_in: ClassVar[frozenset[str]] = frozenset()  # Names that exist without an entry.
     prunable: ClassVar[bool] = True
+    layout: ClassVar[Layout] = Layout()
     spec: type[EntryT]
     table: type[RowT]
 
@@ -65,13 +67,13 @@ class Section(Generic[EntryT, RowT]):
 
     def export(self, row: RowT) -> dict[str, Any]:
         """The entry as a file would declare it, without secrets or defaults."""
-        return self._entry(row).model_dump(mode="json", exclude_defaults=True)
+        return self.entry(row).model_dump(mode="json", exclude_defaults=True)
 
     def snapshot(self, row: RowT) -> dict[str, Any]:
         """Everything that the row holds, in a form to compare and to show."""
-        return self._entry(row).model_dump(mode="json")
+        return self.entry(row).model_dump(mode="json")
 
-    def _entry(self, row: RowT) -> Entry:
+    def entry(self, row: RowT) -> EntryT:
         return self.spec.model_construct(**self.read(row))
 
     @cached_property

@@ -1,6 +1,7 @@
 """The shape of an entry as a pydantic model, and pydantic's errors as faults."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import (
@@ -63,14 +64,18 @@ def scope_of(info: ValidationInfo) -> Scope:
     return info.context
 
 
-def refers_to(section: str) -> AfterValidator:
-    """The value names an entry of ``section`` that will exist once the change is made."""
+@dataclass(frozen=True)
+class Reference:
+    section: str
 
-    def check(name: str, info: ValidationInfo) -> str:
-        scope_of(info).require(section, name)
+    def __call__(self, name: str, info: ValidationInfo) -> str:
+        scope_of(info).require(self.section, name)
         return name
 
-    return AfterValidator(check)
+
+def refers_to(section: str) -> AfterValidator:
+    """The value names an entry of ``section`` that will exist once the change is made."""
+    return AfterValidator(Reference(section))
 
 
 def _secret(value: str, info: ValidationInfo) -> str:

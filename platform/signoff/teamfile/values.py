@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -24,15 +25,21 @@ _VARIABLE = re.compile(r"\$?\{?([A-Za-z_][A-Za-z0-9_]{0,127})\}?")
 _KEY_LIKE = re.compile(r"(?=.*[a-z])(?=.*[0-9]).*[A-Za-z0-9]{20}")
 
 
-def one_of(choices: Collection[str]) -> BeforeValidator:
-    def choose(value: Any) -> Any:
+@dataclass(frozen=True)
+class Choice:
+    choices: tuple[str, ...]
+
+    def __call__(self, value: Any) -> str:
+        listed = ", ".join(self.choices)
         if not isinstance(value, str):
-            raise Faulty(f"Must be one of: {', '.join(choices)}.")
-        if (choice := value.strip().lower()) not in choices:
-            raise Faulty(f"{quoted(value)} is not one of: {', '.join(choices)}.", value, choices)
+            raise Faulty(f"Must be one of: {listed}.")
+        if (choice := value.strip().lower()) not in self.choices:
+            raise Faulty(f"{quoted(value)} is not one of: {listed}.", value, self.choices)
         return choice
 
-    return BeforeValidator(choose)
+
+def one_of(choices: Collection[str]) -> BeforeValidator:
+    return BeforeValidator(Choice(tuple(choices)))
 
 
 def _items(value: Any) -> Any:
