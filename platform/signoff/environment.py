@@ -11,6 +11,8 @@ from urllib.parse import SplitResult, urlsplit
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
+from signoff.mail_settings import MailServer, read_mail_server
+
 LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
 LOG_FORMATS = ("text", "json")
 
@@ -28,6 +30,7 @@ class Environment:
     metrics_token: str
     worker_address: tuple[str, int] | None
     tracing: bool
+    mail_server: MailServer | None
 
     @classmethod
     def read(cls, variables: Mapping[str, str]) -> Self:
@@ -65,6 +68,9 @@ class Environment:
             metrics_token=_metrics_token(get("SIGNOFF_METRICS_TOKEN")),
             worker_address=_worker_address(get("SIGNOFF_WORKER_ADDRESS")),
             tracing=_tracing(get),
+            mail_server=read_mail_server(
+                get("SIGNOFF_EMAIL_URL"), get("SIGNOFF_EMAIL_FROM"), get("SIGNOFF_PUBLIC_URL")
+            ),
         )
 
 

@@ -12,6 +12,7 @@ from signoff.backends.databases import postgresql_settings, sqlite_settings
 from signoff.environment import Environment
 from signoff.keys import SIGNING, read_keys
 from signoff.limits import Limits
+from signoff.mail_settings import MailServer
 
 _environment = Environment.read(os.environ)
 _package = Path(__file__).resolve().parent
@@ -22,6 +23,7 @@ DATA_DIR: Path = _environment.data_dir
 LEASE_SECONDS: float = _environment.lease_seconds
 LIMITS: Limits = Limits.from_environment(os.environ)
 PUBLIC_URL: str = _environment.public_url  # An origin without a trailing slash, or "".
+MAIL_SERVER: MailServer | None = _environment.mail_server
 REDIS_URL: str = _environment.redis_url  # "" in the embedded shape.
 DATABASE_THREADS = 4  # The kernel's threads. Each keeps one connection.
 WORKER_CAPACITY = 250  # Sessions that one process runs at once. One user can have 200 of them.
@@ -56,6 +58,7 @@ INSTALLED_APPS = [
     "signoff.audit",
     "agents",
     "approvals",
+    "approvals.notifications",
     "allauth",
     "allauth.account",
     "django_htmx",

@@ -1,0 +1,1 @@
+"""Tells people and chat channels what waits in the inbox."""

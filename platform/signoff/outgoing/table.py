@@ -1,0 +1,134 @@
+"""The rows of an outbox: adding, claiming, finishing and purging them."""
+
+import random
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.db import connection, models, transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from signoff.fields import CleanTextField
+from signoff.ids import new_id
+from signoff.push import Feed
+from signoff.rows import run
+
+# The waits between this many attempts add up to about a day.
+ATTEMPTS = 21
+FIRST_WAIT_SECONDS = 15
+LONGEST_WAIT_SECONDS = 2 * 3600
+SEND_SECONDS = 30
+# Longer than a send may take, so that only the claim of a process that died runs out.
+CLAIM_SECONDS = 2 * SEND_SECONDS
+KEPT = timedelta(days=30)
+_PURGED_AT_ONCE = 500
+
+ADDED = Feed("outgoing")
+EVERYONE = UUID(int=0)
+
+
+class Outgoing(models.Model):
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        SENT = "sent"
+        FAILED = "failed"
+        DROPPED = "dropped"  # It was no longer wanted when its time came.
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    # Names the receiver. Only a few rows of one lane are sent at once.
+    lane = models.CharField(max_length=64)
+    status = models.CharField(max_length=8, choices=Status, default=Status.PENDING)
+    # While it is pending: the next attempt, or when the claim of the present one runs out.
+    due_at = models.DateTimeField(null=True, default=timezone.now)
+    # Rises with each claim, so it also tells one claim from the next.
+    attempts = models.PositiveSmallIntegerField(default=0)
+    # Why the last attempt failed, or why the row was dropped. It is shown, and holds no secret.
+    reason = CleanTextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+        indexes = [
+            models.Index(
+                fields=["due_at"], condition=Q(due_at__isnull=False), name="%(class)s_due"
+            ),
+            models.Index(fields=["finished_at"], name="%(class)s_finished"),
+        ]
+
+
+Row = TypeVar("Row", bound=Outgoing)
+
+
+def enqueue(rows: Sequence[Row]) -> None:
+    """Call it in the transaction that makes them true."""
+    if rows:
+        type(rows[0])._default_manager.bulk_create(rows)
+        transaction.on_commit(partial(ADDED.publish, EVERYONE, {}))
+
+
+def claim_next(table: type[Row], full_lanes: Collection[str]) -> Row | float | None:
+    """The row that was due first, else the seconds until one is due, or None if none waits."""
+    waiting = table._default_manager.filter(due_at__isnull=False).exclude(lane__in=full_lanes)
+    row = waiting.order_by("due_at", "id").first()
+    if row is None or row.due_at is None:
+        return None
+    now = _now()
+    if row.due_at > now:
+        return (row.due_at - now).total_seconds()
+    if row.attempts >= ATTEMPTS:
+        finish(row, Outgoing.Status.FAILED, "The process stopped during the last attempt.")
+        return 0.0
+    until = now + timedelta(seconds=CLAIM_SECONDS)
+    return row if _update(row, attempts=row.attempts + 1, due_at=until) else 0.0
+
+
+def finish(row: Outgoing, status: Outgoing.Status, reason: str = "") -> None:
+    _update(row, status=status, reason=reason, due_at=None, finished_at=_now())
+
+
+def retry_later(row: Outgoing, reason: str) -> None:
+    if row.attempts >= ATTEMPTS:
+        finish(row, Outgoing.Status.FAILED, reason)
+    else:
+        wait = wait_seconds(row.attempts) * random.uniform(0.9, 1.1)
+        _update(row, reason=reason, due_at=_now() + timedelta(seconds=wait))
+
+
+def hand_back(row: Outgoing) -> None:
+    _update(row, due_at=_now())
+
+
+def wait_seconds(attempts: int) -> int:
+    return min(FIRST_WAIT_SECONDS << (attempts - 1), LONGEST_WAIT_SECONDS)
+
+
+def purge(rows: "models.QuerySet[Any]") -> bool:
+    """Delete one batch, so that no lock is held for long. Returns whether more may be left."""
+    ids = list(rows.values_list("pk", flat=True)[:_PURGED_AT_ONCE])
+    if ids:
+        rows.filter(pk__in=ids).delete()
+    return len(ids) == _PURGED_AT_ONCE
+
+
+def _update(row: Outgoing, **values: Any) -> bool:
+    """Of all who read the row as it is, one succeeds."""
+    unchanged = type(row)._default_manager.filter(
+        id=row.id, attempts=row.attempts, due_at=row.due_at
+    )
+    if not unchanged.update(**values):
+        return False
+    for name, value in values.items():
+        setattr(row, name, value)
+    return True
+
+
+def _now() -> datetime:
+    """By the database's clock, so that the clocks of a cluster's machines need not agree."""
+    if connection.vendor != "postgresql":
+        return timezone.now()
+    now: datetime = run(("SELECT clock_timestamp()", ()))[0][0][0]
+    return now
