@@ -8,8 +8,9 @@ from uuid import UUID
 from django.conf import settings
 
 from agents.access import agents_of, find
-from agents.kernel import cancelling, faults, mailbox
+from agents.kernel import cancelling, faults, mailbox, standing
 from agents.kernel.change import open_change
+from agents.kernel.gate import gate
 from agents.models import Frame, Mail, Message, Runner, Session, Task, Turn
 from agents.schemas import Schema
 from signoff.accounts.models import Member
@@ -29,7 +30,7 @@ class Accepted:
 
 
 def start_session(
-    member: Member, agent_name: str, *, title: str = "", unattended: bool = False
+    member: Member, agent_name: str, *, title: str = "", unattended: bool = False, profile: str = ""
 ) -> Session:
     require_may_act(member)
     if len(title) > TITLE_CHARACTERS:
@@ -44,6 +45,7 @@ def start_session(
         agent=agent,
         title=title.strip(),
         unattended=unattended,
+        profile=_checked_profile(member, profile),
     )
     ids = {"id": session.id, "session_id": session.id}
     writes = Writes()
@@ -112,6 +114,14 @@ def request_compaction(member: Member, session: Session) -> None:
             change.wake(root.runner_id)
 
 
+def set_profile(member: Member, session: Session, profile: str) -> None:
+    """It holds for every call that has not started. An empty name lifts it."""
+    require_may_act(member)
+    profile = _checked_profile(member, profile)
+    with open_change(session.id, "set_profile") as change:
+        standing.set_profile(change, profile, member.user.username)
+
+
 def require_may_act(member: Member) -> None:
     if not member.may_act:
         raise Forbidden("read_only", "Auditors can read, but cannot run agents or decide.")
@@ -125,6 +135,14 @@ def _no_such_agent(member: Member, name: str) -> Invalid:
         advice = f"The agents are: {', '.join(names[:20])}." if names else "The team has none yet."
     detail = f"agent: There is no agent named {shorten(clean_text(name), 80)!r}. {advice}"
     return Invalid("unknown_agent", detail, field="agent")
+
+
+def _checked_profile(member: Member, name: str) -> str:
+    if name and name not in (known := gate().profiles(member.team_id)):
+        shown = shorten(clean_text(name), 80)
+        detail = f"profile: There is no profile named {shown!r}. Use one of: {', '.join(known)}."
+        raise Invalid("unknown_profile", detail, field="profile")
+    return name
 
 
 def _check_text(text: str) -> None:

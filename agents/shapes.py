@@ -22,6 +22,9 @@ class SessionData(TypedDict):
     title: str
     owner: str
     unattended: bool
+    profile: str | None
+    # The sources of untrusted content that it has read.
+    untrusted: list[str]
     active_turn: str | None
     last_seq: int
     created_at: str
@@ -50,6 +53,11 @@ class TurnData(TypedDict):
     ended_at: str | None
 
 
+class HoldData(TypedDict):
+    code: str
+    message: str
+
+
 class FrameData(TypedDict):
     id: str
     parent: str | None
@@ -63,6 +71,7 @@ class FrameData(TypedDict):
     outcome: str | None
     todos: list[dict[str, str]]
     compacting: bool
+    hold: HoldData | None
 
 
 class MessageData(TypedDict):
@@ -95,6 +104,8 @@ class CallData(TypedDict):
     message: str
     tool: str
     arguments: dict[str, Any]
+    # The model's own, if an approver has edited them.
+    asked_arguments: dict[str, Any] | None
     status: str
     result: str | None
     started_at: str | None
@@ -159,6 +170,8 @@ def show_sessions(sessions: Sequence[Session]) -> list[SessionData]:
             title=session.title,
             owner=session.owner.username,
             unattended=session.unattended,
+            profile=session.profile or None,
+            untrusted=session.untrusted,
             active_turn=show_id(active.get(session.id)),
             last_seq=session.last_seq,
             created_at=session.created_at.isoformat(),
@@ -205,6 +218,7 @@ def show_frame(frame: Frame) -> FrameData:
         outcome=frame.outcome or None,
         todos=frame.todos,
         compacting=bool(frame.compacting),
+        hold=frame.hold and HoldData(code=frame.hold["code"], message=frame.hold["message"]),
     )
 
 
@@ -243,6 +257,7 @@ def show_call(call: Call) -> CallData:
         message=str(call.message_id),
         tool=call.tool,
         arguments=call.arguments,
+        asked_arguments=call.asked_arguments,
         status=call.status,
         result=None if call.is_open else call.result,
         started_at=show_time(call.started_at),

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from uuid import UUID
 
 from django.conf import settings
 
@@ -45,6 +46,12 @@ def tools_of(agent: Agent, subagents: dict[str, Agent]) -> dict[str, Tool]:
     if subagents:
         tools += [_delegate_to(subagents), *_WITH_SUBAGENTS]
     return {tool.name: tool for tool in tools}
+
+
+def tools_of_team(team_id: UUID) -> dict[str, Tool]:
+    """Every tool that a rule can be about."""
+    own = map(http_tool, HttpTool.objects.filter(team=team_id))
+    return {t.name: t for t in (*own, *_BY_NAME_OR_GLOB, *_WITH_SUBAGENTS, delegation.delegate)}
 
 
 def _delegate_to(subagents: dict[str, Agent]) -> Tool:

@@ -3,23 +3,29 @@
 from collections.abc import Collection
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value, prefetch_related_objects
+from django.db.models.functions import Concat
 
-from agents.access import find
-from approvals.models import Request, Requirement
-from signoff.accounts.models import Member, Role
+from agents.access import find, sessions_of
+from agents.models import Call
+from approvals.models import Audience, Request, Requirement
+from approvals.policy.roster import read_roster
+from signoff.accounts.models import Member, Role, User
+
+_NOUNS = {Request.Kind.UNKNOWN: "unknown outcome", Request.Kind.TOP_UP: "top-up request"}
 
 
 def requests_of(member: Member) -> QuerySet[Request]:
     """Those that the member made, or is among the people to decide."""
-    visible = Q(requester=member.user_id)
-    if member.role != Role.AUDITOR:
-        named = Q(group__in=member.groups.values("name"))
-        if member.is_admin:
-            named |= Q(group="")
-            visible |= Q(kind=Request.Kind.UNKNOWN)
-        visible |= Q(Exists(Requirement.objects.filter(named, request=OuterRef("id"))))
-    return Request.objects.filter(visible, team=member.team_id)
+    return Request.objects.filter(_concerns(member), team=member.team_id)
+
+
+def visible_requests(member: Member) -> QuerySet[Request]:
+    """Admins and auditors also see the rest of the team's, but for questions, which are private."""
+    if not member.oversees:
+        return requests_of(member)
+    public = ~Q(kind=Request.Kind.QUESTION) | Q(requester=member.user_id)
+    return Request.objects.filter(public, team=member.team_id)
 
 
 def pending_count(member: Member) -> int:
@@ -29,9 +35,18 @@ def pending_count(member: Member) -> int:
 def access_request(
     member: Member, request_id: str | UUID, kind: Request.Kind | None = None
 ) -> Request:
-    requests = requests_of(member).filter(kind=kind) if kind else requests_of(member)
-    what = "unknown outcome" if kind == Request.Kind.UNKNOWN else kind or "request"
-    return find(requests, request_id, what)
+    if kind is None:
+        return find(visible_requests(member), request_id, "request")
+    return find(visible_requests(member).filter(kind=kind), request_id, _NOUNS.get(kind, kind))
+
+
+def access_judged_call(member: Member, call_id: str | UUID) -> Call:
+    """A call whose verdict the member may have explained. That shows none of its arguments."""
+    calls = Call.objects.filter(frame__session__team=member.team_id)
+    if not member.oversees:
+        asked = Exists(requests_of(member).filter(call=OuterRef("id")))
+        calls = calls.filter(Q(frame__session__in=sessions_of(member)) | Q(asked))
+    return find(calls.defer("result"), call_id, "call")
 
 
 def group_names(member: Member) -> set[str]:
@@ -40,11 +55,41 @@ def group_names(member: Member) -> set[str]:
 
 def counts_for(member: Member, groups: Collection[str], request: Request) -> list[Requirement]:
     """The requirements that the member's vote would count towards."""
-    is_requester = member.user_id == request.requester_id
+    person = (member.user.username, member.is_admin, groups, request.requester.username)
+    return [r for r in request.requirements.all() if member.may_act and r.admits(*person)]
 
-    def qualifies(requirement: Requirement) -> bool:
-        if is_requester and requirement.exclude_requester:
-            return False
-        return requirement.group in groups if requirement.group else is_requester or member.is_admin
 
-    return [r for r in request.requirements.all() if member.may_act and qualifies(r)]
+def may_settle(member: Member, groups: Collection[str], request: Request) -> bool:
+    person = (member.user.username, member.is_admin, groups)
+    return member.may_act and request.is_pending and _is_awaited(request, *person)
+
+
+def people_to_tell(request: Request) -> list[User]:
+    """Those who may settle the request now."""
+    prefetch_related_objects([request], "requirements", "votes__user")
+    names = [p.username for p in read_roster(request.team_id) if _is_awaited(request, *p)]
+    return list(User.objects.filter(username__in=names).order_by("username"))
+
+
+def _is_awaited(request: Request, username: str, is_admin: bool, groups: Collection[str]) -> bool:
+    requester = request.requester.username
+    match request.kind:
+        case Request.Kind.APPROVAL:
+            person = (username, is_admin, groups, requester)
+            voted = any(vote.user.username == username for vote in request.standing_votes)
+            return not voted and any(r.admits(*person) for r in request.requirements.all())
+        case Request.Kind.QUESTION:
+            return username == requester
+        case Request.Kind.TOP_UP:
+            return is_admin
+    return is_admin or username == requester
+
+
+def _concerns(member: Member) -> Q:
+    own = Q(requester=member.user_id)
+    if member.role == Role.AUDITOR:
+        return own
+    keys = [f"user:{member.user.username}", *[Audience.ADMINS] * member.is_admin]
+    groups = member.groups.values_list(Concat(Value("group:"), "name"))
+    audience = Audience.objects.filter(Q(key__in=keys) | Q(key__in=groups), request=OuterRef("id"))
+    return own | Q(Exists(audience))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.conf import settings
 from django.db.models import Prefetch, prefetch_related_objects
@@ -10,11 +11,16 @@ from agents import sql
 from agents.actions import require_may_act
 from agents.kernel.calls import release_call, settle_call
 from agents.kernel.change import Change, open_change
-from agents.models import Call, EventType
+from agents.kernel.turns import resume_frame
+from agents.models import Call, EventType, Frame
 from approvals import texts
 from approvals.access import counts_for, group_names
+from approvals.budgets.top_ups import Amount, top_up
+from approvals.editing import edit_call
+from approvals.grants import Wish, make_grant
 from approvals.lifecycle import report, settle_request
-from approvals.models import Request, Vote
+from approvals.models import Request, Requirement, Vote
+from approvals.shapes import in_full
 from signoff.accounts.models import Member, User
 from signoff.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 
@@ -22,20 +28,24 @@ NOTE_CHARACTERS = 10_000
 
 
 def cast_vote(
-    member: Member, approval: Request, decision: Vote.Decision, digest: str, note: str = ""
+    member: Member,
+    approval: Request,
+    decision: Vote.Decision,
+    digest: str,
+    note: str = "",
+    allow_again: Wish | None = None,
 ) -> Request:
     """One rejection settles an approval. Otherwise it is settled once every requirement is met."""
     _check_note(note)
+    if allow_again and decision != Vote.Decision.APPROVE:
+        detail = "allow_again: A rejection grants nothing. Leave this out."
+        raise Invalid("invalid_field", detail, field="allow_again")
     with _locked(member, approval, "cast_vote") as (change, member, approval):
-        requirements = counts_for(member, group_names(member), approval)
-        if not requirements:
-            raise Forbidden("not_an_approver", f"This needs {approval.needs}.")
-        _require_pending(change, approval)
-        if digest != approval.digest:
-            detail = "digest: This is not the call's current digest. Read the approval again."
-            raise Conflict("stale_digest", detail, field="digest")
+        requirements = _require_approver(change, member, approval, digest)
         if approval.has_vote_by(member.user_id):
             raise Conflict("already_voted", "You have already voted on this approval.")
+        if allow_again:
+            make_grant(change, approval, member.user, allow_again)
         vote = Vote(
             request=approval,
             user=member.user,
@@ -53,6 +63,37 @@ def cast_vote(
     return approval
 
 
+def edit_approval(
+    member: Member, approval: Request, arguments: dict[str, Any], digest: str
+) -> Request:
+    """Replace the call's arguments. It is no vote, and it voids those that were cast."""
+    with _locked(member, approval, "edit_approval") as (change, member, approval):
+        _require_approver(change, member, approval, digest)
+        edit_call(change, approval, arguments, member.user)
+    return approval
+
+
+def decide_top_up(
+    member: Member, request: Request, decision: Vote.Decision, amount: Amount, note: str = ""
+) -> Request:
+    """A rejection ends the turn's frames that wait for this budget."""
+    _check_note(note)
+    with _locked(member, request, "decide_top_up") as (change, member, request):
+        if not member.is_admin:
+            raise Forbidden("admins_only", "Only an admin may raise a budget.")
+        _require_pending(change, request)
+        if decision == Vote.Decision.APPROVE:
+            added = top_up(change, request, amount)
+            change.update(request, budget=request.budget | {"added": added})
+            status, settled = Request.Status.APPROVED, [request]
+        else:
+            status, settled = Request.Status.REJECTED, [request, *_alike_in_turn(request)]
+        for each in settled:
+            settle_request(change, each, status, member.user, note)
+            resume_frame(change, sql.get(Frame, each.frame_id))
+    return request
+
+
 def answer_question(member: Member, question: Request, text: str) -> Request:
     limit = settings.LIMITS.message_bytes
     if len(text.encode(errors="replace")) > limit:
@@ -63,15 +104,21 @@ def answer_question(member: Member, question: Request, text: str) -> Request:
     with _locked(member, question, "answer_question") as (change, member, question):
         _require_pending(change, question)
         settle_request(change, question, Request.Status.ANSWERED, member.user, text)
-        settle_call(change, question.call, Call.Status.SUCCEEDED, text)
+        settle_call(change, question.subject, Call.Status.SUCCEEDED, text)
     return question
 
 
-def acknowledge_unknown(member: Member, unknown: Request, note: str = "") -> Request:
-    """Take it out of the inbox. The call's outcome stays unknown, and nothing runs."""
+def acknowledge_unknown(
+    member: Member,
+    unknown: Request,
+    note: str = "",
+    finding: Request.Finding = Request.Finding.UNCLEAR,
+) -> Request:
+    """Record what a person found. The call's status stays unknown, and nothing runs."""
     _check_note(note)
     with _locked(member, unknown, "acknowledge_unknown") as (change, member, unknown):
         _require_pending(change, unknown)
+        change.update(unknown, finding=finding)
         settle_request(change, unknown, Request.Status.ACKNOWLEDGED, member.user, note)
     return unknown
 
@@ -82,12 +129,12 @@ def _count_votes(change: Change, approval: Request, vote: Vote) -> None:
         result = texts.REJECTED.format(user=vote.user.username)
         if vote.note:
             result += texts.REJECTION_NOTE.format(note=vote.note)
-        settle_call(change, approval.call, Call.Status.REJECTED, result)
+        settle_call(change, approval.subject, Call.Status.REJECTED, result)
     elif all(
         approval.approvals_for(needed) >= needed.count for needed in approval.requirements.all()
     ):
         settle_request(change, approval, Request.Status.APPROVED, vote.user, vote.note)
-        release_call(change, approval.call)
+        release_call(change, approval.subject)
 
 
 @contextmanager
@@ -102,11 +149,33 @@ def _locked(
         current.user = sql.get(User, member.user_id)
         require_may_act(current)
         request = sql.get(Request, request.id)
-        request.call = sql.get(Call, request.call_id)
+        request.call = sql.find(Call, request.call_id)
         request.requester = sql.get(User, request.requester_id)
         prefetch_related_objects([request], "requirements")
         _read_votes(request)
         yield change, current, request
+
+
+def _require_approver(
+    change: Change, member: Member, approval: Request, digest: str
+) -> list[Requirement]:
+    """Return the requirements that the member's vote counts for."""
+    requirements = counts_for(member, group_names(member), approval)
+    if not requirements:
+        raise Forbidden("not_an_approver", f"This needs {approval.needs}.")
+    _require_pending(change, approval)
+    if digest != approval.digest:
+        detail = "digest: This is not the call's current digest. Read the approval again."
+        raise Conflict("stale_digest", detail, field="digest")
+    return requirements
+
+
+def _alike_in_turn(request: Request) -> list[Request]:
+    pending = Request.objects.filter(
+        turn=request.turn_id, kind=request.kind, status=Request.Status.PENDING
+    )
+    others = in_full(pending.exclude(id=request.id)).order_by("id")
+    return [other for other in others if other.budget["key"] == request.budget["key"]]
 
 
 def _read_votes(request: Request) -> None:

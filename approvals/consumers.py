@@ -38,7 +38,8 @@ class InboxConsumer(FeedConsumer):
 
 
 def _read(member: Member, pushes: list[Push]) -> tuple[list[EventData], int]:
-    current = Member.objects.filter(id=member.id).first()  # Its role may have changed.
+    # Read again, since its role may have changed.
+    current = Member.objects.select_related("user").filter(id=member.id).first()
     if current is None:
         return [], 0
     events = []

@@ -7,7 +7,7 @@ from agents.kernel.change import Change
 from approvals.models import Request
 from signoff.push import Feed, Push
 
-_INBOX_EVENTS = ("approval.", "question.", "unknown.")
+_INBOX_EVENTS = ("approval.", "question.", "unknown.", "top_up.")
 
 
 def _latest_changes(team_ids: list[str]) -> dict[str, Push]:

@@ -1,13 +1,14 @@
 """Opening and settling a request, each with its event. The session is locked."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
+
 from agents.kernel.change import Change
-from agents.models import Call, EventType, Frame
-from approvals.models import Request, Requirement
-from approvals.policy import Terms
+from agents.models import EventType, Frame
+from approvals.models import Audience, Request
 from approvals.shapes import show_request
 from signoff.accounts.models import User
 
@@ -15,48 +16,49 @@ _OPENED: dict[str, EventType] = {
     Request.Kind.APPROVAL: EventType.APPROVAL_REQUESTED,
     Request.Kind.QUESTION: EventType.QUESTION_ASKED,
     Request.Kind.UNKNOWN: EventType.UNKNOWN_REPORTED,
+    Request.Kind.TOP_UP: EventType.TOP_UP_REQUESTED,
 }
 _SETTLED: dict[str, EventType] = {
     Request.Kind.APPROVAL: EventType.APPROVAL_RESOLVED,
     Request.Kind.QUESTION: EventType.QUESTION_CLOSED,
     Request.Kind.UNKNOWN: EventType.UNKNOWN_ACKNOWLEDGED,
+    Request.Kind.TOP_UP: EventType.TOP_UP_RESOLVED,
 }
 
 
-def open_request(
-    change: Change,
-    kind: Request.Kind,
-    frame: Frame,
-    call: Call,
-    *,
-    terms: Sequence[Terms] = (),
-    lifetime_seconds: int | None = None,
-    **fields: Any,
-) -> None:
+def new_request(change: Change, kind: Request.Kind, frame: Frame, **fields: Any) -> Request:
+    """Stored, and announced by ``open_request``. An unknown outcome never expires."""
     assert frame.turn is not None
+    lifetime = timedelta(seconds=settings.LIMITS.request_lifetime_seconds)
+    expires_at = None if kind == Request.Kind.UNKNOWN else change.now + lifetime
     request = Request(
         kind=kind,
         team_id=change.session.team_id,
         session_id=frame.session_id,
         runner_id=frame.runner_id,
-        turn_id=call.turn_id,
-        call=call,
+        turn_id=frame.turn_id,
+        frame_id=frame.id,
         requester=frame.turn.actor,
         agent_path=frame.agent_path,
         created_at=change.now,
         updated_at=change.now,
-        expires_at=change.now + timedelta(seconds=lifetime_seconds) if lifetime_seconds else None,
+        expires_at=expires_at,
+        due_at=expires_at,
         **fields,
     )
     change.insert(request)
-    change.insert(
-        *(
-            Requirement(request=request, group=group, count=votes, exclude_requester=exclude)
-            for group, votes, exclude in terms
-        )
-    )
-    report(change, _OPENED[kind], request)
-    change.wake(frame.runner_id)  # Its holder keeps the deadline, even while other calls run.
+    if kind in (Request.Kind.UNKNOWN, Request.Kind.TOP_UP):
+        change.insert(Audience(request=request, key=Audience.ADMINS))
+    return request
+
+
+def open_request(change: Change, request: Request) -> None:
+    report(change, _OPENED[request.kind], request)
+    change.wake(request.runner_id)  # Its holder keeps the deadline, even while other calls run.
+
+
+def widen_audience(change: Change, request: Request, keys: Collection[str]) -> None:
+    change.insert(*(Audience(request=request, key=key) for key in sorted(keys)))
 
 
 def settle_request(
@@ -67,11 +69,13 @@ def settle_request(
     response: str = "",
 ) -> None:
     assert request.is_pending
-    change.update(request, status=status, settled_by=by, response=response, updated_at=change.now)
+    change.update(
+        request, status=status, settled_by=by, response=response, updated_at=change.now, due_at=None
+    )
     answered = status == Request.Status.ANSWERED
     report(change, EventType.QUESTION_ANSWERED if answered else _SETTLED[request.kind], request)
 
 
 def report(change: Change, type: EventType, request: Request) -> None:
-    data, frame_id = show_request(request), request.call.frame_id
-    change.emit(type, data, turn=request.turn_id, frame=frame_id, subject=request.id)
+    data = show_request(request)
+    change.emit(type, data, turn=request.turn_id, frame=request.frame_id, subject=request.id)

@@ -6,14 +6,17 @@ from typing import Any, TypedDict
 from django.db.models import Prefetch, QuerySet
 
 from agents.shapes import show_id, show_time
-from approvals.models import Request, Vote
+from approvals.grants import describe
+from approvals.models import Request, Requirement, Vote
 
 
 class RequestData(TypedDict):
     id: str
     session: str
     turn: str
-    call: str
+    frame: str
+    # None for a top-up.
+    call: str | None
     status: str
     requester: str
     agent_path: list[str]
@@ -31,20 +34,42 @@ class VoteData(TypedDict):
 
 
 class RequirementData(TypedDict):
-    # None for the requester or an admin.
+    # With no group and no users: the requester or an admin.
     group: str | None
+    users: list[str]
     count: int
     exclude_requester: bool
     approvals: int
+    # A second group, whose votes count too once it is escalated.
+    escalate_to: str | None
+    escalate_at: str | None
+    escalated: bool
+
+
+class OfferData(TypedDict):
+    reach: str
+    description: str
 
 
 class ApprovalData(RequestData):
     tool: str
     arguments: dict[str, Any]
+    # Once an approver has edited the arguments: the model's own, and the username for each edit.
+    asked_arguments: dict[str, Any] | None
+    edited_by: list[str]
     digest: str
+    # The start of the message that began the turn, and of what the agent said with the call.
+    asked_for: str
+    reason: str
     rules: list[str]
+    # The sources of untrusted content that the session had read.
+    untrusted: list[str]
     requirements: list[RequirementData]
+    # Those cast since the last edit.
     votes: list[VoteData]
+    reminders: int
+    # The grants that an approving vote may make.
+    allow_again: list[OfferData]
     # An earlier call to this tool that may have run, and the sentence that says so.
     after_unknown: str | None
     warning: str | None
@@ -61,6 +86,13 @@ class UnknownData(RequestData):
     tool: str
     arguments: dict[str, Any]
     idempotency_key: str
+    finding: str | None
+    note: str
+
+
+class TopUpData(RequestData):
+    # How the budget stood, the ``suggested`` top-up, and what was ``added``.
+    budget: dict[str, Any]
     note: str
 
 
@@ -78,6 +110,8 @@ def show_request(request: Request) -> Mapping[str, Any]:
             return show_approval(request)
         case Request.Kind.QUESTION:
             return show_question(request)
+        case Request.Kind.TOP_UP:
+            return TopUpData(**_show(request), budget=request.budget, note=request.response)
     return show_unknown(request)
 
 
@@ -89,32 +123,27 @@ def show_by_kind(requests: Iterable[Request]) -> dict[str, list[Mapping[str, Any
 
 
 def show_approval(request: Request) -> ApprovalData:
-    tool = request.call.tool
+    call, tool = request.subject, request.subject.tool
     warning = f"An earlier call to {tool} in this turn may have run: its outcome is unknown."
     return ApprovalData(
         **_show(request),
         tool=tool,
         arguments=request.arguments,
+        asked_arguments=call.asked_arguments,
+        edited_by=call.edited_by,
         digest=request.digest,
+        asked_for=request.asked_for,
+        reason=request.reason,
         rules=request.rules,
-        requirements=[
-            RequirementData(
-                group=requirement.group or None,
-                count=requirement.count,
-                exclude_requester=requirement.exclude_requester,
-                approvals=request.approvals_for(requirement),
+        untrusted=request.untrusted,
+        requirements=[_show_requirement(request, r) for r in request.requirements.all()],
+        votes=[_show_vote(vote) for vote in request.standing_votes],
+        reminders=request.reminders,
+        allow_again=[
+            OfferData(
+                reach=offer["reach"], description=describe(offer, tool, request.agent_path[-1])
             )
-            for requirement in request.requirements.all()
-        ],
-        votes=[
-            VoteData(
-                user=vote.user.username,
-                decision=vote.decision,
-                digest=vote.digest,
-                note=vote.note,
-                at=vote.created_at.isoformat(),
-            )
-            for vote in request.votes.all()
+            for offer in request.offers
         ],
         after_unknown=show_id(request.after_unknown_id),
         warning=warning if request.after_unknown_id else None,
@@ -134,10 +163,34 @@ def show_question(request: Request) -> QuestionData:
 def show_unknown(request: Request) -> UnknownData:
     return UnknownData(
         **_show(request),
-        tool=request.call.tool,
+        tool=request.subject.tool,
         arguments=request.arguments,
-        idempotency_key=request.call.idempotency_key,
+        idempotency_key=request.subject.idempotency_key,
+        finding=request.finding or None,
         note=request.response,
+    )
+
+
+def _show_requirement(request: Request, requirement: Requirement) -> RequirementData:
+    return RequirementData(
+        group=requirement.group or None,
+        users=requirement.users,
+        count=requirement.count,
+        exclude_requester=requirement.exclude_requester,
+        approvals=request.approvals_for(requirement),
+        escalate_to=requirement.escalate_to or None,
+        escalate_at=show_time(requirement.escalate_at),
+        escalated=requirement.escalated,
+    )
+
+
+def _show_vote(vote: Vote) -> VoteData:
+    return VoteData(
+        user=vote.user.username,
+        decision=vote.decision,
+        digest=vote.digest,
+        note=vote.note,
+        at=vote.created_at.isoformat(),
     )
 
 
@@ -146,7 +199,8 @@ def _show(request: Request) -> RequestData:
         id=str(request.id),
         session=str(request.session_id),
         turn=str(request.turn_id),
-        call=str(request.call_id),
+        frame=str(request.frame_id),
+        call=show_id(request.call_id),
         status=request.status,
         requester=request.requester.username,
         agent_path=request.agent_path,

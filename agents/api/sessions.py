@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from agents import actions, shapes
 from agents.access import access_session, access_task, agents_of, sessions_of
 from agents.events import show_events
+from agents.kernel.gate import gate
 from agents.models import Call, EventType, Summary
 from agents.snapshots import take_snapshot
 from signoff.api.views import ApiView, each
@@ -17,6 +18,11 @@ class NewSession(serializers.Serializer[Any]):
     agent = serializers.CharField()
     title = serializers.CharField(default="", allow_blank=True, allow_null=True)
     unattended = serializers.BooleanField(default=False)
+    profile = serializers.CharField(default="", allow_blank=True, allow_null=True)
+
+
+class SessionChanges(serializers.Serializer[Any]):
+    profile = serializers.CharField(required=False, allow_blank=True, allow_null=True)
 
 
 class NewMessage(serializers.Serializer[Any]):
@@ -30,6 +36,13 @@ class Agents(ApiView):
         return self.page(agents_of(self.member), each(shapes.show_agent))
 
 
+class Profiles(ApiView):
+    def get(self, request: Request) -> Response:
+        profiles = gate().profiles(self.member.team_id).items()
+        results = [{"name": name, "description": text} for name, text in profiles]
+        return Response({"results": results, "next": None})
+
+
 class Sessions(ApiView):
     def get(self, request: Request) -> Response:
         return self.page(sessions_of(self.member), shapes.show_sessions, newest_first=True)
@@ -37,7 +50,11 @@ class Sessions(ApiView):
     def post(self, request: Request) -> Response:
         body = self.parse(NewSession)
         session = actions.start_session(
-            self.member, body["agent"], title=body["title"] or "", unattended=body["unattended"]
+            self.member,
+            body["agent"],
+            title=body["title"] or "",
+            unattended=body["unattended"],
+            profile=body["profile"] or "",
         )
         return Response(shapes.show_sessions([session])[0], status=201)
 
@@ -45,6 +62,12 @@ class Sessions(ApiView):
 class OneSession(ApiView):
     def get(self, request: Request, id: str) -> Response:
         return Response(shapes.show_sessions([access_session(self.member, id)])[0])
+
+    def patch(self, request: Request, id: str) -> Response:
+        session, body = access_session(self.member, id), self.parse(SessionChanges)
+        if "profile" in body:
+            actions.set_profile(self.member, session, body["profile"] or "")
+        return self.get(request, id)
 
 
 class Snapshot(ApiView):

@@ -4,6 +4,7 @@ from agents.api import events, sessions, turns
 
 urlpatterns = [
     path("agents", sessions.Agents.as_view()),
+    path("profiles", sessions.Profiles.as_view()),
     path("sessions", sessions.Sessions.as_view()),
     path("sessions/<id>", sessions.OneSession.as_view()),
     path("sessions/<id>/snapshot", sessions.Snapshot.as_view()),

@@ -29,6 +29,8 @@ class ToolEntry(Entry):
     parameters: JsonObject = {"type": "object", "properties": {}}
     repeatable: bool = False
     parallel: bool = False
+    read_only: bool = False
+    untrusted: bool = False
     timeout: Duration = 120
 
     @field_validator("name")

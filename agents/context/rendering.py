@@ -8,7 +8,7 @@ from django.conf import settings
 from agents.context import texts
 from agents.context.history import Entry, History
 from agents.context.parts import unpack_parts
-from agents.context.sizes import abridge, characters_within, estimate_tokens
+from agents.context.sizes import abridge, characters_within, estimate_tokens, excerpt
 from agents.models import Call, Message, Summary
 from agents.providers.types import AnsweredCall, Item, UserItem
 from signoff.text import dump_json
@@ -17,6 +17,7 @@ RESULT_SHARE = 1 / 5
 MESSAGE_SHARE = 1 / 2
 BULKY_CHARACTERS = 2000
 TRIMMED_CHARACTERS = 600
+EDIT_CHARACTERS = 4000
 
 _VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _INVALID_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
@@ -34,6 +35,22 @@ def wrap(wrapper: str, text: str) -> str:
 def result_characters(text: str, window: int) -> int:
     """How much of a tool's result goes into a prompt."""
     return min(settings.LIMITS.result_characters, characters_within(text, window * RESULT_SHARE))
+
+
+def edit_note(call: Call) -> str:
+    """The model is shown the call as it made it, and this in front of the result."""
+    if not call.edited_by:
+        return ""
+    editors = " and ".join(dict.fromkeys(call.edited_by))
+    asked = call.original_arguments
+    changed = {k: v for k, v in call.arguments.items() if k not in asked or asked[k] != v}
+    arguments = dump_json(call.arguments)
+    if len(arguments) > EDIT_CHARACTERS:
+        arguments = texts.EDITED_AT_LENGTH.format(
+            changed=excerpt(dump_json(changed), EDIT_CHARACTERS),
+            removed=dump_json([name for name in asked if name not in call.arguments]),
+        )
+    return texts.EDITED.format(editors=editors, arguments=arguments)
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,8 +118,9 @@ class Rendering:
         return AnsweredCall(
             id=self._wire_id(call),
             name=_INVALID_IN_NAME.sub("_", call.tool)[:64] or "unnamed",
-            arguments=dump_json(call.arguments),
-            result=self._fit(call.result, characters, call) or texts.EMPTY_RESULT,
+            arguments=dump_json(call.original_arguments),
+            result=edit_note(call)
+            + (self._fit(call.result, characters, call) or texts.EMPTY_RESULT),
             is_error=call.status != Call.Status.SUCCEEDED,
         )
 

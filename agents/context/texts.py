@@ -45,6 +45,8 @@ OUTCOME_UNKNOWN = (
     "The outcome is unknown: this call may or may not have taken effect. {cause} Do not assume "
     "either. Check if you can, or tell the user. Calling {tool} again needs a person's approval."
 )
+EDITED = "Before it was decided, {editors} changed this call's arguments to: {arguments}\n\n"
+EDITED_AT_LENGTH = "yours, but with {changed} and without {removed}"
 
 # Sub-agents and tasks.
 TOO_DEEP = "Sub-agents may be at most {limit} levels deep. Do this work yourself."

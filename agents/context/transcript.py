@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from agents.context import texts
 from agents.context.history import Entry
+from agents.context.rendering import edit_note
 from agents.context.sizes import characters_within, estimate_tokens, excerpt
 from signoff.text import dump_json
 
@@ -37,5 +38,5 @@ def _passages(entry: Entry) -> list[str]:
     passages = [f"[{message.role}]\n{message.text}"] if message.text else []
     for call in entry.calls:
         passages.append(f"[call to {call.tool}]\n{dump_json(call.arguments)}")
-        passages.append(f"[result of {call.tool}: {call.status}]\n{call.result}")
+        passages.append(f"[result of {call.tool}: {call.status}]\n{edit_note(call)}{call.result}")
     return passages

@@ -17,7 +17,7 @@ from agents.feeds import push_events
 from agents.kernel import faults
 from agents.kernel.wakeups import announce
 from agents.models import Event, EventType, Frame, Runner
-from signoff.rows import Writes
+from signoff.rows import Statement, Writes, run
 
 # SQLite has one writer at a time, and those that find it busy sleep and poll. Queue here instead.
 _sqlite_writer = threading.RLock()
@@ -39,7 +39,9 @@ class Change:
         # An earlier run of this transaction reported an error, and may have committed even so.
         self.is_retry = False
         self._writes = Writes()
+        self._last: list[Statement] = []
         self._changed = False
+        self._peeking = False
 
     def insert(self, *rows: models.Model) -> None:
         for row in rows:
@@ -50,6 +52,22 @@ class Change:
     def update(self, row: models.Model, **values: Any) -> None:
         self._writes.update(row, values)
         self._changed = True
+
+    def at_commit(self, *statements: Statement, first: bool = False) -> None:
+        """For rows that a whole team writes to. They are locked only while the database commits.
+
+        These statements travel with the ``COMMIT``, so a process that stalls cannot hold them.
+        A budget's go ``first``, to keep the order of locks.
+        """
+        self._last = [*statements, *self._last] if first else [*self._last, *statements]
+
+    def peek(self, query: Statement) -> list[tuple[Any, ...]]:
+        """Run a query that this change's writes have no bearing on, without sending them first."""
+        self._peeking = True
+        try:
+            return run(query)[0]
+        finally:
+            self._peeking = False
 
     def emit(
         self,
@@ -92,7 +110,8 @@ class Change:
         transaction.on_commit(function)
 
     def _before_query(self, execute: Callable[..., Any], *query: Any) -> Any:
-        self._writes.flush()
+        if not self._peeking:
+            self._writes.flush()
         return execute(*query)
 
     def _finish(self) -> None:
@@ -129,7 +148,7 @@ def open_change(
             yield change
             change._finish()
         faults.reach(name, "before")
-        change._writes.flush(commit=outermost)
+        change._writes.flush(*change._last, commit=outermost)
 
 
 @cache

@@ -11,9 +11,10 @@ from agents.kernel.builtins.base import KernelTool, Scope
 from agents.kernel.builtins.reading import read_result
 from agents.kernel.calls import emit_call, end_call
 from agents.kernel.change import Change
-from agents.kernel.gate import Allow, Ask, Case, Deny, gate
+from agents.kernel.gate import Ask, Case, Deny, Hold, gate
+from agents.kernel.setup import Setup
 from agents.kernel.state import FrameState
-from agents.models import Call, EventType, Message
+from agents.models import Call, EventType, Frame, Message
 from agents.providers.types import ToolCall
 from agents.tools.base import OutsideTool, Tool, ToolError
 from signoff.text import load_json, shorten
@@ -53,22 +54,31 @@ def request_calls(
     return calls
 
 
-def move_calls(change: Change, state: FrameState, *, new: bool) -> None:
-    """Start every call that may start. New calls are all judged first, so cards come together."""
-    tools = state.tools
-    if new:
-        for call in state.history.open_calls:
-            _screen(change, state, call, tools.get(call.tool))
+def move_calls(change: Change, state: FrameState, *, new: bool) -> Hold | None:
+    """Start every call that may start, and return what holds up the first of the others.
+
+    New calls are all judged first, so that their cards come together.
+    """
+    tools, calls = state.tools, state.history.open_calls
+    holds = {c.id: _screen(change, state, c, tools.get(c.tool)) for c in calls} if new else {}
     ahead: list[Call] = []
+    first_hold = None
     for call in state.history.open_calls:
         tool = tools.get(call.tool)
         if call.status == Call.Status.PENDING and _may_pass(call, ahead, tools):
-            if not new:
-                _screen(change, state, call, tool)
-            if tool and call.status == Call.Status.PENDING:
+            hold = holds[call.id] if new else _screen(change, state, call, tool)
+            first_hold = first_hold or hold
+            if tool and not hold and call.status == Call.Status.PENDING:
                 _start(change, state, call, tool)
         if call.is_open:
             ahead.append(call)
+    return first_hold
+
+
+def case_of(call: Call, tool: Tool, frame: Frame, setup: Setup, unknown: Sequence[Call]) -> Case:
+    """``unknown`` are the turn's calls that may or may not have run."""
+    last = next((earlier for earlier in reversed(unknown) if earlier.tool == call.tool), None)
+    return Case(call, tool, frame, setup.member, setup.groups, last)
 
 
 def _read_arguments(text: str) -> tuple[dict[str, Any], str]:
@@ -81,26 +91,24 @@ def _read_arguments(text: str) -> tuple[dict[str, Any], str]:
     return arguments, ""
 
 
-def _screen(change: Change, state: FrameState, call: Call, tool: Tool | None) -> None:
-    """Leave the call pending if it may run."""
+def _screen(change: Change, state: FrameState, call: Call, tool: Tool | None) -> Hold | None:
+    """Leave the call pending if it may run, now or once the hold is lifted."""
     if tool is None:
         offered = ", ".join(name for name in state.tools if name != read_result.name) or "none"
         fault = texts.UNKNOWN_TOOL.format(tool=call.tool, tools=offered)
-        return end_call(change, call, Call.Status.FAILED, fault)
-    if faults := tool.schema.faults(call.arguments):
-        fault = texts.INVALID_ARGUMENTS.format(faults=faults)
-        return end_call(change, call, Call.Status.FAILED, fault)
-    if tool.name in UNGATED:
-        return None
-    unknown = next((c for c in reversed(state.unknown_calls) if c.tool == call.tool), None)
-    case = Case(call, tool, state.frame, state.setup.member, state.setup.revision, unknown)
-    match gate().judge(change, case):
-        case Deny(reason):
-            end_call(change, call, Call.Status.DENIED, reason)
-        case Ask():
-            change.update(call, status=Call.Status.AWAITING_APPROVAL)
-        case Allow():
-            pass
+        end_call(change, call, Call.Status.FAILED, fault)
+    elif faults := tool.schema.faults(call.arguments):
+        end_call(change, call, Call.Status.FAILED, texts.INVALID_ARGUMENTS.format(faults=faults))
+    elif tool.name not in UNGATED:
+        change.update(call, changes=not tool.read_only)
+        case = case_of(call, tool, state.frame, state.setup, state.unknown_calls)
+        match gate().judge(change, case):
+            case Deny(reason):
+                end_call(change, call, Call.Status.DENIED, reason)
+            case Ask():
+                change.update(call, status=Call.Status.AWAITING_APPROVAL)
+            case Hold() as hold:
+                return hold
     return None
 
 
@@ -122,6 +130,7 @@ def _start(change: Change, state: FrameState, call: Call, tool: Tool) -> None:
         status=Call.Status.RUNNING,
         started_at=change.now,
         repeatable=tool.repeatable,
+        untrusted=tool.untrusted,
         deferred=isinstance(tool, KernelTool),
         retry_of=call.retry_of or (twin and (twin.retry_of or twin.id)),
     )

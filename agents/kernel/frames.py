@@ -12,7 +12,8 @@ from agents.context.sizes import excerpt
 from agents.kernel.calls import end_call, settle_call
 from agents.kernel.change import Change
 from agents.kernel.endings import CANCELLED, Ending
-from agents.kernel.gate import gate
+from agents.kernel.gate import Spender, gate
+from agents.kernel.holds import clear_hold
 from agents.kernel.mailbox import deliver_result
 from agents.kernel.messages import add_message
 from agents.kernel.turns import end_turn
@@ -88,6 +89,10 @@ def end_frame(change: Change, frame: Frame, ending: Ending, *, note: str = "") -
 def close_frame(change: Change, frame: Frame, ending: Ending) -> Ending:
     """Leave the frame with a valid history and nothing under way. Return the ending in full."""
     assert frame.status == Frame.Status.RUNNING
+    if frame.hold or ending.outcome != Outcome.COMPLETED:
+        gate().withdraw(change, frame)
+    if frame.hold:
+        clear_hold(change, frame)
     if ending.outcome != Outcome.COMPLETED:
         _cancel_calls(change, frame)
         _keep_draft(change, frame)
@@ -126,15 +131,18 @@ def end_compaction(change: Change, frame: Frame, data: dict[str, object]) -> Non
 def drop_draft(change: Change, frame: Frame) -> None:
     """If the request had been sent, the provider will never say what it used."""
     if frame.draft["asked_at"] <= change.now.timestamp():
-        change.insert(
-            ModelCall(
-                session_id=frame.session_id,
-                turn_id=frame.turn_id,
-                frame_id=frame.id,
-                model=frame.draft["model"],
-                error="interrupted",
-            )
+        assert frame.turn is not None
+        call = ModelCall(
+            session_id=frame.session_id,
+            turn_id=frame.turn_id,
+            frame_id=frame.id,
+            model=frame.draft["model"],
+            error="interrupted",
+            estimated_tokens=frame.draft["tokens"],
         )
+        change.insert(call)
+        spender = Spender(frame.turn.actor.username, frame.agent_path, frame.turn_id)
+        gate().charge(change, spender, call)
     change.update(frame, draft=None)
 
 
@@ -153,7 +161,6 @@ def _cancel_calls(change: Change, frame: Frame) -> None:
     calls: Sequence[Call] = list(open_calls.order_by("index"))
     if not calls:
         return
-    gate().withdraw(change, calls)
     for child in Frame.objects.filter(call__in=calls, status=Frame.Status.RUNNING).order_by("id"):
         close_frame(change, child, CANCELLED)
     for call in calls:

@@ -1,6 +1,6 @@
 """The seam where a higher layer decides what may run. ``settings.AGENTS_GATE`` implements it.
 
-Every method but ``snapshot`` is called inside the kernel's transaction, with the session locked.
+A method that is given a change is called inside the kernel's transaction, with the session locked.
 """
 
 from collections.abc import Collection, Sequence
@@ -14,7 +14,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from agents.kernel.change import Change
-from agents.models import Call, Frame
+from agents.models import Call, Frame, ModelCall
 from agents.tools.base import Tool
 from signoff.accounts.models import Member
 
@@ -28,9 +28,19 @@ class Case:
     frame: Frame
     # The turn's actor, or None if they may no longer act in the team.
     member: Member | None
-    team_revision: int
+    groups: frozenset[str]
     # The last call to the same tool in this turn that may or may not have run.
     after_unknown: Call | None
+
+
+@dataclass(frozen=True, slots=True)
+class Spender:
+    """On whose account a model is asked."""
+
+    username: str
+    agent_path: Sequence[str]
+    # None for a compaction between turns.
+    turn_id: UUID | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +58,30 @@ class Deny:
     reason: str
 
 
-Verdict = Allow | Ask | Deny
+@dataclass(frozen=True, slots=True)
+class Hold:
+    """Not now. The gate is asked again when the team's configuration changes, or at ``until``."""
+
+    code: str
+    message: str
+    until: datetime | None = None
+
+
+Verdict = Allow | Ask | Deny | Hold
 
 
 class Gate(Protocol):
     def judge(self, change: Change, case: Case) -> Verdict:
         """Called when a call is made, and again just before it runs if that is later."""
+
+    def admit(self, change: Change, frame: Frame, spender: Spender) -> Allow | Deny | Hold:
+        """Called before each round's model call. ``Deny`` ends the frame."""
+
+    def objection(self, change: Change, spender: Spender) -> str:
+        """Why no model may be asked now, if there is a reason. Unlike ``admit``, it asks nobody."""
+
+    def charge(self, change: Change, spender: Spender, call: ModelCall) -> None:
+        """Count what a model call used."""
 
     def ask_question(self, change: Change, frame: Frame, call: Call) -> None:
         """Put an ``ask_user`` call to the actor. The answer comes through ``settle_call``."""
@@ -61,11 +89,14 @@ class Gate(Protocol):
     def report_unknown(self, change: Change, frame: Frame, call: Call) -> None:
         """Tell a person that a call may or may not have run."""
 
-    def withdraw(self, change: Change, calls: Sequence[Call]) -> None:
-        """Close the requests for calls that are being cancelled."""
+    def withdraw(self, change: Change, frame: Frame) -> None:
+        """Close the requests that a frame waits for, because it is ending."""
 
-    def expire(self, change: Change, runner_id: UUID) -> datetime | None:
-        """Settle the runner's overdue requests, and return the next deadline."""
+    def meet_deadlines(self, change: Change, runner_id: UUID) -> datetime | None:
+        """Remind, escalate and expire the runner's requests, and return the next time to do so."""
+
+    def profiles(self, team_id: UUID) -> dict[str, str]:
+        """The profiles that a session can be put under, each with its description."""
 
     def snapshot(self, turn_ids: Collection[UUID]) -> dict[str, Any]:
         """The turns' requests as programs see them, by kind."""

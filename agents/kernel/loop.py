@@ -45,8 +45,7 @@ class FrameLoop:
                     case Step.CALL_MODEL:
                         self.step = await self._call_model()
                     case Step.RUN_CALLS:
-                        results = await self.execution.run(self.state)
-                        self.step = await self.commit(steps.record_results, results)
+                        self.step = await self._run_calls()
                     case Step.COMPACT:
                         summary = await self._summariser.summarise(self.state)
                         self.step = await self.commit(steps.record_summary, summary)
@@ -74,6 +73,11 @@ class FrameLoop:
 
     def new_draft(self) -> Draft:
         return Draft(self._streams, self._lease, self.state)
+
+    async def _run_calls(self) -> Step:
+        if results := await self.execution.run(self.state):
+            return await self.commit(steps.record_results, results)
+        return await self.commit(steps.advance)
 
     async def _call_model(self) -> Step:
         state, window = self.state, self.state.window
@@ -109,6 +113,7 @@ class _Listener:
         self.draft.close()
         state = self._loop.state
         call = model_call(state.frame, state.turn_id, attempt, error)
+        call.estimated_tokens = state.window.estimate
         await self._loop.commit(record_failure, call, error, retry)
         if retry and state.is_running:
             self.draft = self._loop.new_draft()

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from agents.context.cache import explain_miss
 from agents.kernel.change import Change
+from agents.kernel.gate import Spender, gate
 from agents.kernel.state import FrameState
 from agents.kernel.window import is_undercounted
 from agents.models import EventType, Frame, ModelCall
@@ -33,26 +34,29 @@ def model_call(
     )
 
 
-def store_once(change: Change, call: ModelCall) -> bool:
+def store_once(change: Change, spender: Spender, call: ModelCall) -> bool:
     """False if an earlier run of this transaction has stored it."""
     if change.is_retry and ModelCall.objects.filter(id=call.id).exists():
         return False
     change.insert(call)
+    gate().charge(change, spender, call)
     return True
 
 
-def open_draft(change: Change, frame: Frame, model: str, in_seconds: float = 0) -> None:
+def open_draft(
+    change: Change, frame: Frame, model: str, tokens: int, in_seconds: float = 0
+) -> None:
     """So that a cancel or a recovery can tell that a request was under way."""
     asked_at = change.now.timestamp() + in_seconds
     # ``since`` comes first: ``sql.save_drafts`` looks for it there.
     draft = {"since": change.session.last_seq, "model": model, "asked_at": asked_at}
-    change.update(frame, draft=draft | {"text": "", "reasoning": ""})
+    change.update(frame, draft=draft | {"tokens": tokens, "text": "", "reasoning": ""})
 
 
 def meter_reply(change: Change, state: FrameState, call: ModelCall) -> bool:
     previous = state.window.last_call
     call.cache_miss = explain_miss(previous, call)
-    if not store_once(change, call):
+    if not store_once(change, state.spender, call):
         return False
     state.window.last_call = call
     if _was_cut(call) and not (previous and _was_cut(previous)):
@@ -68,7 +72,7 @@ def meter_reply(change: Change, state: FrameState, call: ModelCall) -> bool:
 def record_failure(
     change: Change, state: FrameState, call: ModelCall, error: ModelError, retry: Retry | None
 ) -> None:
-    if not store_once(change, call) or not state.is_running:
+    if not store_once(change, state.spender, call) or not state.is_running:
         return
     if error.context_window:
         state.setup.learned_windows[call.model] = error.context_window
@@ -77,7 +81,9 @@ def record_failure(
         report_retry(
             change, state.frame, error.code, error.message, retry.endpoint.name, retry.in_seconds
         )
-        open_draft(change, state.frame, retry.endpoint.name, retry.in_seconds)
+        open_draft(
+            change, state.frame, retry.endpoint.name, call.estimated_tokens, retry.in_seconds
+        )
 
 
 def report_retry(

@@ -16,6 +16,7 @@ from agents.feeds import ALL_RUNNERS, RUNNERS
 from agents.kernel import wakeups
 from agents.kernel.admission import admit, due_runners, open_places
 from agents.kernel.holder import Holder
+from agents.kernel.holds import HoldWatch
 from agents.kernel.lease import read_wakes, renew
 from agents.kernel.streaming import Streams
 from signoff import threads
@@ -50,6 +51,7 @@ class KernelService:
             _every(CHECK_SECONDS, self._check_for_input),
             _every(CHECK_SECONDS, self._streams.keep_pushing),
             _every(CHECK_SECONDS, self._streams.keep_saving),
+            _every(SWEEP_SECONDS, partial(threads.WRITERS.run, HoldWatch().wake_outdated)),
             self._hear_of_input(),
         ]
         self._chores = [loop.create_task(chore) for chore in chores]

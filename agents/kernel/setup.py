@@ -22,6 +22,7 @@ class Setup:
     actor: User
     # None if the actor may no longer act in the team.
     member: Member | None
+    groups: frozenset[str]
     instructions: str
     reminder: str
     # The model and its fallbacks. Empty if the agent has been removed.
@@ -59,6 +60,7 @@ def load_setup(agent_id: UUID, actor_id: UUID, revision: int) -> Setup:
         agent=agent,
         actor=actor,
         member=member if member and member.may_act else None,
+        groups=frozenset(member.groups.values_list("name", flat=True) if member else ()),
         instructions=fill_in(agent.instructions, agent, actor),
         reminder=fill_in(agent.reminder, agent, actor),
         endpoints=endpoints,

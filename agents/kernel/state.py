@@ -12,6 +12,7 @@ from agents.context.history import History
 from agents.kernel.builtins.answers import final_answer_tool, is_object
 from agents.kernel.builtins.reading import read_result
 from agents.kernel.change import Change
+from agents.kernel.gate import Spender
 from agents.kernel.setup import Setup, load_setup
 from agents.kernel.window import Window
 from agents.models import Call, Frame, Message, ModelCall, Session, Turn
@@ -55,6 +56,12 @@ class FrameState:
         """The calls that this process has to run."""
         calls = self.history.open_calls
         return [call for call in calls if call.status == Call.Status.RUNNING and not call.deferred]
+
+    @property
+    def spender(self) -> Spender:
+        between_turns = self.is_current and not self.is_running
+        turn_id = None if between_turns else self.turn_id
+        return Spender(self.setup.actor.username, self.frame.agent_path, turn_id)
 
     @cached_property
     def output_schema(self) -> Schema | None:

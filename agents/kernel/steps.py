@@ -16,9 +16,12 @@ from agents.kernel.change import Change
 from agents.kernel.dispatch import move_calls, request_calls
 from agents.kernel.endings import Ending, cut_short, failed
 from agents.kernel.frames import end_frame
+from agents.kernel.gate import Deny, Hold, gate
+from agents.kernel.holds import set_hold
 from agents.kernel.messages import add_mail, add_message
 from agents.kernel.metering import meter_reply, open_draft
 from agents.kernel.reviews import GoOn, WaitForTasks, review
+from agents.kernel.standing import note_untrusted
 from agents.kernel.state import FrameState
 from agents.models import Call, EventType, Message, ModelCall, Outcome, Summary
 from agents.providers.types import Failure, ModelError, Reply, Stop, Text, ToolCall
@@ -42,12 +45,12 @@ class Result:
 def advance(change: Change, state: FrameState, new_calls: bool = False) -> Step:
     if state.is_running and state.history.open_calls:
         if not state.draining:
-            move_calls(change, state, new=new_calls)
+            set_hold(change, state.frame, move_calls(change, state, new=new_calls))
         if state.running_calls:
             return Step.RUN_CALLS
     if state.draining:
         return Step.REST
-    if state.is_running and _close_round(change, state):
+    if state.is_running and _close_round(change, state) and _is_admitted(change, state):
         return _start_round(change, state)
     return Step.COMPACT if fitting.take_up_compaction(change, state) else Step.REST
 
@@ -91,6 +94,8 @@ def record_results(change: Change, state: FrameState, results: list[Result]) -> 
         else:
             end_call(change, call, result.status, result.text)
             _note_progress(change, state)
+        if call and call.untrusted:
+            note_untrusted(change, call.tool)
     return advance(change, state)
 
 
@@ -109,7 +114,7 @@ def record_summary(change: Change, state: FrameState, summary: Summary | str) ->
     if state.is_current and state.frame.compacting:
         overflowed = state.frame.compacting == fitting.Reason.OVERFLOW
         fitting.finish_compaction(change, state, summary)
-        if overflowed and isinstance(summary, str):
+        if overflowed and isinstance(summary, str) and not gate().objection(change, state.spender):
             return _end(change, state, fitting.does_not_fit(summary))
     return advance(change, state)
 
@@ -149,6 +154,19 @@ def _obstacle(state: FrameState) -> Ending | None:
     return None
 
 
+def _is_admitted(change: Change, state: FrameState) -> bool:
+    match gate().admit(change, state.frame, state.spender):
+        case Deny(reason):
+            end_frame(change, state.frame, failed("budget_exhausted", reason))
+            return False
+        case Hold() as hold:
+            set_hold(change, state.frame, hold)
+            change.update(state.frame, ready=False)
+            return False
+    set_hold(change, state.frame, None)
+    return True
+
+
 def _start_round(change: Change, state: FrameState) -> Step:
     history = state.history
     if state.has_mail:
@@ -157,7 +175,7 @@ def _start_round(change: Change, state: FrameState) -> Step:
         state.has_mail = False
     if not fitting.fit_prompt(change, state):
         return Step.COMPACT
-    open_draft(change, state.frame, state.setup.endpoints[0].name)
+    open_draft(change, state.frame, state.setup.endpoints[0].name, state.window.estimate)
     return Step.CALL_MODEL
 
 

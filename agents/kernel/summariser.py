@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from uuid import UUID
 
 from django.conf import settings
 
@@ -15,6 +14,7 @@ from agents.context.sizes import estimate_tokens
 from agents.context.transcript import write_transcript
 from agents.kernel.change import Change
 from agents.kernel.fitting import Reason, cut_for
+from agents.kernel.gate import Spender, gate
 from agents.kernel.lease import Lease, LeaseLost
 from agents.kernel.metering import model_call, store_once
 from agents.kernel.setup import Setup
@@ -96,14 +96,13 @@ class _Job:
 
     lease: Lease
     frame: Frame
-    turn_id: UUID | None
+    spender: Spender
     setup: Setup
     cut: Cut
 
     @classmethod
     def of(cls, lease: Lease, state: FrameState, cut: Cut) -> "_Job":
-        turn_id = state.turn_id if state.is_running else None
-        return cls(lease, state.frame, turn_id, state.setup, cut)
+        return cls(lease, state.frame, state.spender, state.setup, cut)
 
     async def find_or_write(self) -> Summary | str:
         return await self.lease.commit(self._find_summary) or await self.write()
@@ -147,6 +146,8 @@ class _Job:
         return text
 
     async def _ask(self, so_far: str, transcript: str, window: int) -> str:
+        if objection := await self.lease.commit(self._check_spending):
+            raise NoSummary(objection)
         request = wrap(texts.SUMMARY_SO_FAR, so_far) if so_far else ""
         request += wrap(texts.TRANSCRIPT, transcript)
         instructions = texts.SUMMARISER.format(words=min(MAX_WORDS, window // 16))
@@ -171,17 +172,21 @@ class _Job:
         await self._meter(attempt, error)
 
     async def _meter(self, attempt: Attempt, error: ModelError | None) -> None:
-        call = model_call(self.frame, self.turn_id, attempt, error)
+        call = model_call(self.frame, self.spender.turn_id, attempt, error)
         call.purpose = ModelCall.Purpose.SUMMARY
+        call.estimated_tokens = self.cut.tokens
         await self.lease.commit(self._store_usage, call)
+
+    def _check_spending(self, change: Change) -> str:
+        return gate().objection(change, self.spender)
 
     def _store_usage(self, change: Change, call: ModelCall) -> None:
         """The usage of a turn that has ended is final. What comes later is the session's alone."""
         if not Frame.objects.filter(
-            id=self.frame.id, turn=self.turn_id, status=Frame.Status.RUNNING
+            id=self.frame.id, turn=self.spender.turn_id, status=Frame.Status.RUNNING
         ).exists():
             call.turn_id = None
-        store_once(change, call)
+        store_once(change, self.spender, call)
 
     def _find_summary(self, change: Change) -> Summary | None:
         unused = Summary.objects.filter(frame=self.frame.id, applied_at=None)

@@ -7,6 +7,7 @@ from uuid import UUID
 from agents import sql
 from agents.kernel.change import Change
 from agents.kernel.gate import gate
+from agents.kernel.holds import review_hold
 from agents.kernel.lease import Lease
 from agents.kernel.turns import mark_waiting, resume_frame
 from agents.models import Frame
@@ -42,5 +43,6 @@ def _meet_deadlines(change: Change, lease: Lease, frames: list[Frame]) -> dateti
     for frame in frames:
         if frame.waits_until and frame.waits_until <= change.now:
             resume_frame(change, frame)
-    deadlines = [gate().expire(change, lease.runner_id), *(frame.waits_until for frame in frames)]
+    deadlines = [review_hold(change, frame) or frame.waits_until for frame in frames]
+    deadlines.append(gate().meet_deadlines(change, lease.runner_id))
     return min(filter(None, deadlines), default=None)

@@ -57,6 +57,8 @@ class HttpTool(TeamSetting):
     parameters = OrderedJSONField()
     repeatable = models.BooleanField(default=False)
     parallel = models.BooleanField(default=False)
+    read_only = models.BooleanField(default=False)
+    untrusted = models.BooleanField(default=False)
     timeout_seconds = models.PositiveIntegerField(default=120)
 
     class Meta:

@@ -1,5 +1,7 @@
 """Frames and their histories. A history only grows: no message or ended call is ever changed."""
 
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -37,6 +39,8 @@ class Frame(models.Model):
     ready = models.BooleanField(default=False)
     # Set while it waits for tasks: when it goes on without them.
     waits_until = models.DateTimeField(null=True)
+    # Set while a budget or a pause keeps it from going on. ``agents.kernel.holds`` has the keys.
+    hold = OrderedJSONField(null=True)
     # How often its holder has died since the frame last got any further.
     crashes = models.PositiveSmallIntegerField(default=0)
     # While a model is asked, its answer so far. ``metering.open_draft`` shows the keys.
@@ -52,7 +56,10 @@ class Frame(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["runner", "status"], name="frame_by_status")]
+        indexes = [
+            models.Index(fields=["runner", "status"], name="frame_by_status"),
+            models.Index(fields=["session"], condition=Q(hold__isnull=False), name="frame_held"),
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=Q(parent__isnull=True, depth=0, id=models.F("session"))
@@ -124,11 +131,18 @@ class Call(models.Model):
     provider_id = CleanTextField(blank=True)
     tool = CleanTextField()
     arguments = OrderedJSONField()
+    # Once an approver has edited the arguments: the model's own, and the username for each edit.
+    asked_arguments = OrderedJSONField(null=True)
+    edited_by = OrderedJSONField(default=list)
+    # The gate's latest verdict with its reasons, and whether the tool can change anything.
+    ruling = OrderedJSONField(null=True)
+    changes = models.BooleanField(default=False)
     status = models.CharField(max_length=24, choices=Status, default=Status.PENDING)
     # Running, but in no process: a sub-agent or a person will supply the result.
     deferred = models.BooleanField(default=False)
     # As the tool declared when the call started. Recovery goes by it.
     repeatable = models.BooleanField(default=False)
+    untrusted = models.BooleanField(default=False)
     # The call with an unknown outcome that this one repeats, and whose idempotency key it keeps.
     retry_of = models.UUIDField(null=True)
     result = CleanTextField(blank=True)
@@ -153,6 +167,11 @@ class Call(models.Model):
     @property
     def is_open(self) -> bool:
         return self.ended_at is None
+
+    @property
+    def original_arguments(self) -> dict[str, Any]:
+        arguments: dict[str, Any] = self.asked_arguments if self.edited_by else self.arguments
+        return arguments
 
     @property
     def idempotency_key(self) -> str:

@@ -22,6 +22,10 @@ class Session(models.Model):
     agent = models.ForeignKey(Agent, models.RESTRICT)
     title = CleanTextField(blank=True)
     unattended = models.BooleanField(default=False)
+    # Names stricter rules that hold for all its frames and tasks.
+    profile = models.CharField(max_length=64, blank=True)
+    # The sources of untrusted content that any of its frames has read. The list only grows.
+    untrusted = OrderedJSONField(default=list)
     scratchpad = OrderedJSONField(default=dict)
     last_seq = models.PositiveIntegerField(default=0)
     # Rises with every change, so that a runner knows whether the rows in its memory are current.

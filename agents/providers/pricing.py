@@ -23,14 +23,19 @@ async def cost(endpoint: Endpoint, usage: Usage) -> Decimal | None:
         return _total(usage, prices, prices.input * CACHE_WRITE_FACTOR)
     key = (endpoint.base_url.strip(), endpoint.model)
     if key not in _listed:
-        # The list takes most of a second to load, and knows no private server.
-        private = names_private_address(endpoint.base_url)
-        _listed[key] = None if private else await asyncio.to_thread(_look_up, *key)
+        _listed[key] = await asyncio.to_thread(_look_up, *key)
     model = _listed[key]
     return _at_list_price(model, usage) if model else None
 
 
+def is_listed(base_url: str, model: str) -> bool:
+    return _look_up(base_url.strip(), model) is not None
+
+
 def _look_up(base_url: str, model: str) -> "ModelInfo | None":
+    """The list takes most of a second to load, and knows no private server."""
+    if names_private_address(base_url):
+        return None
     from genai_prices.data_snapshot import get_snapshot
 
     try:

@@ -60,6 +60,13 @@ class Tool:
     at_once: int = 8
     # What happens when no rule matches: run, or ask.
     harmless: bool = False
+    # Whether it changes nothing outside the session. Any other tool's calls get a receipt.
+    read_only: bool = False
+    # Whether its results may have been written by outsiders.
+    untrusted: bool = False
+    # The workspace paths that a call touches, resolved, for rules about paths. It raises a
+    # ``ToolError`` if one leads nowhere.
+    paths: Callable[[dict[str, Any]], list[str]] | None = None
     # Whatever else decides what a call does, such as a URL. An approval is bound to it.
     target: str = ""
 
@@ -82,7 +89,14 @@ class OutsideTool(Tool):
 
 
 def tool(
-    *, repeatable: bool, parallel: bool, harmless: bool = False, timeout_seconds: float = 120
+    *,
+    repeatable: bool,
+    parallel: bool,
+    harmless: bool = False,
+    read_only: bool = False,
+    untrusted: bool = False,
+    paths: Callable[[dict[str, Any]], list[str]] | None = None,
+    timeout_seconds: float = 120,
 ) -> Callable[[Callable[[ToolContext, A], Awaitable[str]]], OutsideTool]:
     """Make a tool of a coroutine. Its name, docstring and ``arguments`` type describe it."""
 
@@ -99,6 +113,9 @@ def tool(
             repeatable=repeatable,
             parallel=parallel,
             harmless=harmless,
+            read_only=read_only,
+            untrusted=untrusted,
+            paths=paths,
             timeout_seconds=timeout_seconds,
             run=run,
         )

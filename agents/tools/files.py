@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.conf import settings
 from pydantic import Field
 
 from agents.tools.base import Arguments, ToolContext, ToolError, tool
-from agents.workspaces.files import Workspace, WorkspaceError
+from agents.workspaces.files import Workspace, WorkspaceError, resolve
 from signoff.text import decode_text
 
 FilePath = Annotated[str, Field(description="Relative to the workspace.", max_length=1024)]
@@ -24,7 +24,14 @@ class WriteFile(Arguments):
     content: str
 
 
-@tool(repeatable=True, parallel=True, harmless=True)
+def _path_in(arguments: dict[str, Any]) -> list[str]:
+    try:
+        return [resolve(arguments["path"])]
+    except WorkspaceError as error:
+        raise ToolError(str(error)) from None
+
+
+@tool(repeatable=True, parallel=True, harmless=True, read_only=True, paths=_path_in)
 async def read_file(context: ToolContext, arguments: ReadFile) -> str:
     """Read a text file in the user's workspace."""
     with _workspace(context) as workspace:
@@ -36,7 +43,7 @@ async def read_file(context: ToolContext, arguments: ReadFile) -> str:
 
 
 # Not repeatable: a second write would undo whatever changed the file in between.
-@tool(repeatable=False, parallel=False)
+@tool(repeatable=False, parallel=False, paths=_path_in)
 async def write_file(context: ToolContext, arguments: WriteFile) -> str:
     """Create or replace a text file in the user's workspace."""
     data = arguments.content.encode()

@@ -24,6 +24,8 @@ def http_tool(row: HttpTool) -> OutsideTool:
         schema=Schema(row.parameters),
         repeatable=row.repeatable,
         parallel=row.parallel,
+        read_only=row.read_only,
+        untrusted=row.untrusted,
         target=row.url,
         timeout_seconds=row.timeout_seconds,
         run=partial(_post, row),
@@ -33,6 +35,7 @@ def http_tool(row: HttpTool) -> OutsideTool:
 async def _post(row: HttpTool, context: ToolContext, arguments: dict[str, Any]) -> str:
     token = _token_of(row)
     headers = {"Content-Type": "application/json", "Idempotency-Key": context.idempotency_key}
+    headers[outbound.AGENT_HEADER] = "1"
     if token:
         headers["Authorization"] = f"Bearer {token}"
     if not row.repeatable:

@@ -43,6 +43,7 @@ _IN_ROOT_FRAME: dict[str, Kind] = {
     EventType.APPROVAL_REQUESTED: Kind.REQUEST,
     EventType.QUESTION_ASKED: Kind.REQUEST,
     EventType.UNKNOWN_REPORTED: Kind.REQUEST,
+    EventType.TOP_UP_REQUESTED: Kind.REQUEST,
     EventType.NOTICE: Kind.NOTICE,
 }
 
@@ -84,7 +85,7 @@ def items_changed_by(event: Event) -> list[Item]:
     changed: list[tuple[Kind, UUID | None]] = []
     if subject == "call":
         changed.append((Kind.CALL, event.subject_id))
-    elif subject in ("approval", "question", "unknown"):
+    elif subject in ("approval", "question", "unknown", "top_up"):
         changed.append((Kind.REQUEST, event.subject_id))
     elif event.type == EventType.TASK_ENDED:  # The usage of its turn is now complete.
         changed.append((Kind.ENDING, event.turn_id))

@@ -91,6 +91,11 @@ class Workspace:
             os.close(folder)
 
 
+def resolve(path: str) -> str:
+    """The one spelling of a path. No link is ever followed, so this is where it leads."""
+    return "/".join(_split(path))
+
+
 def _split(path: str) -> tuple[str, ...]:
     parsed = PurePosixPath(path)
     if parsed.is_absolute() or ".." in parsed.parts:

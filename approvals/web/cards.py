@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from agents.access import sessions_of
-from approvals.access import counts_for, group_names
+from approvals.access import group_names, may_settle
 from approvals.models import Request, Requirement, Vote
 from approvals.shapes import in_full
 from signoff.accounts.models import Member
@@ -27,7 +27,7 @@ class Card:
     @property
     def earlier_votes(self) -> list[Vote]:
         """The votes that did not settle it. The one that did is the card's outcome."""
-        votes = self.request.votes.all()
+        votes = self.request.standing_votes
         return [vote for vote in votes if vote.user_id != self.request.settled_by_id]
 
     @property
@@ -47,9 +47,7 @@ def cards_of(member: Member, visible: QuerySet[Request]) -> list[Card]:
 
     def card(request: Request) -> Card:
         has_voted = request.has_vote_by(member.user_id)
-        may_settle = request.is_pending and member.may_act
-        if request.kind == Request.Kind.APPROVAL:
-            may_settle = may_settle and not has_voted and bool(counts_for(member, groups, request))
-        return Card(request, may_settle, has_voted, titles.get(request.session_id))
+        settles = may_settle(member, groups, request)
+        return Card(request, settles, has_voted, titles.get(request.session_id))
 
     return [card(request) for request in requests]

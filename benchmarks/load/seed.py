@@ -56,16 +56,16 @@ def copies(count):
     from django.db import connection, transaction
 
     from agents.models import Call, Frame, Message, Runner, Session, Turn
-    from approvals.models import Request, Requirement
+    from approvals.models import Audience, Request, Requirement
     from signoff.ids import new_id
     from signoff.rows import Writes
 
-    models = (Session, Runner, Turn, Frame, Message, Call, Request, Requirement)
+    models = (Session, Runner, Turn, Frame, Message, Call, Request, Requirement, Audience)
     originals = [(model, values) for model in models for values in model.objects.values()]
     for done in range(0, count, 500):
         writes = Writes()
         for _ in range(min(500, count - done)):
-            ids = {values["id"]: new_id() for _, values in originals}
+            ids = {values["id"]: new_id() for _, values in originals if "id" in values}
             for model, values in originals:
                 own = {k: ids.get(v, v) if isinstance(v, UUID) else v for k, v in values.items()}
                 writes.insert(model(**own))

@@ -13,6 +13,9 @@ import aiohttp
 from aiohttp.abc import ResolveResult
 from yarl import URL
 
+# On every request that an agent causes. Signoff's own API refuses those that carry it.
+AGENT_HEADER = "Signoff-Agent"
+
 # IPv6 addresses that stand for the IPv4 address in their last 32 bits.
 _WRAPS_IPV4 = tuple(map(IPv6Network, ("::/96", "::ffff:0:0/96", "64:ff9b::/96")))
 

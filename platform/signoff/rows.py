@@ -101,14 +101,14 @@ class Writes:
         else:
             writes.append(_Write(row, _prepared(row, values), False))
 
-    def flush(self, *, commit: bool = False) -> None:
+    def flush(self, *last: Statement, commit: bool = False) -> None:
         """With ``commit``, PostgreSQL ends the transaction in the same round trip."""
-        if self._tables:
+        if self._tables or last:
             tables, self._tables = self._tables, {}
             postgresql = connections[DEFAULT_DB_ALIAS].vendor == "postgresql"
             write = _through_json if postgresql else _through_parameters
             statements = [one for model, writes in tables.items() for one in write(model, writes)]
-            run(*statements, *[("COMMIT", ())] * (commit and postgresql))
+            run(*statements, *last, *[("COMMIT", ())] * (commit and postgresql))
 
 
 def _through_json(model: type[models.Model], writes: list[_Write]) -> list[Statement]:

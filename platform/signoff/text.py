@@ -5,6 +5,7 @@ import json
 import math
 import re
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any, NoReturn
 
 import orjson
@@ -69,6 +70,13 @@ def dump_json_quickly(value: Any) -> str:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def dollars(amount: float | Decimal) -> str:
+    """Only nothing at all reads as zero."""
+    if 0 < amount < 0.0001:
+        return "under $0.0001"
+    return f"${amount:.4f}" if 0 < amount < 1 else f"${amount:,.2f}"
 
 
 def _check_nesting(text: str, limit: int) -> None:

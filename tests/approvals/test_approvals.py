@@ -167,7 +167,8 @@ def test_named_approvers_must_all_agree(world):
     assert approval["rules"] == ["large"]
 
     assert "other than the requester" in world.decide(approval, status=403)["detail"]
-    world.decide(approval, member=world.cast.admin, status=404)
+    world.decide(approval, member=world.cast.admin, status=403)
+    world.decide(approval, member=world.cast.teammate, status=404)
     assert world.decide(approval, member=ann)["status"] == "pending"
     assert world.decide(approval, member=ann, status=409)["code"] == "already_voted"
     assert world.decide(approval, member=bob)["status"] == "approved"

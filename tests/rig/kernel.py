@@ -18,7 +18,11 @@ COMMITS = [
     "cancel_turn",
     "cancel_task",
     "request_compaction",
+    "set_profile",
     "cast_vote",
+    "edit_approval",
+    "decide_top_up",
+    "wake_held",
     "answer_question",
     "acknowledge_unknown",
     "claim",
@@ -37,6 +41,7 @@ COMMITS = [
     "find_summary",
     "store_summary",
     "store_usage",
+    "check_spending",
 ]
 
 

@@ -10,6 +10,7 @@ LISTS = {
     "approval": "approvals",
     "question": "questions",
     "unknown": "unknowns",
+    "top_up": "top_ups",
 }
 
 
@@ -54,6 +55,8 @@ def _apply(state, type, data, frame):
             state["calls"][data["call"]]["status"] = "awaiting_approval"
         case "approval.resolved" if data["status"] == "approved":
             state["calls"][data["call"]]["status"] = "pending"
+        case "approval.edited":
+            state["calls"][data["call"]] |= {k: data[k] for k in ("arguments", "asked_arguments")}
         case "todos.updated":
             frame["todos"] = data["todos"]
         case "scratchpad.updated":

@@ -19,11 +19,11 @@ def team_file(server, *, model=None, agent=None, helper=None, tools=None, rules=
     }
     return {
         "team": "acme",
-        "groups": ["finance"],
+        "groups": ["finance", "managers"],
         "models": [
             {"name": "main", "api": "openai-chat", "base_url": server.url, "model": "scripted"}
             | (model or {}),
-            *sections.get("models", []),
+            *sections.pop("models", []),
         ],
         "tools": [
             {"name": name, "description": f"Do a {name}.", "url": server.tool_url(name)}
@@ -42,7 +42,7 @@ def team_file(server, *, model=None, agent=None, helper=None, tools=None, rules=
             {"name": "notices", "tool": "notify", "effect": "allow"},
             *rules,
         ],
-    }
+    } | sections
 
 
 class World:

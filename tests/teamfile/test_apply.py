@@ -36,7 +36,7 @@ def test_a_file_creates_the_team_and_all_that_it_declares():
     assert (support.model, support.subagents, support.max_rounds) == (main, ["researcher"], 50)
     assert support.instructions == "You handle refund requests.\nBe brief.\n"
     rule = Rule.objects.get(name="large-refunds")
-    assert (rule.approver_group.name, rule.approver_count) == ("finance", 2)
+    assert (rule.approver_group, rule.approver_count) == ("finance", 2)
     assert (rule.exclude_requester, rule.expires_after_seconds) == (True, 14_400)
 
 

@@ -27,6 +27,7 @@ class KernelTool(Tool):
 
     apply: Callable[[Scope, dict[str, Any]], str | None]
     harmless: bool = True
+    read_only: bool = True
     parallel: bool = True
 
 

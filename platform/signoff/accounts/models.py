@@ -88,6 +88,11 @@ class Member(TeamSetting):
         return self.role == Role.ADMIN
 
     @property
+    def oversees(self) -> bool:
+        """Whether they may read what the whole team's agents did, though not its sessions."""
+        return self.role in (Role.ADMIN, Role.AUDITOR)
+
+    @property
     def may_act(self) -> bool:
         """Auditors read and change nothing."""
         return self.user.is_active and self.role != Role.AUDITOR

@@ -10,7 +10,8 @@ from django.middleware.csrf import CsrfViewMiddleware
 from signoff.accounts.access import require_member
 from signoff.accounts.models import Member
 from signoff.accounts.tokens import digest_of, member_for_token
-from signoff.errors import TooMany
+from signoff.errors import Forbidden, TooMany
+from signoff.outbound import AGENT_HEADER
 from signoff.problems import Unauthorized, csrf_failed
 
 WINDOW_SECONDS = 60
@@ -18,6 +19,8 @@ WINDOW_SECONDS = 60
 
 def authenticate(request: HttpRequest) -> Member:
     """Find the caller and count the request against their rate. An async view needs a thread."""
+    if AGENT_HEADER in request.headers:
+        raise Forbidden("agents_not_allowed", "An agent's tool cannot call Signoff's API.")
     scheme, _, secret = request.headers.get("Authorization", "").strip().partition(" ")
     if scheme.lower() == "bearer":
         member = member_for_token(secret.strip())

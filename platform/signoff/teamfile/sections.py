@@ -18,7 +18,10 @@ SECTIONS = (
     "agents.config.models.Models",
     "agents.config.tools.Tools",
     "agents.config.agents.Agents",
-    "approvals.config.Rules",
+    "approvals.config.profiles.Profiles",
+    "approvals.config.rules.Rules",
+    "approvals.config.budgets.Budgets",
+    "approvals.config.pauses.Pauses",
 )
 
 EntryT = TypeVar("EntryT", bound=Entry)

@@ -66,7 +66,7 @@ def account_name(what: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _count(value: Any) -> Any:
+def read_count(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     if match := _COUNT.fullmatch(" ".join(value.lower().removeprefix("+").split())):
@@ -130,7 +130,7 @@ def _json(value: Any, path: Path = ()) -> Any:
 Text = Annotated[str, AfterValidator(clean_text)]
 Line = Annotated[Text, AfterValidator(str.strip)]
 Name = Annotated[str, AfterValidator(_name)]
-Count = Annotated[int, Field(ge=1, le=1_000_000_000), BeforeValidator(_count)]
+Count = Annotated[int, Field(ge=1, le=1_000_000_000), BeforeValidator(read_count)]
 Duration = Annotated[int, BeforeValidator(_duration), PlainSerializer(format_duration)]
 Address = Annotated[str, AfterValidator(_address)]
 Variable = Annotated[str, AfterValidator(_variable)]

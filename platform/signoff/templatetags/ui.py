@@ -9,9 +9,11 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from signoff.markdown import render_markdown
+from signoff.text import dollars
 
 register = template.Library()
 register.filter("markdown", render_markdown)
+register.filter("dollars", dollars)
 
 
 @register.simple_tag
@@ -40,11 +42,3 @@ def time_until(start: datetime, end: datetime) -> str:
         return f"{max(seconds, 0.1):.1f} s"
     hours, minutes = divmod(int(seconds // 60), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min {int(seconds % 60)} s"
-
-
-@register.filter
-def dollars(amount: float) -> str:
-    """Only nothing at all reads as zero."""
-    if 0 < amount < 0.0001:
-        return "under $0.0001"
-    return f"${amount:.4f}" if 0 < amount < 1 else f"${amount:,.2f}"

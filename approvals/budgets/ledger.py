@@ -1,0 +1,86 @@
+"""Counting what models use. Every model call passes here, so the statements are SQL."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Self
+from uuid import UUID
+
+from agents.kernel.change import Change
+from agents.kernel.gate import Spender
+from agents.models import ModelCall
+from signoff.rows import Statement
+
+TEAM = "team"
+_NANO = 10**9
+
+
+@dataclass(frozen=True, slots=True)
+class Used:
+    tokens: int = 0
+    nanodollars: int = 0
+    # Model calls whose cost is not known, and so is not in that sum.
+    unpriced: int = 0
+
+    @classmethod
+    def by(cls, call: ModelCall) -> Self:
+        """Where the provider gave no figures, our estimate of the prompt stands in."""
+        if not call.billable:
+            return cls()
+        prompt = call.estimated_tokens if call.input_tokens is None else call.input_tokens
+        cost = round((call.cost or 0) * _NANO)
+        return cls(prompt + (call.output_tokens or 0), cost, int(call.cost is None))
+
+    @property
+    def cost(self) -> Decimal:
+        return Decimal(self.nanodollars) / _NANO
+
+    def __add__(self, other: "Used") -> "Used":
+        return Used(
+            self.tokens + other.tokens,
+            self.nanodollars + other.nanodollars,
+            self.unpriced + other.unpriced,
+        )
+
+
+NOTHING = Used()
+
+
+def day_of(time: datetime) -> date:
+    return time.astimezone(UTC).date()
+
+
+def charge(change: Change, spender: Spender, call: ModelCall) -> None:
+    """An agent pays for those that it delegates to. The team's row is locked first."""
+    if not call.billable:
+        return
+    agents = (f"agent:{name}" for name in dict.fromkeys(spender.agent_path))
+    accounts = [TEAM, f"user:{spender.username}", *agents]
+    if spender.turn_id:
+        accounts.append(f"turn:{spender.turn_id}")
+    used = Used.by(call)
+    # Written out, since psycopg takes longer over a parameter than the database over a row.
+    row = f"('{change.session.team_id.hex}', '{day_of(change.now)}', %s"
+    row += f", {used.tokens:d}, {used.nanodollars:d}, {used.unpriced:d})"
+    sql = (
+        "INSERT INTO approvals_spend AS s (team_id, day, account, tokens, nanodollars, unpriced)"
+        f" VALUES {', '.join([row] * len(accounts))} ON CONFLICT (team_id, account, day) DO UPDATE"
+        " SET tokens = s.tokens + excluded.tokens, unpriced = s.unpriced + excluded.unpriced,"
+        " nanodollars = s.nanodollars + excluded.nanodollars"
+    )
+    change.at_commit((sql, accounts), first=True)
+
+
+def sums_since(team_id: UUID, accounts: Sequence[tuple[str, date]]) -> Statement:
+    """A query for what each account has used since its day. ``read_sums`` takes its rows."""
+    selects = (
+        f"SELECT {place}, SUM(tokens), SUM(nanodollars), SUM(unpriced) FROM approvals_spend"
+        f" WHERE team_id = '{team_id.hex}' AND account = %s AND day >= '{since}'"
+        for place, (_, since) in enumerate(accounts)
+    )
+    return " UNION ALL ".join(selects), [account for account, _ in accounts]
+
+
+def read_sums(rows: Sequence[tuple[int | Decimal | None, ...]]) -> list[Used]:
+    return [Used(*(int(figure or 0) for figure in row[1:])) for row in sorted(rows)]

@@ -1,0 +1,1 @@
+"""The team file's sections for rules, profiles, budgets and pauses."""

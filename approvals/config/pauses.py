@@ -1,0 +1,32 @@
+"""The ``pauses`` section of the team file: the brake."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field
+
+from agents.config.tools import matches_any
+from approvals.models import Pause
+from signoff.teamfile.faults import Fault, quoted
+from signoff.teamfile.scope import Scope
+from signoff.teamfile.sections import Section
+from signoff.teamfile.specs import Entry
+from signoff.teamfile.values import Line
+
+
+class PauseEntry(Entry):
+    paused: bool = True
+    reason: Annotated[Line, Field(max_length=500)] = ""
+
+
+class Pauses(Section[PauseEntry, Pause]):
+    key = "pauses"
+    noun = "pause"
+    prunable = False  # A routine deploy must not release a brake that someone pulled.
+    spec = PauseEntry
+    table = Pause
+
+    def warn(self, entry: PauseEntry, scope: Scope) -> Iterator[Fault]:
+        known = scope["tools"].names
+        if not matches_any(entry.name, known):
+            yield Fault(("name",), f"{quoted(entry.name)} matches no tool.", entry.name, known)

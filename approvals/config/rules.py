@@ -1,0 +1,191 @@
+"""The ``rules`` section of the team file."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import Annotated, Any
+
+from django.conf import settings
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+
+from agents.config.tools import is_glob, matches_any
+from agents.models import Turn
+from agents.toolbox import tools_of_team
+from approvals.config.conditions import arguments_in, check_condition
+from approvals.config.people import Username
+from approvals.models import Effect, Requirement, Rule
+from approvals.policy.matching import compile_paths
+from approvals.policy.roster import how_many, read_roster, voters
+from signoff.durations import format_duration
+from signoff.teamfile.faults import Fault, Faulty, quoted
+from signoff.teamfile.groups import GroupName
+from signoff.teamfile.scope import Scope
+from signoff.teamfile.sections import Section
+from signoff.teamfile.specs import Entry, Spec, refers_to, scope_of
+from signoff.teamfile.values import ONE_OR_MANY, Count, Duration, Line, Name, one_of
+
+KnownGroup = Annotated[GroupName, refers_to("groups")]
+
+
+def _agent_or_glob(pattern: str, info: ValidationInfo) -> str:
+    if not is_glob(pattern):
+        scope_of(info).require("agents", pattern)
+    return pattern
+
+
+def _path_pattern(text: str) -> str:
+    pattern = f"/{text[2:]}" if text.startswith("./") else text
+    if "\\" in pattern or ".." in pattern.split("/") or pattern[:1] in ("", "#", "~"):
+        raise Faulty(
+            f"{quoted(text)} would match nothing. Write a path inside the workspace, with forward "
+            'slashes, such as "reports/" or "*.env".'
+        )
+    try:
+        compile_paths((pattern,), False)
+    except ValueError:
+        raise Faulty(f"{quoted(text)} is not a valid pattern.") from None
+    return pattern
+
+
+class Approvers(Spec):
+    group: KnownGroup | None = None
+    users: Annotated[list[Username], ONE_OR_MANY, Field(max_length=100)] = []
+    count: Annotated[Count, Field(le=100)] = 1
+    exclude_requester: bool = False
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_name(cls, data: Any, validate: Any) -> Any:
+        if isinstance(data, dict) and not (data.get("group") or data.get("users")):
+            for field in sorted({"group", "users"} & data.keys()):
+                # Left blank by mistake, it would let the requester decide.
+                raise Faulty(f"Name the {field}, or leave this field out.", path=(field,))
+        return validate({"group": data} if isinstance(data, str) else data)
+
+
+class Escalation(Spec):
+    after: Duration
+    to: KnownGroup
+
+
+class RuleEntry(Entry):
+    tool: Name
+    agent: Annotated[Name, AfterValidator(_agent_or_glob)] = ""
+    groups: Annotated[list[KnownGroup], ONE_OR_MANY] = []
+    origin: Annotated[list[Annotated[str, one_of(Turn.Origin.values)]], ONE_OR_MANY] = []
+    path: Annotated[
+        list[Annotated[Line, Field(max_length=200), AfterValidator(_path_pattern)]],
+        ONE_OR_MANY,
+        Field(max_length=50),
+    ] = []
+    when: Annotated[Line, Field(max_length=2000), AfterValidator(check_condition)] = ""
+    effect: Annotated[str, one_of(Effect.values)]
+    profile: Annotated[Name, refers_to("profiles")] = ""
+    after_untrusted: bool = False
+    approvers: Approvers | None = None
+    remind_every: Duration | None = None
+    escalate: Escalation | None = None
+    expires_after: Duration | None = None
+
+    @field_validator("approvers", "remind_every", "escalate", "expires_after")
+    @classmethod
+    def _only_when_asking(cls, value: Any, info: ValidationInfo) -> Any:
+        if (effect := info.data.get("effect", Effect.ASK)) != Effect.ASK:
+            raise Faulty(f'Nobody is asked under "effect: {effect}". Remove this, or use "ask".')
+        return value
+
+    @field_validator("profile", "after_untrusted")
+    @classmethod
+    def _only_stricter(cls, value: Any, info: ValidationInfo) -> Any:
+        if value and info.data.get("effect") == Effect.ALLOW:
+            raise Faulty('This can only make a session stricter. Use "ask" or "deny".')
+        return value
+
+
+class Rules(Section[RuleEntry, Rule]):
+    key = "rules"
+    noun = "rule"
+    spec = RuleEntry
+    table = Rule
+
+    def fill(self, entry: RuleEntry, row: Rule, scope: Scope) -> None:
+        super().fill(entry, row, scope)
+        approvers, escalation = entry.approvers or Approvers(), entry.escalate
+        row.approver_group = approvers.group or ""
+        row.approver_users = list(dict.fromkeys(approvers.users))
+        row.approver_count = approvers.count
+        row.exclude_requester = approvers.exclude_requester
+        row.escalate_after_seconds = escalation.after if escalation else None
+        row.escalate_to = escalation.to if escalation else ""
+
+    def read(self, row: Rule) -> dict[str, Any]:
+        approvers = Approvers.model_construct(
+            group=row.approver_group or None,
+            users=row.approver_users,
+            count=row.approver_count,
+            exclude_requester=row.exclude_requester,
+        )
+        wait = row.escalate_after_seconds
+        return super().read(row) | {
+            "approvers": approvers if row.terms.names_approvers else None,
+            "escalate": Escalation.model_construct(after=wait, to=row.escalate_to)
+            if wait
+            else None,
+        }
+
+    def warn(self, entry: RuleEntry, scope: Scope) -> Iterator[Fault]:
+        yield from _about_tools(entry, scope)
+        agents = scope["agents"].names
+        if entry.agent and not matches_any(entry.agent, agents):
+            yield Fault(("agent",), f"{quoted(entry.agent)} matches no agent.", entry.agent, agents)
+        if entry.approvers:
+            yield from _about_approvers(entry.approvers, scope)
+        yield from _about_times(entry)
+
+
+def _about_tools(entry: RuleEntry, scope: Scope) -> Iterator[Fault]:
+    known = scope["tools"].names
+    if not matches_any(entry.tool, known):
+        yield Fault(("tool",), f"{quoted(entry.tool)} matches no tool.", entry.tool, known)
+        return
+    if not (entry.path or entry.when):
+        return
+    tools = tools_of_team(scope.team.id)
+    if entry.path and not any(t.paths for t in tools.values() if fnmatchcase(t.name, entry.tool)):
+        reason = f"No tool that {quoted(entry.tool)} matches takes a workspace path."
+        yield Fault(("path",), reason)
+    if entry.tool in tools and (declared := tools[entry.tool].schema.source.get("properties")):
+        for name in arguments_in(entry.when):
+            if name not in declared:
+                reason = f"The tool {quoted(entry.tool)} has no argument {quoted(name)}."
+                yield Fault(("when",), reason, name, declared)
+
+
+def _about_approvers(approvers: Approvers, scope: Scope) -> Iterator[Fault]:
+    needed = Requirement(
+        group=approvers.group or "",
+        users=approvers.users,
+        count=approvers.count,
+        exclude_requester=approvers.exclude_requester,
+    )
+    able = len(voters(needed, read_roster(scope.team.id), requester=""))
+    # Where nobody is named, a requester who is no admin is one more.
+    spare = int(not (needed.group or needed.users or needed.exclude_requester))
+    if able + spare < needed.count:
+        people = f"{how_many(able + spare)} can give one"
+        reason = f"Nobody could satisfy this: it needs {needed.description}, and {people}."
+        yield Fault(("approvers",), reason)
+    elif able == needed.count and needed.exclude_requester:
+        reason = "This cannot be satisfied when an approver is the requester: it needs all of them."
+        yield Fault(("approvers",), reason)
+
+
+def _about_times(entry: RuleEntry) -> Iterator[Fault]:
+    lifetime = entry.expires_after or settings.LIMITS.request_lifetime_seconds
+    waits = {
+        "remind_every": entry.remind_every,
+        "escalate": entry.escalate and entry.escalate.after,
+    }
+    for field, seconds in waits.items():
+        if seconds and seconds >= lifetime:
+            reason = f"This never happens: the approval expires after {format_duration(lifetime)}."
+            yield Fault((field,), reason)

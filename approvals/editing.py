@@ -1,0 +1,70 @@
+"""An approver's change to a waiting call's arguments. The session is locked."""
+
+import json
+from typing import Any
+
+from django.conf import settings
+from django.db.models import prefetch_related_objects
+
+from agents import sql
+from agents.kernel.change import Change
+from agents.kernel.dispatch import case_of
+from agents.kernel.gate import Case
+from agents.kernel.setup import load_setup
+from agents.models import EventType, Frame, Turn
+from approvals.asking import bind
+from approvals.explaining import summarise
+from approvals.judging import note_ruling, ruling_on
+from approvals.lifecycle import report
+from approvals.models import Effect, Request
+from approvals.policy.ruling import Basis, Ruling
+from signoff.accounts.models import User
+from signoff.errors import Conflict, Invalid, TooLarge
+
+MAX_EDITS = 20
+
+
+def edit_call(change: Change, approval: Request, arguments: dict[str, Any], editor: User) -> None:
+    call, case = approval.subject, _case(change, approval)
+    _check(case, arguments)
+    change.update(
+        call,
+        arguments=arguments,
+        asked_arguments=call.original_arguments,
+        edited_by=[*call.edited_by, editor.username],
+    )
+    ruling = ruling_on(change, case)
+    if ruling.effect == Effect.DENY:
+        why = summarise(ruling.effect, ruling.basis, ruling.names, change.session.profile)
+        raise Conflict("edit_denied", f"The edit was not saved. {why}", field="arguments")
+    if ruling.effect == Effect.ALLOW:
+        ruling = Ruling(Effect.ASK, Basis.EDIT, findings=ruling.findings)
+    bind(change, approval, case, ruling, list(approval.requirements.all()))
+    note_ruling(change, call, ruling, {"approval": str(approval.id)})
+    approval.refresh_from_db(fields=["requirements"])  # Only forgets those that were read.
+    prefetch_related_objects([approval], "requirements")
+    report(change, EventType.APPROVAL_EDITED, approval)
+    change.wake(approval.runner_id)  # Its deadlines may be nearer.
+
+
+def _case(change: Change, approval: Request) -> Case:
+    frame, call = sql.get(Frame, approval.frame_id), approval.subject
+    frame.turn = sql.get(Turn, approval.turn_id)
+    setup = load_setup(frame.agent_id, approval.requester_id, change.locked.team_revision)
+    if call.tool not in setup.tools:
+        raise Conflict("tool_removed", f"The agent no longer has {call.tool}. Reject the call.")
+    return case_of(call, setup.tools[call.tool], frame, setup, sql.unknown_calls(approval.turn_id))
+
+
+def _check(case: Case, arguments: dict[str, Any]) -> None:
+    edited, limit = json.dumps(arguments, sort_keys=True), settings.LIMITS.message_bytes
+    if len(edited) > limit:
+        detail = f"arguments: They may be at most {limit:,} bytes."
+        raise TooLarge("arguments_too_large", detail, field="arguments")
+    if faults := case.tool.schema.faults(arguments):
+        detail = f"arguments: They do not fit the tool's schema. {faults}"
+        raise Invalid("invalid_arguments", detail, field="arguments")
+    if edited == json.dumps(case.call.arguments, sort_keys=True):
+        raise Invalid("unchanged", "arguments: These are the present ones.", field="arguments")
+    if len(case.call.edited_by) >= MAX_EDITS:
+        raise Conflict("too_many_edits", f"A call can be edited {MAX_EDITS} times. Decide it now.")

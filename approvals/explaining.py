@@ -1,0 +1,67 @@
+"""Why a call ran, waited or was denied, as the gate noted it at the time."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from agents.models import Call
+from approvals.models import Effect
+from approvals.policy.matching import Finding
+from approvals.policy.ruling import Basis
+
+_SUMMARIES: dict[tuple[str, str], str] = {
+    (Effect.ALLOW, Basis.RULE): "It is allowed by {rules}.",
+    (Effect.ALLOW, Basis.DEFAULT): "No rule matches, and this tool runs by default.",
+    (Effect.ALLOW, Basis.APPROVAL): "It was approved.",
+    (Effect.ALLOW, Basis.GRANT): "It would have asked, but a grant covers it.",
+    (Effect.ASK, Basis.RULE): "It needs approval under {rules}.",
+    (Effect.ASK, Basis.DEFAULT): "No rule matches, and this tool asks by default.",
+    (Effect.ASK, Basis.UNKNOWN_OUTCOME): (
+        "It needs approval because an earlier call to this tool has an unknown outcome."
+    ),
+    (Effect.ASK, Basis.EDIT): "It was edited, and so still needs the approval that it needed.",
+    (Effect.DENY, Basis.RULE): "It is denied by {rules}.",
+    (Effect.DENY, Basis.PROFILE): (
+        "The session is under the profile {profile}, and this tool can change things."
+    ),
+    (Effect.DENY, Basis.UNATTENDED): (
+        "It needs approval, the session is unattended, and no rule names approvers."
+    ),
+    (Effect.DENY, Basis.USER_REMOVED): "Its user may no longer act in the team.",
+}
+_NOT_JUDGED = "No rule was asked: the call was malformed, or only carries the conversation."
+
+
+class Explanation(TypedDict):
+    call: str
+    tool: str
+    # These two are None for a call that never came before the rules.
+    effect: str | None
+    basis: str | None
+    summary: str
+    # The rules that decided, and a finding for each rule about the tool.
+    rules: list[str]
+    findings: list[Finding]
+    approval: str | None
+    grant: str | None
+
+
+def explain(call: Call) -> Explanation:
+    noted = call.ruling or {}
+    effect, basis, rules = noted.get("effect"), noted.get("basis"), noted.get("rules", [])
+    summary = effect and basis and summarise(effect, basis, rules, noted.get("profile", ""))
+    return Explanation(
+        call=str(call.id),
+        tool=call.tool,
+        effect=effect,
+        basis=basis,
+        summary=summary or _NOT_JUDGED,
+        rules=rules,
+        findings=noted.get("findings", []),
+        approval=noted.get("approval"),
+        grant=noted.get("grant"),
+    )
+
+
+def summarise(effect: str, basis: str, rules: Sequence[str], profile: str) -> str:
+    named = f"the rule{'s' * (len(rules) > 1)} {', '.join(rules)}"
+    return _SUMMARIES[effect, basis].format(rules=named, profile=profile)

@@ -1,0 +1,105 @@
+"""The verdict on a call: the rules first, then the approvals and grants that answer them."""
+
+from dataclasses import replace
+from typing import Any
+
+from agents.kernel.change import Change
+from agents.kernel.gate import Allow, Ask, Case, Deny, Hold, Verdict
+from agents.models import Call
+from approvals import texts
+from approvals.asking import ask_for_approval, digest_of
+from approvals.grants import covering_grant
+from approvals.models import Effect, Pause, Request, Requirement
+from approvals.policy.book import Book, book_of
+from approvals.policy.matching import Facts
+from approvals.policy.ruling import Basis, Ruling, rule_on
+from signoff.rows import fetch
+
+
+def judge(change: Change, case: Case) -> Verdict:
+    """The verdict and its reasons are left on the call."""
+    ruling = ruling_on(change, case)
+    authority: dict[str, str] = {}
+    if ruling.effect != Effect.DENY:
+        ruling, authority = _answered(change, case, ruling)
+    if ruling.effect == Effect.ASK:
+        authority = {"approval": str(ask_for_approval(change, case, ruling).id)}
+    note_ruling(change, case.call, ruling, authority)
+    match ruling.effect:
+        case Effect.ASK:
+            return Ask()
+        case Effect.DENY:
+            reason = texts.DENIALS[ruling.basis]
+            return Deny(
+                reason.format(rules=", ".join(ruling.names), profile=change.session.profile)
+            )
+    pause = current_book(change).pause_of(case.tool.name)
+    return hold_for(pause) if pause else Allow()
+
+
+def ruling_on(change: Change, case: Case) -> Ruling:
+    if case.member is None:
+        return Ruling(Effect.DENY, Basis.USER_REMOVED)
+    assert case.frame.turn is not None
+    facts = Facts(
+        tool=case.tool,
+        arguments=case.call.arguments,
+        agent_path=case.frame.agent_path,
+        groups=case.groups,
+        origin=case.frame.turn.origin,
+        profile=change.session.profile,
+        untrusted=change.session.untrusted,
+    )
+    ruling = rule_on(current_book(change), facts)
+    if ruling.effect == Effect.ALLOW and case.after_unknown:
+        return Ruling(Effect.ASK, Basis.UNKNOWN_OUTCOME, findings=ruling.findings)
+    return ruling
+
+
+def current_book(change: Change) -> Book:
+    return book_of(change.session.team_id, change.locked.team_revision)
+
+
+def hold_for(pause: Pause) -> Hold:
+    what = "The team's agents are" if pause.name == Pause.EVERYTHING else f"{pause.name} is"
+    reason = f" The reason given: {pause.reason}" if pause.reason else ""
+    return Hold("paused", f"{what} paused until an admin lifts the pause.{reason}")
+
+
+def _answered(change: Change, case: Case, ruling: Ruling) -> tuple[Ruling, dict[str, str]]:
+    """A call that people approved rests on their approval, even if a rule now allows it too."""
+    was_asked = case.call.ruling and "approval" in case.call.ruling
+    if was_asked and (approval := _standing_approval(case, ruling)):
+        rules = ruling.rules if ruling.effect == Effect.ASK else ()
+        approved = Ruling(Effect.ALLOW, Basis.APPROVAL, rules, ruling.findings)
+        return approved, {"approval": str(approval.id)}
+    if ruling.effect == Effect.ALLOW:
+        return ruling, {}
+    if grant := covering_grant(change, case, ruling):
+        return replace(ruling, effect=Effect.ALLOW, basis=Basis.GRANT), {"grant": str(grant.id)}
+    if change.session.unattended and not ruling.names_approvers:
+        return replace(ruling, effect=Effect.DENY, basis=Basis.UNATTENDED), {}
+    return ruling, {}
+
+
+def _standing_approval(case: Case, ruling: Ruling) -> Request | None:
+    """By people who knew all that is known now, under terms that cover today's rules."""
+    known = (digest_of(case), case.after_unknown and case.after_unknown.id)
+    for request in fetch(Request, "WHERE call_id = %s AND status = 'approved'", case.call.id):
+        if (request.digest, request.after_unknown_id) == known:
+            met = fetch(Requirement, "WHERE request_id = %s", request.id)
+            if ruling.terms <= {requirement.terms for requirement in met}:
+                return request
+    return None
+
+
+def note_ruling(change: Change, call: Call, ruling: Ruling, authority: dict[str, str]) -> None:
+    """The session's standing is kept too, so that other rules can be replayed over the call."""
+    standing = {"profile": change.session.profile, "untrusted": change.session.untrusted}
+    noted: dict[str, Any] = {
+        "effect": ruling.effect.value,
+        "basis": ruling.basis.value,
+        "rules": ruling.names,
+        "findings": list(ruling.findings),
+    }
+    change.update(call, ruling=noted | authority | {k: v for k, v in standing.items() if v})

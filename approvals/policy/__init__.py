@@ -1,0 +1,1 @@
+"""What a team's rules say about a call. Nothing here writes."""
