@@ -12,6 +12,7 @@ from django.utils import timezone
 from signoff.accounts.members import add_member
 from signoff.accounts.models import OneTimeLink, Role, User
 from signoff.accounts.tokens import digest_of
+from signoff.audit.trail import record_for_user
 from signoff.errors import Problem
 
 LIFETIME = timedelta(days=3)
@@ -58,7 +59,7 @@ def create_first_admin(token: str, *, username: str, password: str, team: str) -
     check_setup_link(token)
     links.delete()
     user = add_member(username, team, role=Role.ADMIN, operator=True).user
-    set_password(user, password)
+    set_password(user, password, actor=user)
     return user
 
 
@@ -68,16 +69,17 @@ def use_password_link(token: str, password: str) -> User:
     deleted, _ = _valid(token).delete()
     if not deleted:
         raise LinkSpent
-    set_password(user, password)
+    set_password(user, password, actor=user)
     return user
 
 
-def set_password(user: User, password: str) -> None:
-    """Also voids the user's links."""
+def set_password(user: User, password: str, *, actor: User | None = None) -> None:
+    """Also voids the user's links. Without an actor, it is the operator who sets it."""
     user.set_password(password)
     with transaction.atomic():
         user.save(update_fields=["password"])
         OneTimeLink.objects.filter(user=user).delete()
+        record_for_user(user, "user.password_changed", {}, actor=actor)
 
 
 def _create_link(site_url: str, route: str, user: User | None) -> str:

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 from zoneinfo import available_timezones
 
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
 from signoff.accounts.models import Group, Member, Role, Team, User
+from signoff.audit import trail
 from signoff.errors import Invalid
 from signoff.text import clean_text, shorten
 
@@ -62,21 +64,54 @@ def add_member(
     user, _ = User.objects.get_or_create(
         username=checked_username(username), defaults={"password": make_password(None)}
     )
+    promoted = operator and not user.is_superuser
     if operator:
         user.is_superuser = user.is_staff = True
     if name is not None:
         user.first_name = _checked_display_name(name)
     if time_zone is not None:
         user.time_zone = _checked_time_zone(time_zone)
-    user.save()
-    team, _ = Team.objects.get_or_create(name=checked_name(team_name, "team"))
-    member, _ = Member.objects.update_or_create(
-        team=team, user=user, defaults={"role": Role(role)} if role else {}
-    )
+    user.save()  # Its lock also keeps two additions of one user apart.
+    team, founded = Team.objects.get_or_create(name=checked_name(team_name, "team"))
+    made = [("team", team.name)] if founded else []
+    member, joined = Member.objects.get_or_create(team=team, user=user)
+    before = None if joined else standing_of(member)
+    if role:
+        member.role = Role(role)
+        member.save()
     for group_name in groups:
-        group, _ = Group.objects.get_or_create(team=team, name=checked_name(group_name, "group"))
+        group, new = Group.objects.get_or_create(team=team, name=checked_name(group_name, "group"))
+        made += [("group", group.name)] if new else []
         member.groups.add(group)
+    if promoted:
+        trail.record_for_user(user, "user.made_operator", {})
+    for kind, made_name in made:
+        trail.record(team.id, "config.created", {"kind": kind, "name": made_name})
+    record_membership(member, before, standing_of(member))
     return member
+
+
+def standing_of(member: Member) -> dict[str, Any]:
+    groups = sorted(member.groups.values_list("name", flat=True))
+    return {"role": str(member.role), "groups": groups}
+
+
+def record_membership(
+    member: Member,
+    before: dict[str, Any] | None,
+    after: dict[str, Any] | None,
+    actor: User | None = None,
+) -> None:
+    """Takes ``standing_of`` the member, or None where they are not in the team."""
+    if before == after:
+        return
+    if before and after:
+        changes = {key: (before[key], after[key]) for key in after if before[key] != after[key]}
+        type, content = "member.updated", {"changes": trail.before_and_after(changes)}
+    else:
+        type, content = "member.added" if after else "member.removed", after or before or {}
+    named = {"username": member.user.username, **content}
+    trail.record(member.team_id, type, named, actor=actor, subject=member.user_id)
 
 
 def find_member(username: str, team_name: str) -> Member:

@@ -3,7 +3,10 @@
 import hashlib
 import secrets
 
-from signoff.accounts.models import ApiToken, Member
+from django.db import transaction
+
+from signoff.accounts.models import ApiToken, Member, User
+from signoff.audit.trail import record
 from signoff.errors import Invalid, NotFound
 from signoff.ids import parse_id
 from signoff.text import clean_text
@@ -17,7 +20,8 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(clean_text(secret).encode()).hexdigest()
 
 
-def create_token(member: Member, name: str = "") -> str:
+@transaction.atomic
+def create_token(member: Member, name: str = "", *, by_operator: bool = False) -> str:
     name = clean_text(name).strip()
     if len(name) > NAME_CHARACTERS:
         raise Invalid(
@@ -26,7 +30,8 @@ def create_token(member: Member, name: str = "") -> str:
             field="name",
         )
     secret = PREFIX + secrets.token_urlsafe(32)
-    ApiToken.objects.create(member=member, name=name, digest=digest_of(secret), ending=secret[-4:])
+    token = member.tokens.create(name=name, digest=digest_of(secret), ending=secret[-4:])
+    _record(member, "token.created", token, None if by_operator else member.user)
     return secret
 
 
@@ -35,7 +40,16 @@ def member_for_token(secret: str) -> Member | None:
     return members.filter(tokens__digest=digest_of(secret), user__is_active=True).first()
 
 
+@transaction.atomic
 def revoke_token(member: Member, token_id: str) -> None:
-    deleted, _ = member.tokens.filter(id=parse_id(token_id, "token")).delete()
-    if not deleted:
+    found = member.tokens.filter(id=parse_id(token_id, "token"))
+    token = found.select_for_update().first()
+    if token is None:
         raise NotFound("token")
+    found.delete()
+    _record(member, "token.revoked", token, member.user)
+
+
+def _record(member: Member, type: str, token: ApiToken, actor: User | None) -> None:
+    content = {"username": member.user.username, "token": token.id, "name": token.name}
+    record(member.team_id, type, content, actor=actor, subject=member.user_id)

@@ -5,7 +5,7 @@ with a COMMIT, and then the head is never locked while the database waits for th
 """
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -53,6 +53,22 @@ def record(
     Without an ``actor``, it was the operator or the system. Values that are not JSON become text.
     """
     append(statements(team_id, type, content, actor=actor, subject=subject))
+
+
+def record_for_user(
+    user: User, type: str, content: Mapping[str, Any], *, actor: User | None = None
+) -> None:
+    """Record something about an account, in each of its teams."""
+    # In one order, or two people who share two teams could deadlock.
+    teams = user.memberships.order_by("team_id").values_list("team_id", flat=True)
+    content = {"username": user.username, **content}
+    entries = [statements(team, type, content, actor=actor, subject=user.id) for team in teams]
+    append([statement for entry in entries for statement in entry])
+
+
+def before_and_after(changes: Mapping[str, Sequence[Any]]) -> dict[str, dict[str, Any]]:
+    """The ``changes`` of an entry, from pairs of values. Each is kept even if both read alike."""
+    return {name: {"before": before, "after": after} for name, (before, after) in changes.items()}
 
 
 def append(entries: list[Statement]) -> None:

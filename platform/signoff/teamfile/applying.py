@@ -12,6 +12,7 @@ from signoff.teamfile import entries
 from signoff.teamfile.changes import Action, Change, Outcome
 from signoff.teamfile.faults import Fault, Path, Refused, near_miss, quoted
 from signoff.teamfile.reading import Document, read_document
+from signoff.teamfile.recording import record_changes
 from signoff.teamfile.scope import Scope
 from signoff.teamfile.sections import sections
 from signoff.teamfile.specs import unknown_field
@@ -48,6 +49,7 @@ class _Application:
         self._prune(scope)
         for path, each in checked.items():
             self.warnings += (fault.under(*path) for fault in each.section.warn(each.entry, scope))
+        record_changes(team, self.changes, None)
         return Outcome(team.name, self.changes, self.document.place(self.warnings))
 
     def _declared(self) -> dict[str, list[Any]]:
@@ -108,5 +110,4 @@ class _Application:
     def _prune(self, scope: Scope) -> None:
         for key, section in reversed(sections().items()):
             for name in sorted(scope[key].pruned):
-                section.remove(scope[key].rows.pop(name))
-                self.changes.append(Change(Action.REMOVED, section.noun, name))
+                self.changes.append(entries.remove(section, scope[key].rows.pop(name)))

@@ -31,6 +31,7 @@ class Change:
     noun: str
     name: str
     fields: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # Before and after.
+    entry: dict[str, Any] = field(default_factory=dict, compare=False)  # If created or removed.
 
 
 @dataclass(frozen=True)

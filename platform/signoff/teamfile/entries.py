@@ -11,6 +11,7 @@ from signoff.accounts.models import Member, Team
 from signoff.errors import Conflict, Forbidden, NotFound
 from signoff.teamfile.changes import Action, Change, Outcome, differences
 from signoff.teamfile.faults import Fault, Refused, quoted
+from signoff.teamfile.recording import record_changes
 from signoff.teamfile.scope import Scope, Shelf
 from signoff.teamfile.sections import Section, sections
 from signoff.teamfile.specs import Entry, parse
@@ -36,7 +37,9 @@ def save_entry(member: Member, key: str, data: Mapping[str, Any], *, as_operator
     checked, scope = _check_alone(member, key, data, as_operator, lock_team(member.team))
     change = save(checked, scope)
     warnings = list(checked.section.warn(checked.entry, scope))
-    return Outcome(member.team.name, [change] if change else [], warnings)
+    changes = [change] if change else []
+    record_changes(member.team, changes, member.user)
+    return Outcome(member.team.name, changes, warnings)
 
 
 @transaction.atomic
@@ -54,8 +57,9 @@ def remove_entry(member: Member, key: str, name: str) -> Outcome:
             f"The {section.noun} {quoted(name)} is used by {', '.join(users[:USERS_NAMED])}{more}. "
             "Change that first.",
         )
-    section.remove(row)
-    return Outcome(member.team.name, [Change(Action.REMOVED, section.noun, name)], [])
+    changes = [remove(section, row)]
+    record_changes(member.team, changes, member.user)
+    return Outcome(member.team.name, changes, [])
 
 
 def users_of(key: str, name: str, scope: Scope) -> Iterator[tuple[Section[Any, Any], str]]:
@@ -133,11 +137,18 @@ def save(checked: Checked, scope: Scope) -> Change | None:
     scope[section.key].rows[entry.name] = row
     if before is None:
         row.save()
-        return Change(Action.CREATED, section.noun, entry.name)
+        return Change(Action.CREATED, section.noun, entry.name, entry=section.snapshot(row))
     if fields := differences(before, section.snapshot(row)):
         row.save()
         return Change(Action.UPDATED, section.noun, entry.name, fields)
     return None
+
+
+def remove(section: Section[Any, Any], row: Any) -> Change:
+    """Like ``save``, it leaves ``record_changes`` to the end of the caller's transaction."""
+    change = Change(Action.REMOVED, section.noun, row.name, entry=section.snapshot(row))
+    section.remove(row)
+    return change
 
 
 def _check_alone(

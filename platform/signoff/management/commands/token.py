@@ -21,4 +21,4 @@ class Command(SignoffCommand):
 
     def handle(self, *args: Any, username: str, team: str, name: str, **options: Any) -> None:
         prepare_database()
-        self.announce(create_token(find_member(username, team), name))
+        self.announce(create_token(find_member(username, team), name, by_operator=True))
