@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
+from agents.config import layouts
 from agents.config.models import Effort, ModelName, Temperature
 from agents.config.tools import is_glob, matches_any
 from agents.models import Agent
@@ -23,18 +24,25 @@ def _tool_or_glob(pattern: str, info: ValidationInfo) -> str:
 
 
 class AgentEntry(Entry):
-    description: Text = ""
+    name: Name = Field(description="What people and other agents call it.")
+    description: Text = Field("", description="Shown to whoever chooses an agent.")
     model: ModelName
-    summary_model: ModelName | None = None
-    instructions: Text = ""
-    reminder: Text = ""
+    summary_model: ModelName | None = Field(None, description="Summarises a long history.")
+    instructions: Text = Field(
+        "", description="The system prompt. It may use {{user}}, {{team}} and {{time_zone}}."
+    )
+    reminder: Text = Field("", description="Added at the end of every request to the model.")
     tools: Annotated[list[Annotated[Name, AfterValidator(_tool_or_glob)]], ONE_OR_MANY] = []
-    subagents: Annotated[list[Annotated[Name, refers_to("agents")]], ONE_OR_MANY] = []
-    required_tool: Annotated[Name, refers_to("tools")] = ""
-    max_rounds: Count | None = None
-    deadline: Duration = 3600
-    temperature: Temperature | None = None
-    max_output_tokens: Count | None = None
+    subagents: Annotated[list[Annotated[Name, refers_to("agents")]], ONE_OR_MANY] = Field(
+        [], title="Sub-agents", description="The agents that it may delegate to."
+    )
+    required_tool: Annotated[Name, refers_to("tools")] = Field(
+        "", description="One of its tools, which it must call before a turn ends."
+    )
+    max_rounds: Count | None = Field(None, title="Most model calls in a turn")
+    deadline: Duration = Field(3600, description="How long an unattended turn waits for its tasks.")
+    temperature: Temperature | None = Field(None, description="From 0 to 2.")
+    max_output_tokens: Count | None = Field(None, title="Longest answer", description="In tokens.")
     reasoning_effort: Effort = ""
 
     @field_validator("required_tool")
@@ -52,6 +60,7 @@ class AgentEntry(Entry):
 class Agents(Section[AgentEntry, Agent]):
     key = "agents"
     noun = "agent"
+    layout = layouts.AGENTS
     spec = AgentEntry
     table = Agent
 

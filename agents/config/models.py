@@ -13,9 +13,10 @@ from pydantic import (
     model_validator,
 )
 
+from agents.config import layouts
 from agents.models import LanguageModel
 from agents.providers.types import Api
-from signoff.teamfile.destinations import Destinations
+from signoff.teamfile.destinations import PRIVATE_HINT, PRIVATE_TITLE, SECRET_HINT, VARIABLE_HINT, Destinations
 from signoff.teamfile.faults import Fault
 from signoff.teamfile.scope import Scope
 from signoff.teamfile.specs import Entry, Secret, Spec, refers_to
@@ -54,28 +55,51 @@ class Prices(Spec):
 
     input: Price
     output: Price
-    cached: Price | None = None
+    cached: Price | None = Field(None, title="Cached input")
 
 
 class ModelEntry(Entry):
-    api: Annotated[str, one_of([api.value for api in Api])]
-    base_url: Address = ""
-    allow_private: bool | None = None
-    model: Annotated[Line, Field(min_length=1, max_length=512)]
-    api_key: Secret = None
-    api_key_env: Variable = ""
-    context_window: Count = 128_000
-    fallbacks: Annotated[list[ModelName], ONE_OR_MANY] = []
-    temperature: Temperature | None = None
-    max_output_tokens: Count | None = None
+    name: Name = Field(description="What agents call this model.")
+    api: Annotated[str, one_of([api.value for api in Api])] = Field(
+        title="API", description="Most local servers speak Chat Completions."
+    )
+    base_url: Address = Field("", title="Address")
+    allow_private: bool | None = Field(None, title=PRIVATE_TITLE, description=PRIVATE_HINT)
+    model: Annotated[Line, Field(min_length=1, max_length=512)] = Field(
+        description="The provider's name for it."
+    )
+    api_key: Secret = Field(None, title="API key", description=SECRET_HINT)
+    api_key_env: Variable = Field("", title="Variable with the key", description=VARIABLE_HINT)
+    context_window: Count = Field(128_000, description="In tokens, such as 200k or 1M.")
+    fallbacks: Annotated[list[ModelName], ONE_OR_MANY] = Field(
+        [], description="Tried in this order when this model fails."
+    )
+    temperature: Temperature | None = Field(None, description="From 0 to 2.")
+    max_output_tokens: Count | None = Field(None, title="Longest answer", description="In tokens.")
     reasoning_effort: Effort = ""
-    replay_reasoning: bool = False
-    strict_roles: bool = False
-    native_schema: bool = False
-    prices: Prices | None = None
-    first_token_timeout: Duration = 300
-    progress_timeout: Duration = 120
-    timeout: Duration = 1800
+    replay_reasoning: bool = Field(
+        False,
+        title="Send earlier reasoning back",
+        description="As reasoning_content. For Chat Completions only.",
+    )
+    strict_roles: bool = Field(
+        False,
+        title="Keep roles strictly alternating",
+        description="For chat templates that demand it, after a single system message.",
+    )
+    native_schema: bool = Field(
+        False,
+        title="Use the provider's structured output",
+        description="For answers that must follow a schema.",
+    )
+    prices: Prices | None = Field(
+        None,
+        title="US dollars per million tokens",
+        description="If empty, the provider's published prices, where there are any.",
+    )
+    first_token_timeout: Duration = Field(300, title="Wait for an answer to begin")
+    progress_timeout: Duration = Field(120, title="Pause within an answer")
+    timeout: Duration = Field(1800, title="Whole request")
 
     @model_validator(mode="before")
     @classmethod
@@ -105,6 +129,7 @@ class ModelEntry(Entry):
 class Models(Destinations[ModelEntry, LanguageModel]):
     key = "models"
     noun = "model"
+    layout = layouts.MODELS
     spec = ModelEntry
     table = LanguageModel
     address = "base_url"

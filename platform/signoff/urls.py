@@ -9,8 +9,10 @@ urlpatterns = [
     path("accounts/", include("signoff.accounts.urls")),
     path("api/v1/", include("agents.api.urls")),
     path("api/v1/", include("approvals.api.urls")),
+    path("api/v1/", include("signoff.teamsettings.api_urls")),
     path("", include("agents.web.urls")),
     path("", include("approvals.web.urls")),
+    path("", include("signoff.teamsettings.urls")),
 ]
 
 handler400 = handler403 = handler404 = views.refused

@@ -35,8 +35,8 @@ def create_setup_link(site_url: str) -> str | None:
     return None if User.objects.exists() else _create_link(site_url, "first_admin", None)
 
 
-def create_password_link(user: User) -> str:
-    return _create_link(settings.PUBLIC_URL or DEFAULT_URL, "set_password", user)
+def create_password_link(user: User, site_url: str = DEFAULT_URL) -> str:
+    return _create_link(settings.PUBLIC_URL or site_url.rstrip("/"), "set_password", user)
 
 
 def check_setup_link(token: str) -> None:

@@ -9,6 +9,11 @@ from signoff.teamfile.faults import Fault
 from signoff.teamfile.scope import Scope
 from signoff.teamfile.sections import EntryT, RowT, Section
 
+PRIVATE_TITLE = "May lead into a private network"
+PRIVATE_HINT = "Automatic means yes for an address that the operator set."
+SECRET_HINT = "Stored encrypted, and never shown again. A new address needs it anew."
+VARIABLE_HINT = "Instead of storing the secret: an environment variable of the server."
+
 
 class Destinations(Section[EntryT, RowT]):
     """Entry and row have the two fields named here, ``SECRET_env`` and ``allow_private``.

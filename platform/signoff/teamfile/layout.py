@@ -39,3 +39,9 @@ class Layout:
     removal: str = ""  # What else happens when an entry is removed.
     parts: tuple[Part, ...] = ()
     looks: Mapping[str, Look] = field(default_factory=dict)  # By path, as in "prices.input".
+
+    @property
+    def summary(self) -> str:
+        """The blurb's first sentence."""
+        first, stop, _ = self.blurb.partition(". ")
+        return first + stop.strip()

@@ -23,7 +23,7 @@ function onEvent(event) {
       badge.textContent = event.data.pending.toLocaleString("en");
       badge.hidden = event.data.pending === 0;
     }
-  } else if (sessions.querySelector(`#session-${event.data.session}`)) {
+  } else if (sessions?.querySelector(`#session-${event.data.session}`)) {
     refreshSessions();
   }
   inbox.dispatchEvent(new Event("change"));
@@ -35,6 +35,9 @@ if ("live" in document.body.dataset) {
     onEvent,
     onState: (open) => inbox.dispatchEvent(new CustomEvent("state", { detail: open })),
   });
+}
+
+if (sessions && "live" in document.body.dataset) {
   // No socket tells of other sessions, so the list is read again while one of them is at work.
   setInterval(() => {
     if (!document.hidden && sessions.querySelector(".mark")) refreshSessions();

@@ -1,0 +1,11 @@
+// Shows a part of a form only while another field has the value that the part is for.
+
+document.addEventListener("change", ({ target }) => {
+  for (const part of target.form?.querySelectorAll("[data-only-if]") ?? []) {
+    if (part.dataset.onlyIf === target.name) part.hidden = part.dataset.equals !== target.value;
+  }
+});
+
+document.addEventListener("focusin", ({ target }) => {
+  if (target.matches("[data-select-all]")) target.select();
+});

@@ -1,0 +1,132 @@
+"""Every section of the team file under /settings, and the team's members."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from signoff.accounts import roster
+from signoff.accounts.models import Member, Role
+from signoff.api.views import ApiView, each
+from signoff.errors import Invalid
+from signoff.teamfile import editing
+from signoff.teamfile.entries import name_in, require_admin
+from signoff.teamfile.faults import Fault, Refused
+
+
+class SettingsView(ApiView):
+    @property
+    def expected_version(self) -> str | None:
+        # A proxy that compresses an answer marks its ETag as weak.
+        return self.request.headers.get("If-Match", "").strip().removeprefix("W/").strip('"') or None
+
+    def entry_named(self, name: str) -> dict[str, Any]:
+        """The body, which need not repeat the name in the address."""
+        data = {"name": name} | self.body
+        if name_in(data) != name_in({"name": name}):
+            reason = "This differs from the name in the address. An entry cannot be renamed."
+            raise Refused([Fault(("name",), reason)])
+        return data
+
+    @contextmanager
+    def unless_dry_run(self) -> Iterator[None]:
+        """A dry run does all the work, so it cannot differ from the real one."""
+        given = self.request.query_params.get("dry_run", "false").strip().lower()
+        if given not in ("true", "false", "1", "0"):
+            raise Invalid("invalid_parameter", "dry_run: Use true or false.", field="dry_run")
+        with transaction.atomic():
+            yield
+            transaction.set_rollback(given in ("true", "1"))
+
+
+class Entries(SettingsView):
+    def get(self, request: Request, key: str) -> Response:
+        table = editing.access_section(self.member, key).table
+        stored = {entry.row.id: entry for entry in editing.list_entries(self.member, key)}
+        rows = table.objects.filter(id__in=stored).only("id")
+        return self.page(rows, each(lambda row: _entry_shape(stored[row.id])))
+
+
+class OneEntry(SettingsView):
+    def get(self, request: Request, key: str, name: str) -> Response:
+        return _versioned(_entry_shape(editing.access_entry(self.member, key, name)))
+
+    def put(self, request: Request, key: str, name: str) -> Response:
+        require_admin(self.member)
+        data = self.entry_named(name)
+        with self.unless_dry_run():
+            stored, created = editing.put_entry(self.member, key, data, self.expected_version)
+            return _versioned(_entry_shape(stored), 201 if created else 200)
+
+    def delete(self, request: Request, key: str, name: str) -> Response:
+        with self.unless_dry_run():
+            editing.delete_entry(self.member, key, name, self.expected_version)
+        return Response(status=204)
+
+
+class MemberChange(serializers.Serializer[Any]):
+    role = serializers.ChoiceField(Role.values, required=False)
+    groups = serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class NewMember(MemberChange):
+    username = serializers.CharField()
+
+
+class Members(SettingsView):
+    def get(self, request: Request) -> Response:
+        return self.page(roster.list_members(self.member), each(_member_shape))
+
+    def post(self, request: Request) -> Response:
+        require_admin(self.member)
+        site_url = request.build_absolute_uri("/")
+        with self.unless_dry_run():
+            added, link = roster.admit(self.member, site_url=site_url, **self.parse(NewMember))
+            return _versioned(_member_shape(added) | {"password_link": link}, 201)
+
+
+class OneMember(SettingsView):
+    def get(self, request: Request, username: str) -> Response:
+        return _versioned(_member_shape(roster.access_member(self.member, username)))
+
+    def patch(self, request: Request, username: str) -> Response:
+        require_admin(self.member)
+        change = self.parse(MemberChange)
+        with self.unless_dry_run():
+            changed = roster.change_member(self.member, username, self.expected_version, **change)
+            return _versioned(_member_shape(changed))
+
+    def delete(self, request: Request, username: str) -> Response:
+        with self.unless_dry_run():
+            roster.remove_member(self.member, username, self.expected_version)
+        return Response(status=204)
+
+
+def _entry_shape(stored: editing.Stored) -> dict[str, Any]:
+    return {
+        "name": stored.name,
+        "entry": stored.data,
+        "secrets": stored.secrets,
+        "warnings": [warning.shape for warning in stored.warnings],
+        "version": stored.version,
+    }
+
+
+def _member_shape(member: Member) -> dict[str, Any]:
+    return {
+        "username": member.user.username,
+        "name": member.user.display_name,
+        "role": member.role,
+        "groups": roster.group_names(member),
+        "active": member.user.is_active,
+        "version": roster.version_of_member(member),
+    }
+
+
+def _versioned(shape: dict[str, Any], status: int = 200) -> Response:
+    headers = {"ETag": f'"{shape["version"]}"', "Cache-Control": "no-store"}
+    return Response(shape, status, headers=headers)

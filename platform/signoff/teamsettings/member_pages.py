@@ -1,0 +1,104 @@
+"""The team's members: the list, and the forms that add, change and remove one."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from signoff.accounts import roster
+from signoff.accounts.access import member_required
+from signoff.accounts.links import LIFETIME
+from signoff.accounts.models import Member, Role
+from signoff.accounts.views import form_page
+from signoff.errors import Conflict, Invalid, Problem
+from signoff.teamfile.entries import require_admin
+from signoff.teamsettings.navigation import members_place, places
+from signoff.versions import Stale
+
+ROLES = {
+    Role.MEMBER: "Works with agents, and decides the approvals that they are asked for.",
+    Role.ADMIN: "Also changes these settings, and who is in the team.",
+    Role.AUDITOR: "Reads these settings and the audit trail, and changes nothing.",
+}
+
+
+@require_safe
+@member_required
+def members(request: HttpRequest, member: Member) -> HttpResponse:
+    people = roster.list_members(member).order_by("user__username")
+    return _render(request, "list.html", {"people": people})
+
+
+@never_cache
+@form_page
+@member_required
+def add(request: HttpRequest, member: Member) -> HttpResponse:
+    require_admin(member)
+    if request.method != "POST":
+        return _form(request, member, {"role": Role.MEMBER})
+    typed = {"username": request.POST.get("username", ""), **_standing(request)}
+    try:
+        added, link = roster.admit(member, site_url=request.build_absolute_uri("/"), **typed)
+    except (Invalid, Conflict) as problem:
+        return _form(request, member, typed, problem)
+    # No redirect follows: the link would have to be kept somewhere on the way.
+    return _render(request, "added.html", {"person": added, "link": link, "days": LIFETIME.days})
+
+
+@never_cache
+@form_page
+@member_required
+def edit(request: HttpRequest, member: Member) -> HttpResponse:
+    require_admin(member)
+    person = roster.access_member(member, request.GET.get("name", ""))
+    username = person.user.username
+    context = {"person": person, "version": roster.version_of_member(person)}
+    if request.method != "POST":
+        stored = {"role": person.role, "groups": roster.group_names(person)}
+        return _form(request, member, context | stored)
+    typed = _standing(request)
+    try:
+        changed = roster.change_member(member, username, request.POST.get("version"), **typed)
+    except (Invalid, Conflict, Stale) as problem:
+        return _form(request, member, context | typed, problem)
+    messages.success(request, f"Saved {username}'s role and groups.")
+    return redirect("/" if changed == member and changed.role == Role.MEMBER else "members")
+
+
+@form_page
+@member_required
+def remove(request: HttpRequest, member: Member) -> HttpResponse:
+    require_admin(member)
+    person = roster.access_member(member, request.GET.get("name", ""))
+    if request.method != "POST":
+        context = {"person": person, "is_last_admin": roster.is_last_admin(person)}
+        return _render(request, "remove.html", context)
+    roster.remove_member(member, person.user.username, None)
+    if person == member:
+        return redirect("/")
+    messages.success(request, f"Removed {person.user.username} from the team.")
+    return redirect("members")
+
+
+def _standing(request: HttpRequest) -> dict[str, Any]:
+    if (role := request.POST.get("role")) not in Role.values:
+        raise Invalid("invalid_role", "Choose a role: admin, member or auditor.", field="role")
+    return {"role": role, "groups": request.POST.getlist("groups")}
+
+
+def _form(
+    request: HttpRequest, member: Member, context: dict[str, Any], problem: Problem | None = None
+) -> HttpResponse:
+    groups = member.team.group_set.order_by("name").values_list("name", flat=True)
+    context = context | {"roles": ROLES.items(), "team_groups": groups, "problem": problem}
+    return _render(request, "form.html", context, problem.status if problem else 200)
+
+
+def _render(
+    request: HttpRequest, name: str, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
+    context = context | {"places": places(), "place": members_place()}
+    return render(request, f"settings/members/{name}", context, status=status)
