@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from agents.providers.pricing import is_listed
+from approvals.config import layouts
 from approvals.budgets.top_ups import MOST_COST, MOST_TOKENS
 from approvals.config.people import a_member
 from approvals.models import Budget, Period
@@ -43,10 +44,10 @@ def _member_or_each(text: str, info: ValidationInfo) -> str:
 
 
 class BudgetEntry(Entry):
-    per: Annotated[str, one_of(Period.values)]
-    user: Annotated[str, AfterValidator(_member_or_each)] = ""
+    per: Annotated[str, one_of(Period.values)] = Field(title="Period")
+    user: Annotated[str, AfterValidator(_member_or_each)] = Field("", title="Person")
     agent: Annotated[Name, refers_to("agents")] = ""
-    tokens: Annotated[int, Field(ge=1, le=MOST_TOKENS), BeforeValidator(read_count)] | None = None
+    tokens: Annotated[int, Field(ge=1, le=MOST_TOKENS), BeforeValidator(read_count)] | None = Field(None, description="Such as 500k or 20M.")
     cost: (
         Annotated[
             Decimal,
@@ -55,7 +56,7 @@ class BudgetEntry(Entry):
             PlainSerializer(float),
         ]
         | None
-    ) = None
+    ) = Field(None, description="In US dollars.")
 
     @model_validator(mode="after")
     def _limits_one_account(self) -> Self:
@@ -71,6 +72,7 @@ class BudgetEntry(Entry):
 class Budgets(Section[BudgetEntry, Budget]):
     key = "budgets"
     noun = "budget"
+    layout = layouts.BUDGETS
     spec = BudgetEntry
     table = Budget
 

@@ -6,15 +6,17 @@ from typing import Annotated
 from pydantic import Field
 
 from agents.config.tools import matches_any
+from approvals.config import layouts
 from approvals.models import Pause
 from signoff.teamfile.faults import Fault, quoted
 from signoff.teamfile.scope import Scope
 from signoff.teamfile.sections import Section
 from signoff.teamfile.specs import Entry
-from signoff.teamfile.values import Line
+from signoff.teamfile.values import Line, Name
 
 
 class PauseEntry(Entry):
+    name: Name = Field(title="Tool", description="A name, a pattern like crm_*, or * for all agents.")
     paused: bool = True
     reason: Annotated[Line, Field(max_length=500)] = ""
 
@@ -23,6 +25,7 @@ class Pauses(Section[PauseEntry, Pause]):
     key = "pauses"
     noun = "pause"
     prunable = False  # A routine deploy must not release a brake that someone pulled.
+    layout = layouts.PAUSES
     spec = PauseEntry
     table = Pause
 

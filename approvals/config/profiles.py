@@ -1,7 +1,8 @@
 """The ``profiles`` section of the team file. A rule says which profile it belongs to."""
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
+from approvals.config import layouts
 from approvals.models import Profile
 from approvals.policy.book import BUILT_IN_PROFILES
 from signoff.teamfile.faults import Faulty, quoted
@@ -11,7 +12,7 @@ from signoff.teamfile.values import Line
 
 
 class ProfileEntry(Entry):
-    description: Line = ""
+    description: Line = Field("", description="Shown to whoever puts a session under it.")
 
     @field_validator("name")
     @classmethod
@@ -26,5 +27,6 @@ class Profiles(Section[ProfileEntry, Profile]):
     noun = "profile"
     advice = "Declare it under `profiles:`."
     built_in = frozenset(BUILT_IN_PROFILES)
+    layout = layouts.PROFILES
     spec = ProfileEntry
     table = Profile

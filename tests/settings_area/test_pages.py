@@ -34,6 +34,23 @@ AWKWARD = """
         required_tool: ask_user
     rules:
       - {name: lines, tool: "*", when: "args.a > 1\\n&& args.b < 2", effect: deny}
+      - name: everything
+        tool: write_file
+        effect: ask
+        agent: "sup*"
+        groups: [finance]
+        origin: [task, user]
+        path: ["z/", "!z/a b", "*.env"]
+        profile: careful
+        after_untrusted: true
+        approvers: {users: [teammate, admin], count: 2}
+        remind_every: 1h
+        escalate: {after: 2h, to: finance}
+    profiles: [careful]
+    budgets:
+      - {name: each, per: day, user: "*", cost: 0.5, tokens: 2M}
+      - {name: one, per: turn, user: owner, agent: support, cost: 1000}
+    pauses: [{name: "ref*", paused: false}, {name: refund, reason: "<b>Why</b>"}]
 """
 
 

@@ -20,8 +20,9 @@ class Look:
     """What a field's type cannot tell the form."""
 
     empty: str = ""  # What it means to leave the field empty.
-    offers: str = ""  # A section, or "members", whose names are offered beside free text.
-    labels: Mapping[str, str] = field(default_factory=dict)  # For choices.
+    offers: str = ""  # A section, or "members", whose names are offered.
+    strict: bool = False  # Whether only those, and the labelled values, can be chosen.
+    labels: Mapping[str, str] = field(default_factory=dict)  # By value.
     ordered: bool = False
     code: bool = False
     tall: bool = False

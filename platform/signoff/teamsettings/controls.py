@@ -48,7 +48,7 @@ class Control:
     @property
     def is_closed(self) -> bool:
         """Whether only its choices will do."""
-        return bool(self.choices or self.source) and not self.look.offers
+        return self.look.strict if self.look.offers else bool(self.choices or self.source)
 
 
 def controls_of(spec: type[Spec], looks: Mapping[str, Look], under: str = "") -> list[Control]:
@@ -90,7 +90,7 @@ def _kind(field: FieldInfo, traits: list[Any], look: Look, *, nested: bool, clos
         return Kind.RANKING if look.ordered else Kind.LIST
     if bool in traits:
         return Kind.SWITCH if isinstance(field.default, bool) else Kind.SELECT
-    if closed and not look.offers:
+    if look.strict if look.offers else closed:
         return Kind.SELECT
     return Kind.TEXT if clean_text in traits and str.strip not in traits else Kind.LINE
 

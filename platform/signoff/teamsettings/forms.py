@@ -108,7 +108,8 @@ class EntryForm:
 
     def _input(self, control: Control) -> Input:
         children = [self._input(child) for child in control.children]
-        return Input(control, control.choices or self._names(control), children)
+        offered = control.choices or [*control.look.labels, *self._names(control)]
+        return Input(control, offered, children)
 
     def _names(self, control: Control) -> list[str]:
         if control.source == "members":

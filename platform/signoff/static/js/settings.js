@@ -9,3 +9,8 @@ document.addEventListener("change", ({ target }) => {
 document.addEventListener("focusin", ({ target }) => {
   if (target.matches("[data-select-all]")) target.select();
 });
+
+// A replay describes the form as it was. It must not seem to vouch for a later edit.
+document.addEventListener("input", ({ target }) => {
+  target.form?.querySelector("[data-outdated-by-input]")?.replaceChildren();
+});

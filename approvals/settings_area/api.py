@@ -1,0 +1,57 @@
+from typing import Any
+
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.shapes import show_time
+from approvals.budgets.standing import Standing, show_standing
+from approvals.models import Budget
+from approvals.replay import replay_rule
+from approvals.settings_area.spending import standings_for
+from signoff.api.views import ApiView, each
+from signoff.teamfile.entries import name_in, require_admin
+from signoff.teamsettings.api import OneEntry, SettingsView
+
+
+class Replay(SettingsView):
+    def post(self, request: Request, name: str) -> Response:
+        require_admin(self.member)
+        data = self.entry_named(name) if self.body else None
+        return Response(replay_rule(self.member, name_in({"name": name}), data))
+
+
+@csrf_exempt  # ``ApiView`` makes its own check.
+def replay_or_entry(request: HttpRequest, name: str) -> HttpResponseBase:
+    """A rule's own name may end in "/replay"."""
+    if request.method == "POST":
+        return Replay.as_view()(request, name=name)
+    return OneEntry.as_view()(request, key="rules", name=f"{name}/replay")
+
+
+class Budgets(ApiView):
+    def get(self, request: Request) -> Response:
+        found = standings_for(self.member)
+        rows = Budget.objects.filter(id__in=[budget.id for budget in found])
+        return self.page(rows, each(lambda budget: _budget_shape(budget, found[budget])))
+
+
+def _budget_shape(budget: Budget, standings: list[Standing]) -> dict[str, Any]:
+    return {
+        "name": budget.name,
+        "per": budget.per,
+        "user": budget.user or None,
+        "agent": budget.agent or None,
+        "limit": {"tokens": budget.tokens, "cost": float(budget.cost) if budget.cost else None},
+        "standings": [_standing_shape(standing) for standing in standings],
+    }
+
+
+def _standing_shape(standing: Standing) -> dict[str, Any]:
+    top_ups = [
+        {"tokens": given.tokens, "cost": float(given.cost), "at": show_time(given.created_at)}
+        for given in standing.top_ups
+    ]
+    return {**show_standing(standing), "top_ups": top_ups}
