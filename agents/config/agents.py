@@ -32,7 +32,9 @@ class AgentEntry(Entry):
         "", description="The system prompt. It may use {{user}}, {{team}} and {{time_zone}}."
     )
     reminder: Text = Field("", description="Added at the end of every request to the model.")
-    tools: Annotated[list[Annotated[Name, AfterValidator(_tool_or_glob)]], ONE_OR_MANY] = []
+    tools: Annotated[list[Annotated[Name, AfterValidator(_tool_or_glob)]], ONE_OR_MANY] = Field(
+        [], description="Tick them, or write patterns, one on each line. * stands for all tools."
+    )
     subagents: Annotated[list[Annotated[Name, refers_to("agents")]], ONE_OR_MANY] = Field(
         [], title="Sub-agents", description="The agents that it may delegate to."
     )

@@ -99,7 +99,7 @@ AGENTS = Layout(
         **dict.fromkeys(("name", "model", "deadline", "required_tool"), _HALF),
         **_sampling("The model's"),
         "instructions": Look(tall=True),
-        "tools": Look(offers="tools", empty="More by pattern, one on each line: crm_*"),
+        "tools": Look(offers="tools", empty="Patterns, such as crm_*"),
         "max_rounds": Look(empty="The site's limit", half=True),
         "summary_model": Look(empty="Its own model", half=True),
     },

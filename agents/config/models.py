@@ -16,7 +16,13 @@ from pydantic import (
 from agents.config import layouts
 from agents.models import LanguageModel
 from agents.providers.types import Api
-from signoff.teamfile.destinations import PRIVATE_HINT, PRIVATE_TITLE, SECRET_HINT, VARIABLE_HINT, Destinations
+from signoff.teamfile.destinations import (
+    PRIVATE_HINT,
+    PRIVATE_TITLE,
+    SECRET_HINT,
+    VARIABLE_HINT,
+    Destinations,
+)
 from signoff.teamfile.faults import Fault
 from signoff.teamfile.scope import Scope
 from signoff.teamfile.specs import Entry, Secret, Spec, refers_to

@@ -11,7 +11,13 @@ from agents.config import layouts
 from agents.models import HttpTool
 from agents.schemas import Schema
 from agents.toolbox import BUILT_IN_NAMES, RESERVED_NAMES
-from signoff.teamfile.destinations import PRIVATE_HINT, PRIVATE_TITLE, SECRET_HINT, VARIABLE_HINT, Destinations
+from signoff.teamfile.destinations import (
+    PRIVATE_HINT,
+    PRIVATE_TITLE,
+    SECRET_HINT,
+    VARIABLE_HINT,
+    Destinations,
+)
 from signoff.teamfile.faults import Faulty, Path, quoted
 from signoff.teamfile.specs import Entry, Secret
 from signoff.teamfile.values import Address, Duration, JsonObject, Name, Text, Variable
@@ -27,12 +33,28 @@ class ToolEntry(Entry):
     url: Address = Field(title="Address", description="The response's body is the result.")
     allow_private: bool | None = Field(None, title=PRIVATE_TITLE, description=PRIVATE_HINT)
     bearer_token: Secret = Field(None, description=SECRET_HINT)
-    bearer_token_env: Variable = Field("", title="Variable with the token", description=VARIABLE_HINT)
-    parameters: JsonObject = Field({"type": "object", "properties": {}}, description="A JSON Schema of the arguments.")
-    repeatable: bool = Field(False, title="Safe to repeat", description="After a crash, a call may run again with the same Idempotency-Key.")
+    bearer_token_env: Variable = Field(
+        "", title="Variable with the token", description=VARIABLE_HINT
+    )
+    parameters: JsonObject = Field(
+        {"type": "object", "properties": {}}, description="A JSON Schema of the arguments."
+    )
+    repeatable: bool = Field(
+        False,
+        title="Safe to repeat",
+        description="After a crash, a call may run again with the same Idempotency-Key.",
+    )
     parallel: bool = Field(False, title="May run beside other calls")
-    read_only: bool = Field(False, title="Changes nothing", description="It may run under the read-only profile, and its calls get no receipt.")
-    untrusted: bool = Field(False, title="Returns untrusted content", description="Such as mail or web pages. Rules can be stricter once a session has read it.")
+    read_only: bool = Field(
+        False,
+        title="Changes nothing",
+        description="It may run under the read-only profile, and its calls get no receipt.",
+    )
+    untrusted: bool = Field(
+        False,
+        title="Returns untrusted content",
+        description="Such as mail or web pages. Rules can be stricter once a session has read it.",
+    )
     timeout: Duration = Field(120, title="Longest call")
 
     @field_validator("name")

@@ -15,8 +15,8 @@ from pydantic import (
 )
 
 from agents.providers.pricing import is_listed
-from approvals.config import layouts
 from approvals.budgets.top_ups import MOST_COST, MOST_TOKENS
+from approvals.config import layouts
 from approvals.config.people import a_member
 from approvals.models import Budget, Period
 from signoff.teamfile.faults import Fault, Faulty, quoted
@@ -47,7 +47,9 @@ class BudgetEntry(Entry):
     per: Annotated[str, one_of(Period.values)] = Field(title="Period")
     user: Annotated[str, AfterValidator(_member_or_each)] = Field("", title="Person")
     agent: Annotated[Name, refers_to("agents")] = ""
-    tokens: Annotated[int, Field(ge=1, le=MOST_TOKENS), BeforeValidator(read_count)] | None = Field(None, description="Such as 500k or 20M.")
+    tokens: Annotated[int, Field(ge=1, le=MOST_TOKENS), BeforeValidator(read_count)] | None = Field(
+        None, description="Such as 500k or 20M."
+    )
     cost: (
         Annotated[
             Decimal,
@@ -81,6 +83,6 @@ class Budgets(Section[BudgetEntry, Budget]):
             if model.input_price is None and not is_listed(model.base_url, model.model):
                 reason = (
                     f"The price of the model {quoted(model.name)} is not known, so this limit "
-                    "cannot count it. Give it an input_price and an output_price."
+                    "cannot count it. Give the model its prices."
                 )
                 yield Fault(("cost",), reason)

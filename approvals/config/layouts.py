@@ -35,7 +35,7 @@ RULES = Layout(
         ),
     ),
     looks={
-        **dict.fromkeys(("name", "approvers.count"), _HALF),
+        **dict.fromkeys(("name", "approvers.group", "approvers.count"), _HALF),
         "effect": Look(labels={"ask": "Ask for approval"}, half=True),
         "tool": Look(offers="tools"),
         "when": Look(code=True, empty="Always"),
@@ -43,7 +43,6 @@ RULES = Layout(
         "profile": Look(empty="Any, or none", half=True),
         "origin": Look(labels={"user": "A person's message", "task": "A task's result"}),
         "path": Look(empty="Any"),
-        "approvers.group": _HALF,
         "approvers.users": Look(offers="members", strict=True),
         "remind_every": Look(empty="Never", half=True),
         "expires_after": Look(empty="The site's limit", half=True),
@@ -56,6 +55,7 @@ PROFILES = Layout(
     blurb="Stricter modes that a session can be put under. A rule says which one it belongs to.",
     icon="lock",
     heading="Approvals",
+    order=1,
     empty="One is built in: under read-only, only tools that change nothing may run.",
 )
 
@@ -90,6 +90,7 @@ PAUSES = Layout(
     blurb="Pause all agents, or one tool, at once. Nothing is lost: turns wait until you resume.",
     icon="pause",
     heading="Approvals",
+    order=2,
     removal="What waits on this pause goes on.",
     looks={"name": Look(offers="tools")},
 )

@@ -16,7 +16,9 @@ from signoff.teamfile.values import Line, Name
 
 
 class PauseEntry(Entry):
-    name: Name = Field(title="Tool", description="A name, a pattern like crm_*, or * for all agents.")
+    name: Name = Field(
+        title="Tool", description="A name, a pattern like crm_*, or * for all agents."
+    )
     paused: bool = True
     reason: Annotated[Line, Field(max_length=500)] = ""
 

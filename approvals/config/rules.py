@@ -49,9 +49,13 @@ def _path_pattern(text: str) -> str:
 
 class Approvers(Spec):
     group: KnownGroup | None = None
-    users: Annotated[list[Username], ONE_OR_MANY, Field(max_length=100)] = Field([], title="People", description="They may approve, as may anyone in the group.")
+    users: Annotated[list[Username], ONE_OR_MANY, Field(max_length=100)] = Field(
+        [], title="People", description="They may approve, as may anyone in the group."
+    )
     count: Annotated[Count, Field(le=100)] = Field(1, title="Approvals needed")
-    exclude_requester: bool = Field(False, title="The requester may not approve", description="Not even if they are an admin.")
+    exclude_requester: bool = Field(
+        False, title="The requester may not approve", description="Not even if they are an admin."
+    )
 
     @model_validator(mode="wrap")
     @classmethod
@@ -71,22 +75,38 @@ class Escalation(Spec):
 class RuleEntry(Entry):
     name: Name = Field(description="Shown on approvals and receipts.")
     tool: Name = Field(description="A name, or a pattern such as crm_* or *.")
-    agent: Annotated[Name, AfterValidator(_agent_or_glob)] = Field("", description="A name or a pattern.")
+    agent: Annotated[Name, AfterValidator(_agent_or_glob)] = Field(
+        "", description="A name or a pattern."
+    )
     groups: Annotated[list[KnownGroup], ONE_OR_MANY] = Field([], title="Only for people in")
-    origin: Annotated[list[Annotated[str, one_of(Turn.Origin.values)]], ONE_OR_MANY] = Field([], title="Only in turns started by")
+    origin: Annotated[list[Annotated[str, one_of(Turn.Origin.values)]], ONE_OR_MANY] = Field(
+        [], title="Only in turns started by"
+    )
     path: Annotated[
         list[Annotated[Line, Field(max_length=200), AfterValidator(_path_pattern)]],
         ONE_OR_MANY,
         Field(max_length=50),
-    ] = Field([], title="Workspace paths", description="One pattern on each line, as in .gitignore: reports/ or *.env.")
-    when: Annotated[Line, Field(max_length=2000), AfterValidator(check_condition)] = Field("", title="Condition", description="In CEL, over the arguments: args.amount > 100")
+    ] = Field(
+        [],
+        title="Workspace paths",
+        description="One pattern on each line, as in .gitignore: reports/ or *.env.",
+    )
+    when: Annotated[Line, Field(max_length=2000), AfterValidator(check_condition)] = Field(
+        "", title="Condition", description="In CEL, over the arguments: args.amount > 100"
+    )
     effect: Annotated[str, one_of(Effect.values)]
     profile: Annotated[Name, refers_to("profiles")] = Field("", title="Session profile")
-    after_untrusted: bool = Field(False, title="Only once the session has read untrusted content", description="Such as the result of a tool that is marked as untrusted.")
+    after_untrusted: bool = Field(
+        False,
+        title="Only once the session has read untrusted content",
+        description="Such as the result of a tool that is marked as untrusted.",
+    )
     approvers: Approvers | None = None
     remind_every: Duration | None = Field(None, description="Such as 30m or 4h.")
     escalate: Escalation | None = Field(None, description="Lets a second group decide too.")
-    expires_after: Duration | None = Field(None, description="The call is then denied, and the turn goes on.")
+    expires_after: Duration | None = Field(
+        None, description="The call is then denied, and the turn goes on."
+    )
 
     @field_validator("approvers", "remind_every", "escalate", "expires_after")
     @classmethod

@@ -36,9 +36,9 @@ def rule_sentence(rule: Rule) -> SafeString:
     subject = "Any call" if rule.tool == "*" else format_html("A call to {}", _code(rule.tool))
     asks = rule.effect == Effect.ASK
     outcome = f"needs {rule.terms.description}" if asks else _OUTCOMES[rule.effect]
-    conditions = format_html_join(
-        "", " {} {}", (("and" if i else "if", each) for i, each in enumerate(_conditions(rule)))
-    )
+    clauses = list(_conditions(rule))
+    joints = [" if", *[","] * (len(clauses) - 2), " and"]
+    conditions = format_html_join("", "{} {}", zip(joints, clauses, strict=False))
     return format_html("{} <strong>{}</strong>{}.", subject, outcome, conditions)
 
 
@@ -94,7 +94,9 @@ def _meters(standing: Standing) -> Iterator[Meter]:
     if budget.cost and (limit := standing.cost_limit):
         notes = [f"Includes {dollars(limit - budget.cost)} of top-ups."] * (limit > budget.cost)
         if used.unpriced:
-            calls = "1 model call has" if used.unpriced == 1 else f"{used.unpriced:,} model calls have"
+            calls = (
+                "1 model call has" if used.unpriced == 1 else f"{used.unpriced:,} model calls have"
+            )
             notes.append(f"{calls} no known price.")
         text = f"{_spent(used.cost, used.unpriced)} of {dollars(limit)}"
         yield Meter(who, float(used.cost / limit), text, " ".join(notes))

@@ -23,7 +23,9 @@ class Stale(Problem):
 
 def version_of(*content: Any) -> str:
     """Keyed, because the content may include a secret that a plain hash would let people guess."""
-    return salted_hmac(__name__, dumps(content, default=asdict), algorithm="sha256").hexdigest()[:24]
+    return salted_hmac(__name__, dumps(content, default=asdict), algorithm="sha256").hexdigest()[
+        :24
+    ]
 
 
 def require_version(expected: str | None, current: str | None, what: str) -> None:

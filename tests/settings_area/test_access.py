@@ -66,7 +66,9 @@ def test_no_route_is_left_out():
 def test_admins_change_auditors_read_and_others_do_neither(through, cast, request):
     apply(ACME)
     client_for = request.getfixturevalue(through)
-    root, routes, nobody = ("/api/v1/", API, 401) if through == "api" else ("/settings", PAGES, "sign in")
+    root, routes, nobody = (
+        ("/api/v1/", API, 401) if through == "api" else ("/settings", PAGES, "sign in")
+    )
     admin, auditor, outsider = zip(*(expected for *_, expected in routes), strict=True)
     clients = {member: client_for(member) for member in (cast.owner, cast.auditor, cast.outsider)}
     recorded = Entry.objects.filter(team_id=cast.team.id).count()

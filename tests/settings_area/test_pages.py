@@ -110,7 +110,19 @@ def test_all_faults_stand_beside_their_fields_and_nothing_typed_is_lost(admin):
 
     assert again.post(mended | {"parameters": ""}).url == "/settings/tools"
     tool = HttpTool.objects.get(name="find")
-    assert (tool.description, tool.timeout_seconds, tool.repeatable) == ("Finds\nan order.", 60, True)
+    assert (tool.description, tool.timeout_seconds, tool.repeatable) == (
+        "Finds\nan order.",
+        60,
+        True,
+    )
+
+
+def test_lists_whose_order_matters_can_be_reordered(admin, cast):
+    apply(AWKWARD)
+    edit(admin, "rules", "everything").post({"path": "!z/a b\r\nz/"})
+    edit(admin, "models", "../<b>x</b>?a&b").post({"fallbacks": ["y", "", "z"]})
+    assert stored_entries(cast.team, "rules")["everything"]["path"] == ["!z/a b", "z/"]
+    assert LanguageModel.objects.get(name__contains="<b>").fallbacks == ["y", "z"]
 
 
 def test_a_nested_fault_opens_its_fold(admin):

@@ -41,9 +41,9 @@ def test_a_rule_reads_as_a_sentence_with_its_warnings(cast, signed_in):
         "A call to refund runs without asking.",
         "A call to refund needs 2 approvals from finance other than the requester if args.amount "
         "> 100. Expires after 4h Nobody could satisfy this",
-        "Any call is refused if the agent is support and the user is in finance and a task started "
-        "the turn and the session is under the profile read-only and the session has read "
-        'untrusted content and the path matches *.env, keys/ and args.path != "<b>".',
+        "Any call is refused if the agent is support, the user is in finance, a task started "
+        "the turn, the session is under the profile read-only, the session has read "
+        'untrusted content, the path matches *.env, keys/ and args.path != "<b>".',
         '"refnd" matches no tool. Did you mean "refund"?',
     ):
         assert sentence in page

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from signoff.accounts.links import create_password_link
 from signoff.accounts.members import checked_username, record_membership, standing_of
 from signoff.accounts.models import Group, Member, OneTimeLink, Role, User
-from signoff.errors import Conflict, Invalid, NotFound
+from signoff.errors import Conflict, Forbidden, Invalid, NotFound
 from signoff.teamfile.editing import require_reader
 from signoff.teamfile.entries import lock_team, name_in, require_admin
 from signoff.teamfile.faults import Fault, quoted
@@ -104,9 +104,10 @@ def is_last_admin(member: Member) -> bool:
 
 def _lock_as(admin: Member) -> None:
     """An admin who was demoted while they waited for the lock is one no longer."""
+    require_admin(admin)
     lock_team(admin.team)
-    current = Member.objects.select_related("user").filter(id=admin.id).first()
-    require_admin(current or Member(role=Role.MEMBER))
+    if not Member.objects.filter(id=admin.id, role=Role.ADMIN).exists():
+        raise Forbidden("admins_only", "You are no longer an admin of this team.")
 
 
 def _claim(admin: Member, username: str, version: str | None) -> Member:

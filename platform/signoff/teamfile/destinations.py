@@ -11,7 +11,7 @@ from signoff.teamfile.sections import EntryT, RowT, Section
 
 PRIVATE_TITLE = "May lead into a private network"
 PRIVATE_HINT = "Automatic means yes for an address that the operator set."
-SECRET_HINT = "Stored encrypted, and never shown again. A new address needs it anew."
+SECRET_HINT = "Stored encrypted, and never shown again. Changing the address removes it."
 VARIABLE_HINT = "Instead of storing the secret: an environment variable of the server."
 
 

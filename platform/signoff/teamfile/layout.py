@@ -36,6 +36,7 @@ class Layout:
     blurb: str = ""
     icon: str = "circle"
     heading: str = "Team"  # Where it stands in the navigation.
+    order: int = 0  # Under its heading.
     empty: str = ""  # Shown while the section has no entries.
     removal: str = ""  # What else happens when an entry is removed.
     parts: tuple[Part, ...] = ()

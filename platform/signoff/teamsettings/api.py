@@ -22,7 +22,9 @@ class SettingsView(ApiView):
     @property
     def expected_version(self) -> str | None:
         # A proxy that compresses an answer marks its ETag as weak.
-        return self.request.headers.get("If-Match", "").strip().removeprefix("W/").strip('"') or None
+        return (
+            self.request.headers.get("If-Match", "").strip().removeprefix("W/").strip('"') or None
+        )
 
     def entry_named(self, name: str) -> dict[str, Any]:
         """The body, which need not repeat the name in the address."""
@@ -32,15 +34,20 @@ class SettingsView(ApiView):
             raise Refused([Fault(("name",), reason)])
         return data
 
-    @contextmanager
-    def unless_dry_run(self) -> Iterator[None]:
-        """A dry run does all the work, so it cannot differ from the real one."""
+    @property
+    def is_dry_run(self) -> bool:
         given = self.request.query_params.get("dry_run", "false").strip().lower()
         if given not in ("true", "false", "1", "0"):
             raise Invalid("invalid_parameter", "dry_run: Use true or false.", field="dry_run")
+        return given in ("true", "1")
+
+    @contextmanager
+    def unless_dry_run(self) -> Iterator[None]:
+        """A dry run does all the work, so it cannot differ from the real one."""
+        is_dry_run = self.is_dry_run
         with transaction.atomic():
             yield
-            transaction.set_rollback(given in ("true", "1"))
+            transaction.set_rollback(is_dry_run)
 
 
 class Entries(SettingsView):
@@ -86,7 +93,8 @@ class Members(SettingsView):
         site_url = request.build_absolute_uri("/")
         with self.unless_dry_run():
             added, link = roster.admit(self.member, site_url=site_url, **self.parse(NewMember))
-            return _versioned(_member_shape(added) | {"password_link": link}, 201)
+            shape = _member_shape(added) | {"password_link": None if self.is_dry_run else link}
+            return _versioned(shape, 201)
 
 
 class OneMember(SettingsView):

@@ -51,7 +51,7 @@ class EntryForm:
             each.has_secret = bool(stored and name in stored.secrets)
             each.fixed = bool(stored and name == "name")
             if posted is not None and not each.fixed:
-                self._receive(each, posted)
+                each.receive(posted)
         if stored and posted is None:
             for place, message in self._placed(stored.warnings):
                 (place or self.inputs["name"]).warnings.append(message)
@@ -96,15 +96,6 @@ class EntryForm:
             and each.id in own
             and _content(each) != _content(own[each.id])
         ]
-
-    def _receive(self, each: Input, posted: QueryDict) -> None:
-        """Checkboxes come back in the page's order, which must not pass for a change."""
-        before = {leaf.id: leaf.values for leaf in each.walk()}
-        each.receive(posted)
-        for leaf in each.walk():
-            if leaf.control.kind is Kind.LIST:
-                rank = {value: index for index, value in enumerate(before[leaf.id])}
-                leaf.values.sort(key=lambda value: rank.get(value, len(rank)))  # noqa: B023
 
     def _input(self, control: Control) -> Input:
         children = [self._input(child) for child in control.children]

@@ -41,18 +41,26 @@ class Input:
         elif control.kind is Kind.JSON:
             self.values = [json.dumps(value, indent=2, ensure_ascii=False)]
         else:
-            self.values = [_as_text(item) for item in (value if control.kind in _LISTS else [value])]
+            self.values = [
+                _as_text(item) for item in (value if control.kind in _LISTS else [value])
+            ]
 
     def receive(self, posted: QueryDict) -> None:
         name = self.control.name
         # A browser sends every line end as CRLF.
-        self.values = [clean_text(text).replace("\r\n", "\n") for text in posted.getlist(name)]
-        if self.control.kind in _LISTS:
-            lines = (line.strip() for text in self.values for line in text.split("\n"))
-            self.values = list(dict.fromkeys(filter(None, lines)))
+        texts = [clean_text(text).replace("\r\n", "\n") for text in posted.getlist(name)]
+        self.values = self._items(texts) if self.control.kind in _LISTS else texts
         self.clears_secret = f"{name}:clear" in posted
         for child in self.children:
             child.receive(posted)
+
+    def _items(self, texts: list[str]) -> list[str]:
+        items = [line.strip() for text in texts for line in text.split("\n") if line.strip()]
+        if self.control.kind is Kind.LIST and self.offered:
+            # Checkboxes come back in the page's order, which must not pass for a change.
+            rank = {value: index for index, value in enumerate(self.values)}
+            return sorted(dict.fromkeys(items), key=lambda item: rank.get(item, len(rank)))
+        return items
 
     def read(self) -> Any:
         """The value for an entry, or None for its default. Bad JSON raises ``ValueError``."""

@@ -31,4 +31,6 @@ def members_place() -> Place:
 
 def places() -> list[Place]:
     found = [members_place(), *map(place_of, sections().values())]
-    return sorted(found, key=lambda place: HEADINGS.index(place.layout.heading))
+    return sorted(
+        found, key=lambda place: (HEADINGS.index(place.layout.heading), place.layout.order)
+    )
