@@ -128,7 +128,8 @@ def test_lists_whose_order_matters_can_be_reordered(admin, cast):
 def test_a_nested_fault_opens_its_fold(admin):
     again = edit(admin, "models", "main").refused({"prices.input": "$3"})
     assert again.invalid == {"prices.output"}
-    assert ["open" in found for tag, found in Html(again.source).elements if tag == "details"][0]
+    folds = ["open" in found for tag, found in Html(again.source).elements if tag == "details"]
+    assert folds == [True, False, False, False]
 
 
 def test_a_warning_shows_after_saving_in_the_list_and_in_the_form(admin):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache, cached_property
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from django.utils.module_loading import import_string
 
@@ -77,7 +77,7 @@ class Section(Generic[EntryT, RowT]):
         return self.entry(row).model_dump(mode="json")
 
     def entry(self, row: RowT) -> EntryT:
-        return self.spec.model_construct(**self.read(row))
+        return cast(EntryT, self.spec.model_construct(**self.read(row)))
 
     @cached_property
     def _columns(self) -> dict[str, str]:
