@@ -23,6 +23,9 @@ class Occasion(models.TextChoices):
     TEST = "test", "Test"
 
 
+REQUEST_EVENTS = frozenset(Occasion.values) - {Occasion.WARNING, Occasion.TEST}
+
+
 class Channel(TeamSetting):
     """A chat room or another receiver that Apprise can reach."""
 
@@ -64,6 +67,11 @@ class Delivery(Outgoing):
 
     class Meta(Outgoing.Meta):
         indexes = [*Outgoing.Meta.indexes, models.Index(fields=["team", "id"], name="delivery_log")]
+
+    @property
+    def is_under_way(self) -> bool:
+        """Its first attempt has not ended, so a page that shows it is about to be out of date."""
+        return self.status == self.Status.PENDING and not self.reason
 
 
 class Announcement(models.Model):

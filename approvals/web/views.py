@@ -9,6 +9,7 @@ from approvals.access import access_request, requests_of
 from approvals.models import Request, Vote
 from approvals.web.cards import cards_of
 from approvals.web.inbox import pending_page, settled_page
+from approvals.web.linked import in_its_team
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
 from signoff.errors import Invalid, NotFound
@@ -28,6 +29,7 @@ def inbox(request: HttpRequest, member: Member, settled: bool = False) -> HttpRe
 @never_cache
 @require_safe
 @member_required
+@in_its_team
 def one_request(request: HttpRequest, member: Member, request_id: str) -> HttpResponse:
     cards = cards_of(member, requests_of(member).filter(id=parse_id(request_id, "request")))
     if not cards:

@@ -6,18 +6,15 @@ the address that it was saved with.
 
 import asyncio
 import socket
-from contextlib import suppress
-from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
 import aiohttp
 from aiohttp.abc import ResolveResult
 from yarl import URL
 
+from signoff.addresses import is_private
+
 # On every request that an agent causes. Signoff's own API refuses those that carry it.
 AGENT_HEADER = "Signoff-Agent"
-
-# IPv6 addresses that stand for the IPv4 address in their last 32 bits.
-_WRAPS_IPV4 = tuple(map(IPv6Network, ("::/96", "::ffff:0:0/96", "64:ff9b::/96")))
 
 _clients: dict[tuple[asyncio.AbstractEventLoop, bool], aiohttp.ClientSession] = {}
 
@@ -57,7 +54,7 @@ async def close_clients() -> None:
 def names_private_address(url: str) -> bool:
     """Whether the URL is private on its face. Names are resolved only when a request is made."""
     try:
-        return _is_private(URL(url.strip()).raw_host or "")
+        return is_private(URL(url.strip()).raw_host or "")
     except ValueError:
         return False
 
@@ -69,7 +66,7 @@ class _PublicResolver(aiohttp.ThreadedResolver):
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
     ) -> list[ResolveResult]:
         results = await super().resolve(host, port, family)
-        if any(_is_private(result["host"]) for result in results):
+        if any(is_private(result["host"]) for result in results):
             raise PrivateAddress(host)
         return results
 
@@ -79,28 +76,6 @@ async def _refuse_private_literal(
 ) -> aiohttp.ClientResponse:
     """aiohttp does not show literal addresses to the resolver."""
     host = request.url.raw_host or ""
-    if _is_private(host):
+    if is_private(host):
         raise PrivateAddress(host)
     return await send(request)
-
-
-def _is_private(host: str) -> bool:
-    host = host.rstrip(".").lower()
-    address = _literal(host)
-    if address is None:
-        return host.rpartition(".")[2] == "localhost"
-    if isinstance(address, IPv6Address):
-        if any(address in network for network in _WRAPS_IPV4):
-            address = IPv4Address(address.packed[-4:])
-        elif address.is_site_local:
-            return True
-        else:
-            address = address.sixtofour or address
-    return not address.is_global or address.is_multicast or address.is_reserved
-
-
-def _literal(host: str) -> IPv4Address | IPv6Address | None:
-    with suppress(OSError, ValueError):
-        # inet_aton also reads the old spellings, such as 127.1 and 0x7f000001.
-        return ip_address(host if ":" in host else socket.inet_aton(host))
-    return None

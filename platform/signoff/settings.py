@@ -29,15 +29,24 @@ DATABASE_THREADS = 4  # The kernel's threads. Each keeps one connection.
 WORKER_CAPACITY = 250  # Sessions that one process runs at once. One user can have 200 of them.
 # How long running tools may take to finish when a process stops.
 DRAIN_SECONDS: float = _environment.drain_seconds
-EVENT_LISTENERS = ["approvals.feeds.announce_to_inboxes"]
+EVENT_LISTENERS = [
+    "approvals.notifications.listener.notify_of_requests",
+    "approvals.feeds.announce_to_inboxes",
+]
 AGENTS_GATE = "approvals.gate.RuleGate"
-SERVICES = ["agents.kernel.service.KernelService"]
+# They stop in reverse order, so notices go out while the kernel drains.
+SERVICES = ["approvals.notifications.sending.Notifier", "agents.kernel.service.KernelService"]
 
 # Operations
 
 METRICS_TOKEN: str = _environment.metrics_token  # "" while metrics are off.
 WORKER_ADDRESS: tuple[str, int] | None = _environment.worker_address
-DOCTOR_CHECKS = ["agents.doctor.check_models", "agents.doctor.check_tools"]
+DOCTOR_CHECKS = [
+    "agents.doctor.check_models",
+    "agents.doctor.check_tools",
+    "approvals.notifications.doctor.check_email",
+    "approvals.notifications.doctor.check_channels",
+]
 # Each module declares its metrics, and has ``site_gauges()`` to read some from the database.
 METRIC_MODULES = ["agents.telemetry.metrics", "approvals.metrics"]
 TELEMETRY_SINKS: list[str] = []

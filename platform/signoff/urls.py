@@ -14,6 +14,10 @@ urlpatterns = [
     path("", include("agents.web.urls")),
     path("", include("approvals.web.urls")),
     path("", include("signoff.teamsettings.urls")),
+    path("api/v1/", include("approvals.notifications.api")),
+    path("", include("agents.web.urls")),
+    path("", include("approvals.web.urls")),
+    path("", include("approvals.notifications.pages")),
 ]
 
 handler400 = handler403 = handler404 = views.refused

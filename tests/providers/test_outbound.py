@@ -46,7 +46,7 @@ def test_an_operator_s_open_connection_is_not_lent_to_others(server, named_url):
 
 
 def test_an_address_judged_public_is_reached(named_url, monkeypatch):
-    monkeypatch.setattr(outbound, "_is_private", lambda host: False)
+    monkeypatch.setattr(outbound, "is_private", lambda host: False)
 
     assert run(post(named_url, allow_private=False)) == "ok"
 

@@ -13,10 +13,12 @@ from django.db import transaction
 from signoff.accounts.models import Group, Member, Role, Team, User
 from signoff.audit import trail
 from signoff.errors import Invalid
+from signoff.mail_settings import plain_address
 from signoff.text import clean_text, shorten
 
 _NAME_CHARACTERS = 150
 _NAME = re.compile(r"\w[\w .-]{0,63}")
+_NAMED_ADDRESS = re.compile(r"[^<>@\r\n]*<([^<>]+)>")
 _USERNAME = re.compile(r"\w[\w.@+-]{0,149}")
 
 
@@ -46,6 +48,18 @@ def checked_username(text: str) -> str:
     return username
 
 
+def checked_email(text: str) -> str:
+    """Takes an address as it is copied from a mail program. Nothing at all removes it."""
+    typed = "".join(c for c in text[:1000] if unicodedata.category(c) != "Cf").strip()
+    if named := _NAMED_ADDRESS.fullmatch(typed):
+        typed = named[1].strip()
+    address = plain_address(typed.removeprefix("mailto:")) if typed else ""
+    if address is None:
+        detail = f"{shorten(text, 80)!r} is not one email address, such as ada@example.com."
+        raise Invalid("invalid_email", detail, field="email")
+    return address
+
+
 @transaction.atomic
 def add_member(
     username: str,
@@ -56,6 +70,7 @@ def add_member(
     operator: bool = False,
     name: str | None = None,
     time_zone: str | None = None,
+    email: str | None = None,
 ) -> Member:
     """Create whichever of the user, team and groups are new. A new user has no password.
 
@@ -71,6 +86,8 @@ def add_member(
         user.first_name = _checked_display_name(name)
     if time_zone is not None:
         user.time_zone = _checked_time_zone(time_zone)
+    if email is not None:
+        user.email = checked_email(email)
     user.save()  # Its lock also keeps two additions of one user apart.
     team, founded = Team.objects.get_or_create(name=checked_name(team_name, "team"))
     made = [("team", team.name)] if founded else []

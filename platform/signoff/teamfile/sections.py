@@ -22,6 +22,7 @@ SECTIONS = (
     "approvals.config.rules.Rules",
     "approvals.config.budgets.Budgets",
     "approvals.config.pauses.Pauses",
+    "approvals.notifications.config.Channels",
 )
 
 EntryT = TypeVar("EntryT", bound=Entry)

@@ -49,6 +49,12 @@ def revealed(text: str) -> SafeString:
     return mark_safe(_BEYOND_PLAIN.sub(_reveal, escape(text)))
 
 
+def spelled_out(text: str) -> str:
+    """For plain text: the same characters are named, and so are line breaks."""
+    named = (c if _is_visible(c) else f"⟨U+{ord(c):04X}⟩" for c in text)
+    return "".join(named)
+
+
 @register.simple_tag
 def list_arguments(arguments: Mapping[str, Any], whole: bool = False) -> Arguments:
     rows: list[Argument] = []
@@ -78,6 +84,10 @@ def _as_text(value: Any, indent: int | None = None) -> str:
 
 def _reveal(match: re.Match[str]) -> str:
     character = match[0]
-    if character.isprintable() and not _BLANK.match(character):
+    if _is_visible(character):
         return character
     return f'<mark class="invisible">U+{ord(character):04X}</mark>'
+
+
+def _is_visible(character: str) -> bool:
+    return character.isprintable() and not _BLANK.match(character)

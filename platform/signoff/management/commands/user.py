@@ -27,6 +27,7 @@ class Command(SignoffCommand):
         add.add_argument("--group", action="append", default=[], help="May be given several times.")
         add.add_argument("--name", help="What agents and pages call them, if not the username.")
         add.add_argument("--time-zone", help="Such as Europe/Oslo. Agents are given their date.")
+        add.add_argument("--email", help="Where they are told of what waits in their inbox.")
         add.add_argument("--operator", action="store_true", help="Let them manage the whole site.")
         add.add_argument(
             "--password-stdin",
@@ -45,6 +46,7 @@ class Command(SignoffCommand):
             operator=options["operator"],
             name=options["name"],
             time_zone=options["time_zone"],
+            email=options["email"],
         )
         user = member.user
         if password:

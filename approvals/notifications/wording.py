@@ -1,0 +1,94 @@
+"""What a notice says. Every line is bounded, and holds no line break or invisible character."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+
+from approvals.models import Request
+from approvals.notifications.models import Delivery, Occasion
+from signoff.templatetags.exact import spelled_out
+from signoff.text import shorten
+
+# Together they stay under the 2,000 characters of a Discord message.
+_SUBJECT_CHARACTERS = 150
+_LINE_CHARACTERS = 240
+_ARGUMENT_CHARACTERS = 120
+_ARGUMENTS = 6
+_QUESTION_CHARACTERS = 1000
+
+_SUBJECTS: dict[str, str] = {
+    Occasion.REQUESTED: "Approval needed: {tool} for {who}",
+    Occasion.EDITED: "Edited, approval needed again: {tool} for {who}",
+    Occasion.REMINDED: "Still waiting for approval: {tool} for {who}",
+    Occasion.ESCALATED: "Escalated for approval: {tool} for {who}",
+    Occasion.QUESTION: "An agent has a question for {who}",
+    Occasion.UNKNOWN: "Outcome unknown: {tool} for {who}",
+    Occasion.TOP_UP: "A budget is used up, and turns are waiting",
+}
+
+
+@dataclass(frozen=True)
+class Notice:
+    subject: str
+    lines: list[str]
+    link: str  # Empty while the site has no public URL.
+    details: list[str]
+
+
+def stored_notice(delivery: Delivery) -> Notice:
+    lines = [*delivery.text.splitlines()[:5], f"Team: {delivery.team.name}"]
+    return _notice(delivery.subject, lines, delivery.path)
+
+
+def request_notice(delivery: Delivery, request: Request, *, in_detail: bool) -> Notice:
+    tool = request.call.tool if request.call else ""
+    subject = _SUBJECTS[delivery.event].format(tool=tool, who=request.requester.username)
+    path = reverse("request", args=[request.id])
+    details = _details(request, in_private=delivery.user_id is not None) if in_detail else ()
+    return _notice(subject, _facts(request, delivery.team.name), path, details)
+
+
+def _facts(request: Request, team: str) -> Iterator[str]:
+    yield f"Agent: {' → '.join(request.agent_path)}, in the team {team}"
+    if request.kind == Request.Kind.APPROVAL:
+        yield f"Needs: {request.needs}"
+    elif request.kind == Request.Kind.UNKNOWN:
+        yield "The call may or may not have run. Please check, and record what happened."
+    elif request.kind == Request.Kind.TOP_UP:
+        yield request.budget["description"]
+    if request.expires_at:
+        yield f"Expires: {request.expires_at:%d %b %Y, %H:%M} UTC"
+
+
+def _details(request: Request, *, in_private: bool) -> Iterable[str]:
+    if request.kind in (Request.Kind.APPROVAL, Request.Kind.UNKNOWN):
+        return _arguments(request.arguments)
+    if request.kind == Request.Kind.QUESTION and in_private:
+        return [_line(f"Question: {request.arguments['question']}", _QUESTION_CHARACTERS)]
+    return ()
+
+
+def _arguments(arguments: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in islice(arguments.items(), _ARGUMENTS):
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        yield _line(f"• {name}: {text}", _ARGUMENT_CHARACTERS)
+    if len(arguments) > _ARGUMENTS:
+        yield f"• and {len(arguments) - _ARGUMENTS} more"
+
+
+def _notice(subject: str, lines: Iterable[str], path: str, details: Iterable[str] = ()) -> Notice:
+    return Notice(
+        subject=_line(subject, _SUBJECT_CHARACTERS),
+        lines=[_line(line, _LINE_CHARACTERS) for line in lines],
+        link=settings.PUBLIC_URL and settings.PUBLIC_URL + path,
+        details=list(details),
+    )
+
+
+def _line(text: str, length: int) -> str:
+    return shorten(spelled_out(text[: length + 1]), length)

@@ -1,0 +1,83 @@
+from django.utils import timezone
+
+from agents.models import Runner
+from approvals.models import Request, Requirement
+from approvals.notifications.models import Delivery
+from signoff.teamfile.entries import save_entry
+from tests.notifications.conftest import add_channel, drain, log, person
+from tests.notifications.test_mail import ask_for_refund
+from tests.scripted import call, say
+
+
+def test_an_edit_a_reminder_an_escalation_and_an_unknown_outcome_each_reach_their_people(
+    world, mailbox, receiver
+):
+    ada, _ = person("ada", groups=["finance"]), person("max", groups=["managers"])
+    person("owner")
+    timers = {"remind_every": "1h", "escalate": {"after": "2h", "to": "managers"}}
+    rule = {"name": "slow", "tool": "refund", "effect": "ask", "approvers": "finance"}
+    world.configure(rules=[rule | timers])
+    add_channel(world.cast, "bosses", f"json://{receiver.host}/", groups="managers")
+    chat, approval = ask_for_refund(world)
+
+    def bring_forward(rows, column, event):
+        chat.waiting()
+        rows.update(**{column: (now := timezone.now())})
+        Request.objects.update(due_at=now)
+        Runner.objects.update(due_at=now)
+        world.kernel.restart()
+        chat.event(event)
+
+    edit = {"arguments": {"amount": 9}, "digest": approval["digest"]}
+    world.post(f"approvals/{approval['id']}/edit", edit, ada)
+    bring_forward(Request.objects, "remind_at", "approval.reminded")
+    bring_forward(Requirement.objects, "escalate_at", "approval.escalated")
+    world.server.tool("notify", drop=True)
+    world.server.script(call("notify", {}), say("Unsure."))
+    world.chat().ask()
+
+    assert sorted((event, name) for name, event, _ in log()) == [
+        ("approval.edited", "ada"),
+        ("approval.escalated", "ada"),
+        ("approval.escalated", "bosses"),
+        ("approval.escalated", "max"),
+        ("approval.reminded", "ada"),
+        ("approval.requested", "ada"),
+        ("unknown.reported", "owner"),
+    ]
+    Delivery.objects.filter(user=None).delete()
+    drain(world.kernel)
+    assert {mail["Subject"].partition(":")[0] for mail in mailbox.mails} == {
+        "Approval needed",
+        "Edited, approval needed again",
+        "Still waiting for approval",
+        "Escalated for approval",
+        "Outcome unknown",
+    }
+
+
+def test_turns_that_wait_for_one_budget_are_announced_once(world, mailbox):
+    def wait_at_the_limit():
+        (chat := world.chat()).send()
+        chat.waiting()
+        return chat
+
+    person("admin"), person("owner")
+    budget = {"name": "daily", "per": "day", "tokens": 1}
+    save_entry(world.cast.admin, "budgets", budget, as_operator=False)
+    world.server.script(say("That was all."))
+    world.chat().ask()
+    first, second = wait_at_the_limit(), wait_at_the_limit()
+    first.cancel()
+
+    drain(world.kernel)
+
+    (mail,) = mailbox.mails
+    assert mail["To"] == "admin@acme.test"
+    assert f"/inbox/{second.pending('top-ups')[0]['id']}" in mail.get_content()
+    assert "(budget daily)" in mail.get_content()
+    third = wait_at_the_limit()
+    assert len(log()) == 1
+    second.cancel(), third.cancel()
+    wait_at_the_limit()
+    assert len(log()) == 2
