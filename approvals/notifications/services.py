@@ -70,7 +70,7 @@ def _parse(url: str) -> dict[str, Any]:
     from apprise.plugins import url_to_dict
 
     try:
-        parts: dict[str, Any] | None = None if " " in url else url_to_dict(url)
+        parts: dict[str, Any] | None = None if " " in url else url_to_dict(url)  # type: ignore[no-untyped-call]
     except Exception:  # Each service has a parser of its own, and they raise what they like.
         parts = None
     if not parts:

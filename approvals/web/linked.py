@@ -4,10 +4,9 @@ from collections.abc import Callable
 from functools import wraps
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 
 from approvals.access import visible_requests
-from signoff.accounts.access import choose_team, memberships
+from signoff.accounts.access import choose_team, memberships, require_member
 from signoff.accounts.models import Member
 from signoff.errors import NotFound
 from signoff.ids import parse_id
@@ -27,7 +26,7 @@ def in_its_team(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
             for other in others:
                 if other != member and visible_requests(other).filter(id=wanted).exists():
                     choose_team(member.user, request.session, str(other.team_id))
-                    return redirect("request", wanted)
+                    return view(request, require_member(request), request_id)
             raise
 
     return wrapper

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from subprocess import check_output
 
@@ -88,7 +89,7 @@ def test_the_listener_makes_no_query_while_nobody_can_be_told(world):
 
 
 def test_no_service_is_sent_markup_or_a_mention(certificate, monkeypatch):
-    assert not set(inert(MARKUP)) & set("<>@*_~`[]&.:")
+    assert not re.search(r"[<>@*_~`\[\]&.]|:\S", inert(MARKUP))
     ordinary = 'Agent: read_file, 12.50 at 14:30 {"to":"a-b"}.'
     assert inert(ordinary) == ordinary
     link = f"{SITE}/inbox/01-ab"

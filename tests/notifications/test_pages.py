@@ -1,3 +1,4 @@
+from django.core.management import call_command
 from django.urls import reverse
 
 from approvals.notifications import actions
@@ -10,6 +11,8 @@ EMAIL = "/api/v1/notifications/email"
 def test_a_person_sets_their_own_address_as_they_copied_it(cast, api, signed_in, mailbox):
     client, browser = api(cast.owner), signed_in(cast.owner)
     assert client.post(f"{EMAIL}/test").json()["code"] == "email_off"
+    call_command("user", "add", "owner", "--team=acme", "--email=first@acme.test")
+    assert client.get(EMAIL).json()["email"] == "first@acme.test"
     for typed in ["ada@acme.test", " Ada L <ada@ACME.test>\n", "\u200bmailto:ada@acme.test\u00a0"]:
         assert client.patch(EMAIL, {"email": typed}).json()["email"] == "ada@acme.test"
     assert client.patch(EMAIL, {"email": "a@bü.test"}).json()["email"] == "a@xn--b-eha.test"

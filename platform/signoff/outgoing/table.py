@@ -117,7 +117,7 @@ def purge(rows: "models.QuerySet[Any]") -> bool:
 def _update(row: Outgoing, **values: Any) -> bool:
     """Of all who read the row as it is, one succeeds."""
     unchanged = type(row)._default_manager.filter(
-        id=row.id, attempts=row.attempts, due_at=row.due_at
+        id=row.id, status=Outgoing.Status.PENDING, attempts=row.attempts, due_at=row.due_at
     )
     if not unchanged.update(**values):
         return False
