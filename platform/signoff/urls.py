@@ -9,14 +9,12 @@ urlpatterns = [
     path("accounts/", include("signoff.accounts.urls")),
     path("api/v1/", include("agents.api.urls")),
     path("api/v1/", include("approvals.api.urls")),
+    path("api/v1/", include("approvals.notifications.api")),
     path("", include("approvals.settings_area.urls")),
     path("api/v1/", include("signoff.teamsettings.api_urls")),
     path("", include("agents.web.urls")),
     path("", include("approvals.web.urls")),
     path("", include("signoff.teamsettings.urls")),
-    path("api/v1/", include("approvals.notifications.api")),
-    path("", include("agents.web.urls")),
-    path("", include("approvals.web.urls")),
     path("", include("approvals.notifications.pages")),
 ]
 
