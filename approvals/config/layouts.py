@@ -57,6 +57,7 @@ PROFILES = Layout(
     heading="Approvals",
     order=1,
     empty="One is built in: under read-only, only tools that change nothing may run.",
+    removal="Sessions that are under it become read-only.",
 )
 
 BUDGETS = Layout(

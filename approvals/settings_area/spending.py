@@ -5,13 +5,13 @@ from django.utils import timezone
 from approvals.budgets.ledger import day_of
 from approvals.budgets.standing import Standing, period_start, standings
 from approvals.models import Budget
-from signoff.accounts.models import Member, Role
+from signoff.accounts.models import Member
 
 
 def standings_for(member: Member) -> dict[Budget, list[Standing]]:
     """A plain member sees the budgets that bind them, and no other person's use."""
     everything, username = standings(member.team), member.user.username
-    if member.role != Role.MEMBER:
+    if member.oversees:
         return everything
     return {
         budget: _own(budget, found, f"user:{username}") if budget.user else found

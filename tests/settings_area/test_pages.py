@@ -47,6 +47,7 @@ AWKWARD = """
         remind_every: 1h
         escalate: {after: 2h, to: finance}
     profiles: [careful]
+    channels: [{name: chat, url_env: CHAT_URL, groups: [finance], include_arguments: true}]
     budgets:
       - {name: each, per: day, user: "*", cost: 0.5, tokens: 2M}
       - {name: one, per: turn, user: owner, agent: support, cost: 1000}

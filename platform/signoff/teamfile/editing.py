@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
-from signoff.accounts.models import Member, Role
+from signoff.accounts.models import Member
 from signoff.errors import Forbidden, NotFound, Problem
 from signoff.teamfile import entries
 from signoff.teamfile.changes import Hidden
@@ -66,7 +66,7 @@ class Stored:
 
 
 def require_reader(member: Member) -> None:
-    if member.role not in (Role.ADMIN, Role.AUDITOR):
+    if not member.oversees:
         raise Forbidden("admins_only", "Only admins and auditors may see the team's settings.")
 
 

@@ -65,7 +65,7 @@ def edit(request: HttpRequest, member: Member) -> HttpResponse:
     except (Invalid, Conflict, Stale) as problem:
         return _form(request, member, context | typed, problem)
     messages.success(request, f"Saved {username}'s role and groups.")
-    return redirect("/" if changed == member and changed.role == Role.MEMBER else "members")
+    return redirect("/" if changed == member and not changed.oversees else "members")
 
 
 @form_page
