@@ -106,6 +106,7 @@ def test_no_service_is_sent_markup_or_a_mention(certificate, monkeypatch):
             (f"mmosts://{receiver.host}/secret", None),
         ]:
             service = open_service(url, trusted=True)
+            assert service.redirects is False
             if attribute:
                 assert getattr(service, attribute).startswith("https://")
                 setattr(service, attribute, f"https://{receiver.host}")
@@ -203,6 +204,8 @@ def test_a_url_is_never_exported_and_trust_stays_with_the_url_that_it_was_given_
     with connection.cursor() as cursor:
         cursor.execute("SELECT url FROM notifications_channel")
         assert "s3cret" not in f"{exported}{cursor.fetchall()}"
+        cursor.execute("SELECT content FROM audit_entry WHERE content LIKE '%ops%'")
+        assert "s3cret" not in f"{cursor.fetchone()[0]}{cursor.fetchall()}"
     assert [finding.level for finding in check_channels()] == ["ok", "BROKEN", "ok"]
     add_channel(cast, "ops", "mmosts://chat.acme.test/other", as_operator=False)
     add_channel(cast, "env", "mmosts://chat.acme.test/other", as_operator=False)
