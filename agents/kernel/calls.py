@@ -10,6 +10,7 @@ from agents.shapes import show_call
 
 
 def emit_call(change: Change, type: EventType, call: Call) -> None:
+    change.keep(call)
     change.emit(
         type,
         show_call(call),

@@ -17,7 +17,7 @@ from agents.feeds import push_events
 from agents.kernel import faults
 from agents.kernel.wakeups import announce
 from agents.models import Event, EventType, Frame, Runner
-from signoff.rows import Statement, Writes, run
+from signoff.rows import Row, Statement, Writes, run
 
 # SQLite has one writer at a time, and those that find it busy sleep and poll. Queue here instead.
 _sqlite_writer = threading.RLock()
@@ -38,6 +38,7 @@ class Change:
         self.woken: set[UUID] = set()
         # An earlier run of this transaction reported an error, and may have committed even so.
         self.is_retry = False
+        self._at_hand: dict[tuple[type[models.Model], UUID], Any] = {}
         self._writes = Writes()
         self._last: list[Statement] = []
         self._changed = False
@@ -52,6 +53,16 @@ class Change:
     def update(self, row: models.Model, **values: Any) -> None:
         self._writes.update(row, values)
         self._changed = True
+
+    def keep(self, *rows: models.Model) -> None:
+        """Spare the listeners a query for rows that are in memory anyway."""
+        self._at_hand.update(((type(row), row.pk), row) for row in rows)
+
+    def get(self, model: type[Row], row_id: UUID) -> Row:
+        if (model, row_id) not in self._at_hand:
+            self.keep(sql.get(model, row_id))
+        row: Row = self._at_hand[model, row_id]
+        return row
 
     def at_commit(self, *statements: Statement, first: bool = False) -> None:
         """For rows that a whole team writes to. They are locked only while the database commits.

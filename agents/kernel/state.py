@@ -97,6 +97,7 @@ class FrameState:
             self.frame.agent_id, self.turn.actor_id, change.locked.team_revision
         )
         self.turn.actor = self.setup.actor
+        change.keep(self.frame, self.turn, self.setup.actor)
 
     def mark_current(self) -> None:
         """The change has made its writes through the rows held here, unless it ended the frame."""

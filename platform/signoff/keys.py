@@ -11,8 +11,9 @@ from django.core.exceptions import ImproperlyConfigured
 
 SIGNING = "signing"
 ENCRYPTION = "encryption"
-# Fernet takes exactly 32 bytes. Django's deployment check asks for 50 characters.
-_KEY_BYTES = {SIGNING: 48, ENCRYPTION: 32}
+AUDIT = "audit"
+# Fernet and Ed25519 take exactly 32 bytes. Django's deployment check asks for 50 characters.
+_KEY_BYTES = {SIGNING: 48, ENCRYPTION: 32, AUDIT: 32}
 
 
 def key_path(data_dir: Path, name: str) -> Path:

@@ -32,7 +32,9 @@ DRAIN_SECONDS: float = _environment.drain_seconds
 EVENT_LISTENERS = [
     "approvals.notifications.listener.notify_of_requests",
     "approvals.feeds.announce_to_inboxes",
+    "approvals.trail.record_events",
 ]
+AUDIT_WORDINGS = ["signoff.audit.summaries.WORDINGS", "approvals.wordings.WORDINGS"]
 AGENTS_GATE = "approvals.gate.RuleGate"
 # They stop in reverse order, so notices go out while the kernel drains.
 SERVICES = ["approvals.notifications.sending.Notifier", "agents.kernel.service.KernelService"]

@@ -7,6 +7,8 @@ urlpatterns = [
     path("readyz", views.readyz, name="readyz"),
     path("metrics", views.metrics, name="metrics"),
     path("accounts/", include("signoff.accounts.urls")),
+    path("", include("signoff.audit.urls")),
+    path("", include("approvals.receipts.urls")),
     path("api/v1/", include("agents.api.urls")),
     path("api/v1/", include("approvals.api.urls")),
     path("api/v1/", include("approvals.notifications.api")),

@@ -2,8 +2,10 @@
 
 from collections import Counter
 
-from agents.models import Call, Frame
+from agents.models import Call, Event, Frame
 from signoff.accounts.models import Member
+from signoff.audit.models import Entry
+from tests.audit.reading import check, export
 from tests.rig.replay import comparable, replay
 
 OPEN_CALL = ("pending", "awaiting_approval", "running")
@@ -19,6 +21,7 @@ def check_promises(world):
         _check_histories(snapshot)
         _check_requests(snapshot)
     _check_effects(world)
+    _check_trail(world.cast.team)
 
 
 def _check_turns(snapshot, events):
@@ -67,3 +70,15 @@ def _check_effects(world):
         for call in calls:
             if approval := call.requests.filter(kind="approval").order_by("id").last():
                 assert approval.status == "approved" or call.repeatable
+
+
+def _check_trail(team):
+    """The chain holds, with each start and end of a call that changes things in it once."""
+    check(export(team))
+    calls = Call.objects.filter(changes=True).values("id")
+    types = ["call.started", "call.retrying", "call.ended"]
+    events = Event.objects.filter(subject_id__in=calls, type__in=types)
+    entries = Entry.objects.filter(subject__in=calls, type__in=types)
+    assert Counter(entries.values_list("subject", "type")) == Counter(
+        events.values_list("subject_id", "type")
+    )

@@ -15,7 +15,7 @@ from django.db.models import QuerySet
 from signoff.doctor.findings import Finding, broken, note, ok, quote
 from signoff.errors import Unavailable
 from signoff.health import LEAST_FREE_BYTES, applied_migrations, known_migrations, own_connection
-from signoff.keys import ENCRYPTION, SIGNING, key_path
+from signoff.keys import AUDIT, ENCRYPTION, SIGNING, key_path
 from signoff.secrets import EncryptedTextField
 
 _LOW_BYTES = 1_000_000_000
@@ -67,7 +67,7 @@ def check_database() -> Iterator[Finding]:
 
 
 def check_keys() -> Iterator[Finding]:
-    paths = [key_path(settings.DATA_DIR, name) for name in (SIGNING, ENCRYPTION)]
+    paths = [key_path(settings.DATA_DIR, name) for name in (SIGNING, ENCRYPTION, AUDIT)]
     present = [path for path in paths if os.path.exists(path)]
     if fault := next(filter(None, map(_fault_of_key, present)), None) or _fault_of_secrets():
         yield broken("keys", fault)

@@ -1,0 +1,1 @@
+"""Who authorised one call, and what became of it."""

@@ -1,0 +1,183 @@
+"""A receipt is read from the audit trail alone, so it outlives its session."""
+
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+from agents.models import Call, EventType
+from approvals.models import Terms
+from signoff.accounts.models import Member
+from signoff.audit import chain
+from signoff.audit.models import Entry
+from signoff.audit.shapes import EntryData, show_entry
+from signoff.errors import NotFound
+from signoff.ids import parse_id
+
+_KINDS = ("call.", "approval.", "unknown.")
+_BY_THE_REQUESTER = (
+    EventType.APPROVAL_REQUESTED,
+    EventType.CALL_STARTED,
+    EventType.CALL_ENDED,
+    EventType.UNKNOWN_REPORTED,
+)
+_TAKING_PART = (*_BY_THE_REQUESTER, EventType.APPROVAL_VOTED)
+# The fields that a receipt takes as they are from whichever entry had them last.
+_COPIED = (
+    *("session", "turn", "agent_path", "tool", "arguments", "retry_of", "result_digest"),
+    *("effect", "basis", "rules", "profile", "untrusted", "grant", "after_unknown"),
+)
+_LISTS = ("agent_path", "edited_by", "rules", "untrusted", "needs", "votes")
+
+
+class VoteData(TypedDict):
+    user: str
+    decision: str
+    note: str
+    digest: str
+    at: str
+    # Cast before an edit, or on a request that a later one replaced.
+    void: bool
+
+
+class FindingData(TypedDict):
+    user: str
+    finding: str
+    note: str
+    at: str
+
+
+class LinkData(TypedDict):
+    seq: int
+    type: str
+    at: str
+    hash: str
+    erased: bool
+
+
+class Receipt(TypedDict):
+    """A field is None or empty until it is known, and again once its entries are erased."""
+
+    call: str
+    session: str | None
+    turn: str | None
+    requester: str | None
+    agent_path: list[str]
+    tool: str | None
+    arguments: dict[str, Any] | None
+    # Once an approver has edited the arguments: the model's own, and the username for each edit.
+    asked_arguments: dict[str, Any] | None
+    edited_by: list[str]
+    # The gate's verdict, as ``approvals.explaining`` has it.
+    effect: str | None
+    basis: str | None
+    rules: list[str]
+    profile: str | None
+    untrusted: list[str]
+    grant: str | None
+    approval: str | None
+    approval_status: str | None
+    needs: list[str]
+    votes: list[VoteData]
+    status: str | None
+    started_at: str | None
+    ended_at: str | None
+    # The SHA-256 of the result, as the call's ``result`` has it.
+    result_digest: str | None
+    # An earlier call to this tool that may have run, and the one whose idempotency key this kept.
+    after_unknown: str | None
+    retry_of: str | None
+    finding: FindingData | None
+    entries: list[LinkData]
+
+
+def access_entries(member: Member, call_id: str) -> list[Entry]:
+    """A call's entries, for admins, auditors, its requester and those who voted on it."""
+    about = Entry.objects.filter(team_id=member.team_id, subject=parse_id(call_id, "receipt"))
+    # Sorted here: given an order, the database may walk the team's whole trail to keep it.
+    entries = sorted((e for e in about if e.type.startswith(_KINDS)), key=lambda e: e.seq)
+    took_part = any(e.actor_id == member.user_id and e.type in _TAKING_PART for e in entries)
+    if not (entries and (member.oversees or took_part)):
+        raise NotFound("receipt")
+    return entries
+
+
+def build_receipt(entries: Sequence[Entry]) -> Receipt:
+    receipt = _blank(entries)
+    for entry in map(show_entry, entries):
+        if entry["content"] is not None:
+            _take_in(receipt, entry, entry["content"])
+    return receipt
+
+
+def _take_in(receipt: Receipt, entry: EntryData, content: dict[str, Any]) -> None:
+    """Later entries overrule earlier ones."""
+    user, at = (entry["actor"] or {}).get("username") or "", entry["at"]
+    if entry["type"] in _BY_THE_REQUESTER:
+        receipt["requester"] = user
+    match entry["type"]:
+        case EventType.APPROVAL_REQUESTED:
+            _ask(receipt, content)
+        case EventType.APPROVAL_EDITED:
+            if not receipt["edited_by"]:
+                receipt["asked_arguments"] = receipt["arguments"]
+            receipt["edited_by"].append(user)
+            _ask(receipt, content)
+        case EventType.APPROVAL_VOTED:
+            decision, note, digest = content["decision"], content["note"], content["digest"]
+            vote = VoteData(
+                user=user, decision=decision, note=note, digest=digest, at=at, void=False
+            )
+            receipt["votes"].append(vote)
+        case EventType.APPROVAL_RESOLVED:
+            receipt["approval_status"] = content["status"]
+            if content["status"] == "approved":
+                receipt["status"] = Call.Status.PENDING
+        case EventType.CALL_STARTED:
+            receipt.update({"status": Call.Status.RUNNING, "started_at": at})
+        case EventType.CALL_RETRYING:
+            receipt["status"] = Call.Status.PENDING
+        case EventType.CALL_ENDED:
+            receipt.update({"status": content["status"], "ended_at": at})
+        case EventType.UNKNOWN_REPORTED:
+            receipt["status"] = Call.Status.UNKNOWN
+        case EventType.UNKNOWN_ACKNOWLEDGED:
+            finding, note = content["finding"], content["note"]
+            receipt["finding"] = FindingData(user=user, finding=finding, note=note, at=at)
+    if "requirements" in content:
+        receipt["needs"] = [_describe(needed) for needed in content["requirements"]]
+    _copy(receipt, content)
+
+
+def _ask(receipt: Receipt, content: dict[str, Any]) -> None:
+    receipt["approval"], receipt["approval_status"] = content["request"], "pending"
+    receipt["status"] = Call.Status.AWAITING_APPROVAL
+    for vote in receipt["votes"]:
+        vote["void"] = True
+
+
+def _copy(receipt: Receipt, content: dict[str, Any]) -> None:
+    copied: Any = {name: content[name] for name in _COPIED if name in content}
+    if "approval" in content:
+        # The votes answered the rules that asked, even if one has gone since.
+        copied["rules"] = list(dict.fromkeys([*receipt["rules"], *content["rules"]]))
+    receipt.update(copied)
+
+
+def _describe(needed: dict[str, Any]) -> str:
+    terms = Terms(
+        group=needed["group"] or "",
+        users=tuple(needed["users"]),
+        votes=needed["count"],
+        exclude_requester=needed["exclude_requester"],
+    )
+    return terms.description + f", or from {needed['escalate_to']}" * bool(needed["escalated"])
+
+
+def _blank(entries: Sequence[Entry]) -> Receipt:
+    blank: Any = dict.fromkeys(Receipt.__annotations__) | {name: [] for name in _LISTS}
+    receipt: Receipt = blank
+    receipt["call"] = str(entries[0].subject)
+    receipt["entries"] = [
+        LinkData(seq=e.seq, type=e.type, at=chain.show_time(e.at), hash=e.hash, erased=e.is_erased)
+        for e in entries
+    ]
+    return receipt

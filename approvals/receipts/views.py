@@ -1,0 +1,39 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from approvals.explaining import summarise
+from approvals.receipts.building import access_entries, build_receipt
+from approvals.wordings import FINDINGS
+from signoff.accounts.access import member_required
+from signoff.accounts.models import Member
+from signoff.api.views import ApiView
+from signoff.audit.views import rows_of
+
+
+class OneReceipt(ApiView):
+    def get(self, request: Request, id: str) -> Response:
+        return Response(build_receipt(access_entries(self.member, id)))
+
+
+@never_cache
+@require_safe
+@member_required
+def receipt_page(request: HttpRequest, member: Member, call_id: str) -> HttpResponse:
+    entries = access_entries(member, call_id)
+    receipt = build_receipt(entries)
+    effect, basis, finding = receipt["effect"], receipt["basis"], receipt["finding"]
+    context = {
+        "receipt": receipt,
+        "status": (receipt["status"] or "erased").replace("_", " ").capitalize(),
+        "verdict": effect
+        and basis
+        and summarise(effect, basis, receipt["rules"], receipt["profile"] or ""),
+        "finding": finding and FINDINGS[finding["finding"]],
+        "rows": rows_of(entries),
+        "is_erased": any(entry.is_erased for entry in entries),
+    }
+    return render(request, "audit/receipt.html", context)

@@ -1,0 +1,133 @@
+"""The event listener that writes calls and requests to the audit trail.
+
+Admins and auditors read the trail, though not the session. So an entry holds only the fields that
+are listed here, and never a message, a question, an answer or a result. Where it can, it names a
+person only as its actor, so that erasing their entries erases their name.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from agents.kernel.builtins.questions import ask_user
+from agents.kernel.change import Change
+from agents.models import Call, EventType, Frame, Turn
+from signoff.accounts.models import User
+from signoff.audit import chain, trail
+
+Data = Mapping[str, Any]
+
+_RULING = ("effect", "basis", "rules", "approval", "grant", "profile", "untrusted")
+_ORIGIN = ("session", "turn", "agent_path")
+_TERMS = ("tool", "arguments", "digest", "rules", "requirements", "expires_at")
+# For each event about a request: the field that names its actor, and the fields that are kept.
+_REQUESTS: dict[str, tuple[str, tuple[str, ...]]] = {
+    EventType.APPROVAL_REQUESTED: ("requester", (*_ORIGIN, *_TERMS, "untrusted", "after_unknown")),
+    EventType.APPROVAL_VOTED: ("voter", ("tool", "decision", "digest", "note")),
+    EventType.APPROVAL_EDITED: ("editor", _TERMS),
+    EventType.APPROVAL_ESCALATED: ("", ("tool", "requirements")),
+    EventType.APPROVAL_RESOLVED: ("settled_by", ("tool", "status", "digest")),
+    EventType.QUESTION_ASKED: ("requester", _ORIGIN),
+    EventType.QUESTION_ANSWERED: ("settled_by", ()),
+    EventType.QUESTION_CLOSED: ("", ("status",)),
+    EventType.UNKNOWN_REPORTED: ("requester", (*_ORIGIN, "tool", "arguments", "idempotency_key")),
+    EventType.UNKNOWN_ACKNOWLEDGED: ("settled_by", ("tool", "finding", "note")),
+    EventType.TOP_UP_REQUESTED: ("requester", (*_ORIGIN, "budget")),
+    EventType.TOP_UP_RESOLVED: ("settled_by", ("status", "budget", "note")),
+}
+
+
+class _Entry(NamedTuple):
+    type: str
+    content: Data
+    actor: User | None
+    subject: UUID
+
+
+def record_events(change: Change) -> None:
+    for event, shown in zip(change.events, change.shown, strict=True):
+        describe = _DESCRIBERS.get(event.type)
+        subject = event.subject_id or change.session.id
+        if describe and (entry := describe(change, str(event.type), subject, shown["data"])):
+            statements = trail.statements(
+                change.session.team_id,
+                entry.type,
+                entry.content,
+                actor=entry.actor,
+                subject=entry.subject,
+                at=change.now,
+            )
+            change.at_commit(*statements)
+
+
+def _of_call(change: Change, type: str, call_id: UUID, data: Data) -> _Entry | None:
+    """On the path of an allowed call, all that this reads is in memory."""
+    call = change.get(Call, call_id)
+    if not (call.changes or _was_asked_about(call)):
+        return None
+    content: dict[str, Any] = {"tool": call.tool}
+    if type == EventType.CALL_ENDED:
+        content |= {"status": call.status, "result_digest": chain.hash_text(call.result)}
+    if type == EventType.CALL_STARTED or (type == EventType.CALL_ENDED and not call.started_at):
+        content |= _action(change, call)
+    requester = change.get(User, change.get(Turn, call.turn_id).actor_id)
+    return _Entry(type, _discreet(content), requester, call_id)
+
+
+def _was_asked_about(call: Call) -> bool:
+    """A denial replaces the ruling that named the approval."""
+    if "approval" in (call.ruling or ()):
+        return True
+    return call.status == Call.Status.DENIED and call.requests.exists()
+
+
+def _discreet(content: dict[str, Any]) -> dict[str, Any]:
+    """A rule may ask about ``ask_user`` too. A short answer could be guessed from its digest."""
+    private = ("arguments", "result_digest") if content.get("tool") == ask_user.name else ()
+    return {name: value for name, value in content.items() if name not in private}
+
+
+def _action(change: Change, call: Call) -> dict[str, Any]:
+    action = {
+        "session": change.session.id,
+        "turn": call.turn_id,
+        "agent_path": change.get(Frame, call.frame_id).agent_path,
+        "arguments": call.arguments,
+        **{name: call.ruling[name] for name in _RULING if name in call.ruling},
+    }
+    return action | {"retry_of": call.retry_of} if call.retry_of else action
+
+
+def _of_request(change: Change, type: str, request_id: UUID, data: Data) -> _Entry:
+    """The subject is the request's call, so that one look-up finds all of a receipt."""
+    facts = dict(data)
+    if type == EventType.APPROVAL_VOTED:
+        vote = data["votes"][-1]
+        facts |= {**vote, "voter": vote["user"]}
+    elif type == EventType.APPROVAL_EDITED:
+        facts["editor"] = data["edited_by"][-1]
+    actor_field, kept = _REQUESTS[type]
+    content = {"request": request_id, **{name: facts[name] for name in kept}}
+    subject = UUID(data["call"]) if data["call"] else request_id
+    return _Entry(type, _discreet(content), _named(facts.get(actor_field)), subject)
+
+
+def _of_session(change: Change, type: str, session_id: UUID, data: Data) -> _Entry | None:
+    """Untrusted content also updates a session. That shows in each later call's entry."""
+    if not data["by"]:
+        return None
+    content = {"profile": data["profile"]}
+    return _Entry("session.profile_set", content, _named(data["by"]), session_id)
+
+
+def _named(username: str | None) -> User | None:
+    return User.objects.only("username").get(username=username) if username else None
+
+
+_DESCRIBERS: dict[str, Callable[[Change, str, UUID, Data], _Entry | None]] = {
+    EventType.CALL_STARTED: _of_call,
+    EventType.CALL_RETRYING: _of_call,
+    EventType.CALL_ENDED: _of_call,
+    EventType.SESSION_UPDATED: _of_session,
+    **dict.fromkeys(_REQUESTS, _of_request),
+}

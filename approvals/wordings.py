@@ -1,0 +1,90 @@
+"""How the audit page words the entries of ``approvals.trail``, and those of grants."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from signoff.audit.summaries import Wording
+
+Facts = dict[str, Any]
+
+FINDINGS = {
+    "took_effect": "took effect",
+    "no_effect": "had no effect",
+    "unclear": "may or may not have run",
+}
+_ENDINGS = {
+    "denied": "was denied",
+    "rejected": "was rejected",
+    "cancelled": "was cancelled",
+    "unknown": "has an unknown outcome",
+}
+
+
+def _started(facts: Facts) -> str:
+    authority = {
+        "approval": "with approval",
+        "grant": "under a grant",
+        "rule": f"allowed by {', '.join(facts['rules'])}",
+    }
+    why = authority.get(facts["basis"], "allowed by default")
+    return f"{facts['agent_path'][-1]} started {facts['tool']} for {facts['who']}, {why}"
+
+
+def _ended(facts: Facts) -> str:
+    ending = _ENDINGS.get(facts["status"], facts["status"])
+    return f"{facts['who']}'s call to {facts['tool']} {ending}"
+
+
+def _escalated(facts: Facts) -> str:
+    groups = {needed["escalate_to"] for needed in facts["requirements"] if needed["escalated"]}
+    return f"A request to call {facts['tool']} was escalated to {', '.join(sorted(groups))}"
+
+
+def _finding(facts: Facts) -> str:
+    return f"{facts['who']} found that a call to {facts['tool']} {FINDINGS[facts['finding']]}"
+
+
+def _top_up_resolved(facts: Facts) -> str:
+    top_up = f"top-up of the budget {facts['budget']['name']}"
+    if facts["status"] in ("approved", "rejected"):
+        return f"{facts['who']} {facts['status']} a {top_up}"
+    return f"A {top_up} {_fate(facts)}"
+
+
+def _profile_set(facts: Facts) -> str:
+    if facts["profile"]:
+        return "{who} put a session under the profile {profile}".format_map(facts)
+    return f"{facts['who']} lifted a session's profile"
+
+
+def _fate(facts: Facts) -> str:
+    return "expired" if facts["status"] == "expired" else f"was {facts['status']}"
+
+
+WORDINGS: Mapping[str, Wording] = {
+    "call.started": Wording(_started, "receipt"),
+    "call.retrying": Wording("{who}'s call to {tool} was interrupted, and is repeated", "receipt"),
+    "call.ended": Wording(_ended, "receipt"),
+    "approval.requested": Wording(
+        lambda facts: f"{facts['agent_path'][-1]} asked to call {facts['tool']} for {facts['who']}",
+        "receipt",
+    ),
+    "approval.voted": Wording("{who} voted to {decision} a call to {tool}", "receipt"),
+    "approval.edited": Wording("{who} edited the arguments of a call to {tool}", "receipt"),
+    "approval.escalated": Wording(_escalated, "receipt"),
+    "approval.resolved": Wording(
+        lambda facts: f"A request to call {facts['tool']} {_fate(facts)}", "receipt"
+    ),
+    "unknown.reported": Wording("{who} was asked to check on a call to {tool}", "receipt"),
+    "unknown.acknowledged": Wording(_finding, "receipt"),
+    "question.asked": Wording(
+        lambda facts: f"{facts['agent_path'][-1]} asked {facts['who']} a question"
+    ),
+    "question.answered": Wording("{who} answered a question"),
+    "question.closed": Wording(lambda facts: f"A question {_fate(facts)}"),
+    "top_up.requested": Wording("{who}'s turn reached the limit of the budget {budget[name]}"),
+    "top_up.resolved": Wording(_top_up_resolved),
+    "session.profile_set": Wording(_profile_set),
+    "grant.created": Wording("{who} gave {user} a grant: {description}"),
+    "grant.revoked": Wording("{who} revoked {user}'s grant: {description}"),
+}
