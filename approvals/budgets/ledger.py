@@ -11,6 +11,7 @@ from agents.kernel.change import Change
 from agents.kernel.gate import Spender
 from agents.models import ModelCall
 from signoff.rows import Statement
+from signoff.text import dollars
 
 TEAM = "team"
 _NANO = 10**9
@@ -35,6 +36,12 @@ class Used:
     @property
     def cost(self) -> Decimal:
         return Decimal(self.nanodollars) / _NANO
+
+    @property
+    def cost_in_words(self) -> str:
+        if not self.unpriced:
+            return dollars(self.cost)
+        return f"at least {dollars(self.cost)}" if self.nanodollars else "an unknown amount"
 
     def __add__(self, other: "Used") -> "Used":
         return Used(

@@ -100,8 +100,7 @@ class Standing:
         if self.token_limit is not None:
             amounts.append(f"{self.used.tokens:,} of {self.token_limit:,} tokens")
         if self.cost_limit is not None:
-            floor = "at least " * bool(self.used.unpriced)
-            amounts.append(f"{floor}{dollars(self.used.cost)} of {dollars(self.cost_limit)}")
+            amounts.append(f"{self.used.cost_in_words} of {dollars(self.cost_limit)}")
         when = {Period.DAY.value: " today", Period.MONTH.value: " this month"}
         used = f"{' and '.join(amounts)}{when.get(self.budget.per, '')}"
         return f"{who} has used {used} (budget {self.budget.name})."

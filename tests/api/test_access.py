@@ -5,9 +5,18 @@ import pytest
 from agents.api import urls as agents_urls
 from approvals.api import urls as approvals_urls
 from tests.rig.scripts import by_prompt, job, with_subagents
-from tests.scripted import Hold, calls, say
+from tests.scripted import calls
 
-LISTS = ["agents", "sessions", "approvals", "questions", "unknowns"]
+LISTS = [
+    "agents",
+    "sessions",
+    "approvals",
+    "questions",
+    "unknowns",
+    "top-ups",
+    "grants",
+    "profiles",
+]
 OF_SESSION = "snapshot messages mailbox turns frames calls tasks summaries model-calls events"
 
 # In an order in which the owner's requests all succeed.
@@ -18,8 +27,16 @@ ROUTES = [
     ("POST", "sessions/<id>/messages", {"text": "Hi."}, 202),
     ("DELETE", "sessions/<id>/messages/<message_id>", None, 204),
     ("POST", "sessions/<id>/compact", {}, 202),
+    ("PATCH", "sessions/<id>", {"profile": "read-only"}, 200),
+    ("PATCH", "sessions/<id>", {"profile": None}, 200),
+    ("GET", "calls/<id>/explanation", None, 200),
     ("GET", "approvals/<id>", None, 200),
+    ("POST", "approvals/<id>/edit", {"arguments": {"amount": 2}}, 200),
     ("POST", "approvals/<id>/decision", {"decision": "approve"}, 200),
+    ("GET", "grants/<id>", None, 200),
+    ("DELETE", "grants/<id>", None, 204),
+    ("GET", "top-ups/<id>", None, 200),
+    ("POST", "top-ups/<id>/decision", {"decision": "approve"}, 403),
     ("GET", "questions/<id>", None, 200),
     ("POST", "questions/<id>/answer", {"text": "Yes."}, 200),
     ("GET", "unknowns/<id>", None, 200),
@@ -31,24 +48,34 @@ ROUTES = [
 ]
 
 
+# What admins and auditors reach of a session that is not theirs.
+OVERSEEN = ("approvals", "unknowns", "top-ups", "grants", "calls")
+
+
 @pytest.fixture
 def rows(world):
     """One row of every kind in the owner's session, with the kernel stopped."""
-    with_subagents(world)
+    limit = {"name": "cap", "per": "day", "agent": "helper", "tokens": 100}
+    with_subagents(world, budgets=[limit], tools={"refund": {"parallel": True}})
     world.server.tool("notify", drop=True)
     everything = calls(
         job("dig", background=True),
         ("notify", {}),
         ("ask_user", {"title": "T", "question": "Q?"}),
+        ("refund", {"amount": 1}),
+        ("refund", {"amount": 3}),
     )
-    by_prompt(
-        world, root=[everything], dig=[calls(("refund", {"amount": 1})), say("", hold=Hold())]
-    )
+    by_prompt(world, root=[everything], dig=[calls(("lookup", {}), usage=(100, 0, 0))])
     chat = world.chat()
     turn = chat.send("root")["turn"]
-    found = {kind: chat.pending(kind)[0] for kind in ("approvals", "questions", "unknowns")}
+    found = {kind: chat.pending(kind)[0] for kind in ("questions", "unknowns", "top-ups")}
+    approval, granted = chat.pending(count=2)
     world.kernel.crash()
+    world.decide(granted, allow_again={})
     return found | {
+        "approvals": approval,
+        "grants": world.all("grants")[0],
+        "calls": {"id": approval["call"]},
         "sessions": {"id": chat.id},
         "turns": {"id": turn},
         "tasks": chat.list("tasks")[0],
@@ -59,15 +86,18 @@ def rows(world):
 def send(client, rows, method, route, body):
     row = rows[route.split("/")[0]]
     path = route.replace("<id>", row["id"]).replace("<message_id>", rows["mail"]["id"])
-    if route.endswith("decision"):
+    if route.startswith("approvals") and body:
         body = body | {"digest": row["digest"]}
-    return getattr(client, method.lower())(f"/api/v1/{path}", body or {})
+    response = getattr(client, method.lower())(f"/api/v1/{path}", body or {})
+    if route.endswith("edit") and response.status_code == 200:
+        row["digest"] = response.json()["digest"]
+    return response
 
 
 def test_no_route_is_left_out():
     declared = {str(url.pattern) for url in agents_urls.urlpatterns + approvals_urls.urlpatterns}
 
-    assert declared == {route for _, route, _, _ in ROUTES} | set(LISTS)
+    assert declared == {route for _, route, _, _ in ROUTES} | {*LISTS, "approvals/decisions"}
 
 
 def test_only_the_owner_reaches_a_session_and_what_is_in_it(world, rows, api):
@@ -76,28 +106,45 @@ def test_only_the_owner_reaches_a_session_and_what_is_in_it(world, rows, api):
     for method, route, body, status in ROUTES:
         absent = send(world.client(), missing, method, route, body)
         assert absent.status_code == 404
-        for member in (cast.teammate, cast.auditor, cast.outsider):
+        for member in (cast.teammate, cast.outsider):
             response = send(world.client(member), rows, method, route, body)
             assert (response.status_code, response.json()) == (404, absent.json()), route
         assert send(api(None), rows, method, route, body).status_code == 401, route
         assert send(world.client(), rows, method, route, body).status_code == status, route
 
 
-def test_an_admin_decides_without_gaining_the_session(world, rows):
-    admin = world.client(world.cast.admin)
+def test_an_auditor_reads_and_an_admin_decides_without_gaining_the_session(world, rows):
+    auditor, admin = world.client(world.cast.auditor), world.client(world.cast.admin)
     for method, route, body, status in ROUTES:
-        expected = status if route.startswith(("approvals", "unknowns")) else 404
-        assert send(admin, rows, method, route, body).status_code == expected, route
+        expected = [404, 404]
+        if route.startswith(OVERSEEN):
+            expected = [200 if method == "GET" else 403, 200 if status == 403 else status]
+        answers = [send(client, rows, method, route, body) for client in (auditor, admin)]
+        assert [answer.status_code for answer in answers] == expected, route
+
+
+def test_a_bulk_decision_reaches_only_what_a_single_one_does(world, rows, api):
+    chosen = {key: rows["approvals"][key] for key in ("id", "digest")}
+    body = {"decision": "approve", "approvals": [chosen]}
+
+    def refusal(member):
+        error = world.post("approvals/decisions", body, member)["results"][0]["error"]
+        return error and error["status"]
+
+    cast = world.cast
+    members = (cast.teammate, cast.outsider, cast.auditor, cast.owner)
+    assert [refusal(member) for member in members] == [404, 404, 403, None]
+    assert api(None).post("/api/v1/approvals/decisions", body).status_code == 401
 
 
 def test_lists_hold_only_what_the_caller_may_see(world, rows, api):
     def sizes(member):
         return [len(world.all(name, member)) for name in LISTS]
 
-    assert sizes(world.cast.owner) == [2, 1, 1, 1, 1]
-    assert sizes(world.cast.admin) == [2, 0, 1, 0, 1]
-    assert sizes(world.cast.teammate) == [2, 0, 0, 0, 0]
-    assert sizes(world.cast.outsider) == [0, 0, 0, 0, 0]
+    assert sizes(world.cast.owner) == [2, 1, 2, 1, 1, 1, 1, 1]
+    assert sizes(world.cast.admin) == [2, 0, 2, 0, 1, 1, 1, 1]
+    assert sizes(world.cast.teammate) == [2, 0, 0, 0, 0, 0, 0, 1]
+    assert sizes(world.cast.outsider) == [0, 0, 0, 0, 0, 0, 0, 1]
     assert {api(None).get(f"/api/v1/{name}").status_code for name in LISTS} == {401}
 
 

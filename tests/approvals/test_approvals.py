@@ -1,38 +1,16 @@
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 
 import pytest
-from django.db import connection
 from django.utils import timezone
 
 from agents.models import Runner
 from approvals.models import Request
 from signoff.accounts.members import add_member
+from tests.approvals.refunds import REFUND, TWO_FROM_FINANCE, at_once, finance, waiting_for_refund
 from tests.scripted import Hold, call, calls, say
 
 pytestmark = pytest.mark.both_databases
-
-REFUND = call("refund", {"amount": 250})
-TWO_FROM_FINANCE = {
-    "name": "large",
-    "tool": "refund",
-    "when": "args.amount > 100",
-    "effect": "ask",
-    "approvers": {"group": "finance", "count": 2, "exclude_requester": True},
-}
-
-
-def waiting_for_refund(world, *following, **session):
-    world.server.script(REFUND, *following, say("Done."))
-    chat = world.chat(**session)
-    chat.send()
-    chat.waiting()
-    return chat, chat.pending()[0]
-
-
-def finance(*names):
-    return [add_member(name, "acme", groups=["finance"]) for name in names]
 
 
 def test_a_call_waits_holding_nothing_and_runs_once_when_approved(world):
@@ -138,17 +116,10 @@ def test_of_decisions_made_at_the_same_moment_one_wins(world):
     admins = [add_member(f"admin{n}", "acme", role="admin") for n in range(4)]
     for admin in admins:
         world.client(admin)
-    together = threading.Barrier(len(admins))
 
-    def decide(admin):
-        together.wait()
-        try:
-            return world.decide(approval, member=admin, status=None).status_code
-        finally:
-            connection.close()
+    answers = at_once(*(partial(world.decide, approval, member=a, status=None) for a in admins))
 
-    with ThreadPoolExecutor(len(admins)) as pool:
-        assert sorted(pool.map(decide, admins)) == [200, 409, 409, 409]
+    assert sorted(answer.status_code for answer in answers) == [200, 409, 409, 409]
     chat.ended()
     assert len(world.server.effects) == 1
 
@@ -175,33 +146,6 @@ def test_named_approvers_must_all_agree(world):
 
     chat.ended()
     assert len(world.server.effects) == 1
-
-
-@pytest.mark.parametrize(
-    ("rules", "status"),
-    [
-        ([("allow", "ref*", "")], "succeeded"),
-        ([("allow", "refund", ""), ("ask", "*", "")], "awaiting_approval"),
-        ([("deny", "refund", ""), ("ask", "*", ""), ("allow", "refund", "")], "denied"),
-        ([("allow", "refund", ""), ("deny", "refund", "args.amount > 250.5")], "succeeded"),
-        ([("allow", "refund", "args.missing")], "awaiting_approval"),
-        ([("allow", "refund", ""), ("deny", "refund", "args.missing")], "denied"),
-    ],
-)
-def test_deny_beats_ask_beats_allow_and_an_error_never_allows(world, rules, status):
-    world.configure(
-        rules=[
-            {"name": f"r{n}", "effect": effect, "tool": tool} | ({"when": when} if when else {})
-            for n, (effect, tool, when) in enumerate(rules)
-        ]
-    )
-    world.server.script(REFUND, say("Done."))
-    chat = world.chat()
-    chat.send()
-
-    chat.waiting() if status == "awaiting_approval" else chat.ended()
-
-    assert chat.statuses() == [status]
 
 
 def test_a_deny_rule_added_during_the_wait_holds(world):
@@ -246,7 +190,7 @@ def test_expiry_denies_the_call_across_a_restart_and_the_turn_goes_on(world):
     request = Request.objects.get()
     assert Runner.objects.get().due_at == request.created_at + timedelta(hours=4)
     world.kernel.crash()
-    Request.objects.update(expires_at=timezone.now())
+    Request.objects.update(expires_at=timezone.now(), due_at=timezone.now())
     Runner.objects.update(due_at=timezone.now() - timedelta(seconds=1))
     world.decide(approval, status=409)
 
@@ -269,3 +213,35 @@ def test_an_unattended_call_is_denied_at_once_unless_approvers_are_named(world):
     assert chat.statuses() == ["denied", "awaiting_approval"]
     assert "unattended" in world.server.requests[-1].results[0]
     assert len(world.all("approvals?status=pending", ann)) == 1
+
+
+def test_a_decision_that_races_a_cancel_either_loses_or_was_first(world):
+    chat, approval = waiting_for_refund(world)
+    world.kernel.crash()
+    admin = world.cast.admin
+    world.client(admin)
+
+    vote, _ = at_once(partial(world.decide, approval, member=admin, status=None), chat.cancel)
+    world.kernel.start()
+
+    status = world.get(f"approvals/{approval['id']}")["status"]
+    assert (vote.status_code, status) in [(200, "approved"), (409, "cancelled")]
+    assert chat.ask("Never mind.")["outcome"] == "completed"
+    assert (chat.statuses(), world.server.effects) == (["cancelled"], [])
+
+
+def test_a_person_who_votes_twice_at_once_counts_once(world):
+    world.configure(rules=[TWO_FROM_FINANCE])
+    ann, *others = finance("ann", "bob", "cy")
+    chat, approval = waiting_for_refund(world)
+    for member in (ann, *others):
+        world.client(member)
+
+    def statuses(*members):
+        votes = (partial(world.decide, approval, member=m, status=None) for m in members)
+        return sorted(answer.status_code for answer in at_once(*votes))
+
+    assert statuses(ann, ann, ann) == [200, 409, 409]
+    assert (chat.statuses(), statuses(*others)) == (["awaiting_approval"], [200, 409])
+    chat.ended()
+    assert len(world.server.effects) == 1

@@ -7,7 +7,9 @@ import pytest
 from django.db import OperationalError
 
 from agents.kernel import faults, lease, service, steps
-from agents.models import Session
+from agents.models import Runner, Session
+from approvals.models import TopUp
+from signoff.accounts.members import add_member
 from tests.kernel.test_compaction import OVERFLOW, is_summary
 from tests.rig.kernel import COMMITS
 from tests.rig.scripts import by_prompt, delegate, with_subagents
@@ -135,6 +137,27 @@ def a_change_of_mind(world, fault, monkeypatch):
     assert world.all("unknowns?status=pending") == []
 
 
+def a_tight_rein(world, fault, monkeypatch):
+    limit = {"name": "cap", "per": "turn", "tokens": 100}
+    world.configure(profiles=["careful"], budgets=[limit], pauses=["refund"])
+    by_prompt(world, root=[call("refund", {"amount": 1}, usage=(90, 10, 0)), say("Done.")])
+    chat = fault.chat("root")
+    approval = fault.pending("approvals")
+    fault.request("PATCH", chat.path, {"profile": "careful"})
+    edit = {"arguments": {"amount": 2}, "digest": approval["digest"]}
+    fault.request("POST", f"approvals/{approval['id']}/edit", edit)
+    world.decide(fault.pending("approvals"))
+    fault.until(lambda: chat.events("frame.held") and not Runner.objects.get().holder)
+    world.configure(profiles=["careful"], budgets=[limit], pauses=[{"name": "refund", "paused": 0}])
+    top_up = fault.pending("top-ups")
+    add_member("owner", "acme", role="admin")
+    fault.request("POST", f"top-ups/{top_up['id']}/decision", {"decision": "approve"})
+
+    assert fault.outcome(chat) == "completed"
+    assert [effect.arguments for effect in world.server.effects] == [{"amount": 2}]
+    assert (world.get(chat.path)["profile"], TopUp.objects.count()) == ("careful", 1)
+
+
 def a_bug(world, fault, monkeypatch):
     monkeypatch.setattr(steps, "review", lambda *_: 1 / 0)
     world.server.respond_with(lambda request: say("Done."))
@@ -146,9 +169,10 @@ STORIES = {
     a_refund: "start_session post_message claim survey advance record_failure record_reply"
     " answer_question cast_vote extend record_results",
     an_overflow: "record_model_error find_summary store_usage store_summary record_summary"
-    " request_compaction",
+    " request_compaction check_spending",
     a_change_of_mind: "acknowledge_unknown save_draft renew hand_back withdraw_message cancel_task"
     " cancel_turn",
+    a_tight_rein: "set_profile edit_approval wake_held decide_top_up",
     a_bug: "fail",
 }
 STORY_OF = {commit: story for story, commits in STORIES.items() for commit in commits.split()}

@@ -5,6 +5,7 @@ from textwrap import dedent
 
 import pytest
 
+from signoff.accounts.members import add_member
 from signoff.accounts.models import Team
 from signoff.teamfile.applying import apply_file
 from signoff.teamfile.changes import describe_outcome
@@ -17,6 +18,12 @@ ACME = Path(__file__).with_name("acme.yaml").read_text(encoding="utf-8")
 def apply(file, **options):
     content = file if isinstance(file, bytes) else dedent(file).encode()
     return apply_file(content, "team.yaml", **options)
+
+
+def staff_finance():
+    """So that the two-person rule in ``ACME`` can be met."""
+    for name in ("ann", "bob", "cy"):
+        add_member(name, "acme", groups=["finance"])
 
 
 def printed(file, dry_run=False, **options):

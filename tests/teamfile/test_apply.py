@@ -7,7 +7,16 @@ import pytest
 from agents.models import Agent, HttpTool, LanguageModel
 from approvals.models import Rule
 from signoff.accounts.models import Group, Team
-from tests.teamfile.files import ACME, apply, edited, exported, faults, printed, warnings
+from tests.teamfile.files import (
+    ACME,
+    apply,
+    edited,
+    exported,
+    faults,
+    printed,
+    staff_finance,
+    warnings,
+)
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -131,6 +140,7 @@ def test_neither_a_retired_agent_nor_another_teams_can_be_named():
 
 
 def test_likely_mistakes_are_saved_with_a_warning():
+    staff_finance()
     assert warnings(ACME) == []
     file = edited('"read_*"', '"tracker__*", delegate', edited("args.amount", "args.amout"))
     file = edited("acme", "acmee", edited("refund, effect", "refnud, effect", file))
@@ -140,6 +150,12 @@ def test_likely_mistakes_are_saved_with_a_warning():
         (31, "agents[1].tools[1]", "This has no effect until the agent has subagents."),
         (33, "rules[0].tool", '"refnud" matches no tool. Did you mean "refund"?'),
         (36, "rules[1].when", 'The tool "refund" has no argument "amout". Did you mean "amount"?'),
+        (
+            38,
+            "rules[1].approvers",
+            "Nobody could satisfy this: it needs 2 approvals from finance other than the "
+            "requester, and nobody can give one.",
+        ),
     ]
     assert Rule.objects.filter(tool="refnud").exists()
 

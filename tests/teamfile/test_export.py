@@ -6,10 +6,10 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from agents.models import Agent, HttpTool, LanguageModel
-from approvals.models import Rule
+from approvals.models import Budget, Pause, Rule
 from signoff.teamfile.entries import save_entry
 from signoff.teamfile.sections import sections
-from tests.teamfile.files import ACME, apply, exported
+from tests.teamfile.files import ACME, apply, exported, staff_finance
 
 MANUAL = (Path(__file__).parents[2] / "docs/team-file.md").read_text(encoding="utf-8")
 
@@ -55,6 +55,8 @@ tools:
       required: [amount]
     repeatable: true
     parallel: true
+    read_only: true
+    untrusted: true
     timeout: 10s
 
 agents:
@@ -76,27 +78,57 @@ agents:
     max_output_tokens: 500
     reasoning_effort: low
 
+profiles:
+  - name: careful
+    description: Asks more.
+
 rules:
   - name: large-refunds
     tool: "*"
+    agent: sup*
+    groups: [finance]
+    origin: [user, task]
+    path: ["*.env"]
     when: args.amount > 100
     effect: ask
+    profile: careful
+    after_untrusted: true
     approvers:
       group: finance
+      users: [ann]
       count: 2
       exclude_requester: true
+    remind_every: 30m
+    escalate:
+      after: 2h
+      to: "no"
     expires_after: 4h
+
+budgets:
+  - name: runaway
+    per: turn
+    user: ann
+    agent: support
+    tokens: 5000000000
+    cost: 0.5
+
+pauses:
+  - name: "*"
+    paused: false
+    reason: A drill.
 """
 
 
 @pytest.mark.both_databases
 def test_every_field_comes_back_as_it_went_in(database):
+    staff_finance()
     apply(EVERYTHING)
     assert exported() == EVERYTHING
 
 
-@pytest.mark.parametrize("table", [LanguageModel, HttpTool, Agent, Rule])
+@pytest.mark.parametrize("table", [LanguageModel, HttpTool, Agent, Rule, Budget, Pause])
 def test_a_file_can_set_every_column(database, table):
+    staff_finance()
     apply(EVERYTHING)
     row, blank = table.objects.latest("id"), table()
     columns = [field.attname for field in table._meta.fields]
@@ -132,6 +164,7 @@ def test_any_text_survives_an_export(cast, text):
 def test_the_manuals_examples_apply_without_a_warning(database):
     examples = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
     assert examples
+    staff_finance()
     for file in examples:
         assert apply(file).warnings == []
 

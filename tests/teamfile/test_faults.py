@@ -1,7 +1,7 @@
 import pytest
 
 from signoff.teamfile.faults import Refused
-from tests.teamfile.files import ACME, apply, edited, faults
+from tests.teamfile.files import ACME, apply, edited, faults, staff_finance
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -123,4 +123,5 @@ def test_a_secret_in_the_file_is_refused_and_not_repeated(old, new, words):
 
 def test_a_condition_may_bind_variables_of_its_own():
     condition = "args.order.split(',').all(part, type(part) == string)"
+    staff_finance()
     assert apply(edited(CONDITION, condition)).warnings == []

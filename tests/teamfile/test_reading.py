@@ -6,7 +6,7 @@ from ruamel.yaml import YAML
 
 from agents.models import Agent, HttpTool, LanguageModel
 from approvals.models import Rule
-from tests.teamfile.files import ACME, apply, edited, faults, warnings
+from tests.teamfile.files import ACME, apply, edited, faults, staff_finance, warnings
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -49,6 +49,7 @@ def test_a_file_means_the_same_however_it_was_saved_or_typed(file):
 
 
 def test_a_guessed_encoding_is_pointed_out():
+    staff_finance()
     [(line, _, message)] = warnings(ACME.encode("cp1252"))
     assert line == 18
     assert "Windows-1252" in message

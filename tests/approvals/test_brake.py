@@ -1,0 +1,79 @@
+import pytest
+
+from agents.models import Runner
+from signoff.teamfile.entries import remove_entry, save_entry
+from tests.approvals.refunds import waiting_for_refund
+from tests.rig.waiting import wait_for
+from tests.scripted import Hold, call, calls, say
+
+
+def pause(world, name, **fields):
+    save_entry(world.cast.admin, "pauses", {"name": name, **fields}, as_operator=False)
+
+
+@pytest.mark.both_databases
+def test_a_full_pause_lets_a_tool_finish_then_asks_no_model_until_it_is_lifted(world):
+    running = Hold()
+    world.server.tool("notify", hold=running)
+    world.server.script(call("notify"), say("Done."))
+    chat = world.chat()
+    chat.send()
+    assert running.reached.wait(10)
+
+    pause(world, "*", reason="An incident.")
+    running.release()
+
+    chat.waiting()
+    assert "An incident." in chat.event("frame.held")["data"]["hold"]["message"]
+    assert (chat.statuses(), len(world.server.requests)) == (["succeeded"], 1)
+    wait_for(lambda: not Runner.objects.get().holder)
+    events, lease = chat.events(), Runner.objects.get().lease
+    world.configure(agent={"instructions": "Changed."})  # With --prune.
+    wait_for(lambda: Runner.objects.filter(holder="", lease__gt=lease).exists())
+    assert chat.events() == events
+
+    world.kernel.crash()
+    remove_entry(world.cast.admin, "pauses", "*")
+    world.kernel.start()
+    assert chat.ended()["outcome"] == "completed"
+
+
+def test_an_approved_call_to_a_paused_tool_waits_and_then_needs_no_second_approval(world):
+    chat, approval = waiting_for_refund(world)
+    pause(world, "ref*")
+    world.decide(approval)
+    chat.event("frame.held")
+    other = world.chat()
+    other.send()
+    assert other.ended()["outcome"] == "completed"
+    assert (chat.statuses(), world.server.effects) == (["pending"], [])
+
+    world.server.script(say("Done."))
+    pause(world, "ref*", paused=False)
+
+    chat.ended()
+    assert len(world.server.effects) == len(chat.events("approval.requested")) == 1
+
+
+def test_a_resumed_tool_starts_beside_one_that_still_runs(world):
+    world.configure(tools={"notify": {"parallel": True}})
+    pause(world, "notify")
+    world.server.tool("lookup", hold=Hold())
+    world.server.script(calls(("notify", {}), ("lookup", {})))
+    chat = world.chat()
+    chat.send()
+    wait_for(lambda: chat.statuses() == ["pending", "running"])
+
+    pause(world, "notify", paused=False)
+
+    wait_for(lambda: chat.statuses() == ["succeeded", "running"])
+
+
+def test_a_held_turn_can_be_cancelled(world):
+    pause(world, "*")
+    chat = world.chat()
+    chat.send()
+    chat.waiting()
+
+    assert chat.cancel()["outcome"] == "cancelled"
+    assert (chat.list("frames")[0]["hold"], world.server.requests) == (None, [])
