@@ -1,7 +1,8 @@
 """Signoff behind the same interface as the peers, on its real path.
 
-A turn is posted through the action that the API calls. Its tool passes a rule at the gate, usage
-and events are stored, and the text is read by following the session as a socket does.
+A turn is posted through the action that the API calls. Two budgets are checked before each model
+call. The tool passes a rule at the gate and gets a receipt, usage and events are stored, and the
+text is read by following the session as a socket does.
 """
 
 import asyncio
@@ -39,7 +40,7 @@ def _set_up(url, run_tool):
     from agents import toolbox
     from agents.models import Agent, LanguageModel
     from agents.tools.base import Arguments, tool
-    from approvals.models import Rule
+    from approvals.models import Budget, Rule
     from signoff.accounts.members import add_member
     from signoff.database import prepare_database
 
@@ -66,6 +67,8 @@ def _set_up(url, run_tool):
     Agent.objects.create(team=member.team, name="bench", model=model, tools=["noop"])
     Rule.objects.create(team=member.team, name="noop", tool="noop", effect="allow")
     Rule.objects.create(team=member.team, name="refunds", tool="refund*", effect="ask")
+    Budget.objects.create(team=member.team, name="team", per="month", cost=10**6)
+    Budget.objects.create(team=member.team, name="each", per="day", user="*", tokens=10**12)
     connection.close()
     return member
 

@@ -88,13 +88,14 @@ def test_one_top_up_releases_every_waiting_turn_and_two_at_once_add_once(world):
     for admin in admins:
         world.client(admin)
 
-    at_once(
+    answers = at_once(
         *(
-            partial(decide, world, request, member=admin, status=None, cost="1.5")
+            partial(decide, world, request, member=admin, status=None, cost=1.5)
             for request, admin in zip(requests, admins, strict=False)
         )
     )
 
+    assert {answer.status_code for answer in answers} <= {200, 409}
     assert {chat.ended()["outcome"] for chat in chats} == {"completed"}
     assert [float(top_up.cost) for top_up in TopUp.objects.all()] == [1.5]
     assert world.get(f"top-ups/{requests[2]['id']}")["status"] == "cancelled"
@@ -122,7 +123,7 @@ def test_without_a_top_up_the_turn_fails_and_asks_no_more(world, how):
 
 
 def test_an_agent_pays_for_its_sub_agents_tasks_and_summaries(world):
-    with_subagents(world, budgets=budget(agent="support", tokens=700))
+    with_subagents(world, budgets=budget(agent="support", tokens=1000))
     root = [calls(job("near"), job("far", background=True), **USAGE), DONE, DONE]
     by_prompt(world, root=root, near=[DONE], far=[DONE])
     chat = world.chat(unattended=True)
@@ -131,20 +132,20 @@ def test_an_agent_pays_for_its_sub_agents_tasks_and_summaries(world):
         lambda r: say("Summary.", usage=(700, 0, 0)) if is_summary(r) else DONE
     )
     world.chat("helper").ask()
-    before = 100 * len(chat.list("model-calls"))
+    other = world.chat()
+    other.ask()
+    before = 100 * len(chat.list("model-calls")) + 100
     assert used(world) == {"agent:support": before}
 
-    for count in (1, 2):
-        world.post(f"{chat.path}/compact", status=202)
-        ended = chat.event("compaction.ended", count)["data"]
-        assert used(world) == {"agent:support": before + 700}
-        if count == 1:
-            assert ended["status"] == "done"
-            chat.send("More.")
-            chat.waiting()
+    world.post(f"{chat.path}/compact", status=202)
+    assert chat.event("compaction.ended")["data"]["status"] == "done"
+    other.send()
+    other.waiting()
+    world.post(f"{other.path}/compact", status=202)
 
-    assert (ended["status"], "budget cap" in ended["message"]) == ("failed", True)
-    chat.cancel()
+    assert "(budget cap)" in other.event("compaction.ended")["data"]["message"]
+    assert used(world) == {"agent:support": before + 700}
+    other.cancel()
     assert world.all("top-ups?status=pending") == []
 
 

@@ -10,9 +10,13 @@ import pytest
 from django.db import OperationalError
 
 from agents.kernel import faults
+from agents.models import ModelCall
 from agents.providers import attempt
 from agents.providers.quirks import dialect_of
 from agents.providers.types import Api
+from approvals.budgets.ledger import Used
+from approvals.models import Spend
+from signoff.teamfile.entries import save_entry
 from tests.kernel.test_compaction import OVERFLOW, is_summary
 from tests.rig.promises import check_promises
 from tests.rig.scripts import job, with_subagents
@@ -87,6 +91,8 @@ class Exercise:
             self.crash: 2,
             self.drain: 1,
             self.switch_model: 1,
+            self.edit: 1,
+            self.brake: 1,
         }
         self.random.choices(list(actions), list(actions.values()))[0]()
 
@@ -103,6 +109,23 @@ class Exercise:
                 f"questions/{question['id']}/answer", {"text": "A"}, status=None
             )
             assert answer.status_code in (200, 409)
+
+        for request in self.some(self.world.all("top-ups?status=pending")):
+            body = {"decision": self.random.choice(["approve", "approve", "reject"])}
+            path, admin = f"top-ups/{request['id']}/decision", self.world.cast.admin
+            assert self.world.post(path, body, admin, None).status_code in (200, 409)
+
+    def edit(self):
+        for approval in self.some(self.world.all("approvals?status=pending&tool=refund")):
+            body = {"arguments": {"amount": self.random.random()}, "digest": approval["digest"]}
+            answer = self.world.post(f"approvals/{approval['id']}/edit", body, status=None)
+            assert answer.status_code in (200, 409)
+
+    def brake(self):
+        paused = None if self.calm else self.random.choice(["*", "notify", "delegate", None])
+        for name in ("*", "notify", "delegate"):
+            entry = {"name": name, "paused": name == paused}
+            save_entry(self.world.cast.admin, "pauses", entry, as_operator=False)
 
     def release(self):
         for hold in self.some(self.holds):
@@ -140,13 +163,19 @@ class Exercise:
             "api": self.random.choice(WIRES),
             "context_window": self.random.choice([5000, 9000]),
         }
-        with_subagents(self.world, {"max_rounds": 8}, helper={"max_rounds": 3}, model=model)
+        tokens = 10**9 if self.calm else self.random.choice([2000, 10**9])
+        budgets = [{"name": "cap", "per": "turn", "tokens": tokens}]
+        helper = {"max_rounds": 3}
+        with_subagents(self.world, {"max_rounds": 8}, helper=helper, model=model, budgets=budgets)
 
     def some(self, rows):
         return [row for row in rows if self.calm or self.random.random() < 0.7]
 
     def comes_to_rest(self):
-        self.calm = True
+        if not self.calm:
+            self.calm = True
+            self.brake()
+            self.switch_model()
         self.release()
         self.settle()
         snapshot = self.chat.snapshot()
@@ -198,3 +227,6 @@ def test_every_promise_holds_whatever_happens(world, monkeypatch, seed):
     chat = exercise.chat
     wait_for(lambda: len(chat.events("compaction.started")) == len(chat.events("compaction.ended")))
     assert chat.ask()["outcome"] == "completed"
+    world.kernel.crash()
+    charged = sum(Spend.objects.filter(account="team").values_list("tokens", flat=True))
+    assert charged == sum(Used.by(call).tokens for call in ModelCall.objects.all())
