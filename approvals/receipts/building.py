@@ -19,6 +19,7 @@ _BY_THE_REQUESTER = (
     EventType.CALL_ENDED,
     EventType.UNKNOWN_REPORTED,
 )
+_ASKING = (EventType.APPROVAL_REQUESTED, EventType.APPROVAL_EDITED)
 _TAKING_PART = (*_BY_THE_REQUESTER, EventType.APPROVAL_VOTED)
 # The fields that a receipt takes as they are from whichever entry had them last.
 _COPIED = (
@@ -103,7 +104,12 @@ def access_entries(member: Member, call_id: str) -> list[Entry]:
 def build_receipt(entries: Sequence[Entry]) -> Receipt:
     receipt = _blank(entries)
     for entry in map(show_entry, entries):
-        if entry["content"] is not None:
+        if entry["type"] in _ASKING:
+            for vote in receipt["votes"]:
+                vote["void"] = True
+        if entry["content"] is None:
+            _forget(receipt, entry["type"])
+        else:
             _take_in(receipt, entry, entry["content"])
     return receipt
 
@@ -150,8 +156,16 @@ def _take_in(receipt: Receipt, entry: EntryData, content: dict[str, Any]) -> Non
 def _ask(receipt: Receipt, content: dict[str, Any]) -> None:
     receipt["approval"], receipt["approval_status"] = content["request"], "pending"
     receipt["status"] = Call.Status.AWAITING_APPROVAL
-    for vote in receipt["votes"]:
-        vote["void"] = True
+
+
+def _forget(receipt: Receipt, type: str) -> None:
+    """What an erased entry overruled must not pass for the last word."""
+    if type in _ASKING:
+        receipt["arguments"] = None
+    if type.startswith("call.") or type == EventType.APPROVAL_RESOLVED:
+        receipt["status"] = None
+    if type == EventType.APPROVAL_RESOLVED:
+        receipt["approval_status"] = None
 
 
 def _copy(receipt: Receipt, content: dict[str, Any]) -> None:

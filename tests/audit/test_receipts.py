@@ -5,9 +5,11 @@ from hashlib import sha256
 
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
+from agents import actions
 from agents.kernel import change
 from agents.models import Runner, Session
 from approvals import trail
@@ -114,7 +116,11 @@ def test_a_receipt_tells_the_whole_story_and_outlives_its_session(world, server,
 
     erasing.erase(cast.team, erasing.entries_of_person(cast.team, "bob"))
     assert "bob" not in export(cast.team).replace(str(bob.user_id), "")
-    assert [vote["user"] for vote in world.get(path)["votes"]] == ["ada", "ada"]
+    votes = [fields(vote, "user", "void") for vote in world.get(path)["votes"]]
+    assert votes == [("ada", True), ("ada", False)]
+    erasing.erase(cast.team, erasing.entries_of_person(cast.team, "owner"))
+    left = world.get(path, cast.admin)
+    assert fields(left, "requester", "arguments", "status") == (None, None, None)
     erasing.erase(cast.team, erasing.entries_about(cast.team, approval["call"]))
     assert "Incomplete." in read(auditor, page).text
     assert check(export(cast.team)).erased >= 8
@@ -144,6 +150,15 @@ def test_an_allowed_call_costs_the_listener_no_query(world, server, monkeypatch)
     ]
     for missing in (chat.list("calls")[0]["id"], chat.id, world.cast.owner.user_id, "nonsense"):
         assert world.request("GET", f"calls/{missing}/receipt").status_code == 404
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_the_head_is_locked_only_in_the_round_trip_that_commits(world):
+    session = Session.objects.get(id=world.chat().id)
+    with CaptureQueriesContext(connection) as queries:
+        actions.set_profile(world.cast.owner, session, "read-only")
+    [appending] = [query["sql"] for query in queries if "audit_head" in query["sql"]]
+    assert appending.endswith("; COMMIT")
 
 
 def test_calls_that_never_ran_or_may_have_run_have_receipts(world, server, signed_in):
