@@ -165,7 +165,9 @@ def _require_approver(
         raise Forbidden("not_an_approver", f"This needs {approval.needs}.")
     _require_pending(change, approval)
     if digest != approval.digest:
-        detail = "digest: This is not the call's current digest. Read the approval again."
+        detail = (
+            "digest: The call has been edited, or this is not its digest. Read the approval again."
+        )
         raise Conflict("stale_digest", detail, field="digest")
     return requirements
 

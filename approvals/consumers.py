@@ -1,11 +1,12 @@
 import asyncio
 
 from django.db.models import Q
+from django.http import QueryDict
 from django.utils import timezone
 
 from agents.events import EventData, show_events
 from agents.models import Event
-from approvals.access import pending_count, requests_of
+from approvals.access import pending_count, requests_of, visible_requests
 from approvals.feeds import INBOXES
 from signoff import threads
 from signoff.accounts.models import Member
@@ -19,15 +20,17 @@ PAUSE_SECONDS = 0.2
 class InboxConsumer(FeedConsumer):
     """Sends the events of the caller's requests, and ``inbox.count`` at first and on a change.
 
-    Nothing is replayed. A client reads the lists when it connects.
+    With ``?scope=team``, the events are of all that the caller may see. Nothing is replayed. A
+    client reads the lists when it connects.
     """
 
     async def stream(self, member: Member) -> Stream:
+        of_team = QueryDict(self.scope["query_string"]).get("scope") == "team"
         with INBOXES.subscribe(member.team_id) as subscription:
             pushes: list[Push] = []
             count = None
             while True:
-                events, pending = await threads.read(_read, member, pushes)
+                events, pending = await threads.read(_read, member, pushes, of_team)
                 for event in events:
                     yield event
                 if pending != count:
@@ -37,7 +40,7 @@ class InboxConsumer(FeedConsumer):
                 pushes = await subscription.take()
 
 
-def _read(member: Member, pushes: list[Push]) -> tuple[list[EventData], int]:
+def _read(member: Member, pushes: list[Push], of_team: bool) -> tuple[list[EventData], int]:
     # Read again, since its role may have changed.
     current = Member.objects.select_related("user").filter(id=member.id).first()
     if current is None:
@@ -45,7 +48,8 @@ def _read(member: Member, pushes: list[Push]) -> tuple[list[EventData], int]:
     events = []
     if pointers := [Q(session=p["session"], seq=p["seq"]) for p in pushes if "seq" in p]:
         rows = list(Event.objects.filter(Q(*pointers, _connector=Q.OR)).order_by("at", "seq"))
-        about = requests_of(current).filter(id__in=[row.subject_id for row in rows])
+        requests = visible_requests(current) if of_team else requests_of(current)
+        about = requests.filter(id__in=[row.subject_id for row in rows])
         visible = set(about.values_list("id", flat=True))
         events = show_events([row for row in rows if row.subject_id in visible])
     return events, pending_count(current)

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.db.models.functions import Left
 from django.utils import timezone
 
+from agents.kernel.gate import gate
 from agents.models import Call, EventType, Frame, Mail, Session, Task
 
 QUEUED_CHARACTERS = 300
@@ -15,6 +16,7 @@ ENDED_TASKS_LISTED = 10
 # A worker takes up due work well within this time.
 _TAKEN_WITHIN = timedelta(seconds=3)
 _EVENTS_SEARCHED = 200
+_REMOVED_PROFILE = "It has been removed, so only tools that change nothing may run."
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,18 @@ class Activity:
         """As pairs: to a template, a note named "items" would stand in for the method."""
         return list(self._session.scratchpad.items())
 
+    @property
+    def holds(self) -> list[str]:
+        """What keeps frames from going on: a pause, or a budget's limit."""
+        return list(dict.fromkeys(frame.hold["message"] for frame in self._frames if frame.hold))
+
+    @cached_property
+    def profiles(self) -> list[tuple[str, str]]:
+        """Names and descriptions. The session's own is among them, even if it has been removed."""
+        profiles, own = gate().profiles(self._session.team_id), self._session.profile
+        removed = [(own, _REMOVED_PROFILE)] if own and own not in profiles else []
+        return [*profiles.items(), *removed]
+
     @cached_property
     def tasks(self) -> list[Task]:
         tasks = self._session.tasks.defer("result").order_by("-id")
@@ -72,10 +86,11 @@ class Activity:
             return State("unclaimed")
         if at_work:
             return self._retry(at_work) or self._work(at_work)
-        if tasks := sum(frame.is_task for frame in self._frames):
-            waits = any(frame.waits_until for frame in foreground)
-            return State("waiting_for_tasks" if waits else "tasks", count=tasks)
-        return None
+        tasks = {frame.runner_id for frame in self._frames if frame.is_task}
+        if tasks and any(frame.waits_until for frame in foreground):
+            return State("waiting_for_tasks", count=len(tasks))
+        under_way = tasks - {frame.runner_id for frame in self._frames if frame.hold}
+        return State("tasks", count=len(under_way)) if under_way else None
 
     def _is_unclaimed(self) -> bool:
         runner, now = self.root.runner, timezone.now()
@@ -94,7 +109,7 @@ class Activity:
         at = event.at + timedelta(seconds=event.data["in_seconds"])
         return State("retrying", _sub_agent(frames[event.seq]), event.data["message"], at=at)
 
-    def _work(self, at_work: list[Frame]) -> State:
+    def _work(self, at_work: list[Frame]) -> State | None:
         if len(at_work) > 1:
             return State("sub_agents", count=sum(not frame.is_root for frame in at_work))
         frame = at_work[0]
@@ -103,7 +118,7 @@ class Activity:
         running = frame.calls.filter(turn=frame.turn_id, status=Call.Status.RUNNING, deferred=False)
         if tools := list(running.order_by("index").values_list("tool", flat=True)):
             return State("running", _sub_agent(frame), tools[0], count=len(tools) - 1)
-        return State("thinking", _sub_agent(frame))
+        return None if frame.hold else State("thinking", _sub_agent(frame))
 
 
 def _sub_agent(frame: Frame) -> str:

@@ -2,13 +2,11 @@
 
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRedirect
 
 from agents import actions
 from agents.access import access_session, access_task, access_turn
-from agents.web.posts import done, typed
+from agents.web.posts import done, go_to, typed
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
 
@@ -17,10 +15,10 @@ from signoff.accounts.models import Member
 @member_required
 def start(request: HttpRequest, member: Member) -> HttpResponse:
     with transaction.atomic():  # A message that is refused leaves no empty session behind.
-        session = actions.start_session(member, typed(request, "agent"))
+        agent, profile = typed(request, "agent"), typed(request, "profile")
+        session = actions.start_session(member, agent, profile=profile)
         actions.post_message(member, session, typed(request, "text"))
-    there = redirect("session", session_id=session.id)
-    return HttpResponseClientRedirect(there.url) if getattr(request, "htmx", False) else there
+    return go_to(request, "session", session_id=session.id)
 
 
 @require_POST
@@ -47,6 +45,14 @@ def withdraw(
 def compact(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
     session = access_session(member, session_id)
     actions.request_compaction(member, session)
+    return done(request, "session", session_id=session.id)
+
+
+@require_POST
+@member_required
+def set_profile(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
+    session = access_session(member, session_id)
+    actions.set_profile(member, session, typed(request, "profile"))
     return done(request, "session", session_id=session.id)
 
 

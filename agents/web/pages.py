@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 from agents.access import access_session, agents_of, find, sessions_of
 from agents.context.parts import reasoning_of
 from agents.events import parse_seq
+from agents.kernel.gate import gate
 from agents.models import Call, Message, Session
 from agents.templatetags.chat import is_scripted
 from agents.web.activity import Activity
@@ -28,7 +29,8 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
         return redirect("setup")
     last_used = sessions_of(member).order_by("id").values_list("agent", flat=True).last()
     agents.sort(key=lambda agent: (is_scripted(agent), agent.id != last_used))
-    return render(request, "chat/home.html", {"agents": agents})
+    context = {"agents": agents, "profiles": gate().profiles(member.team_id).items()}
+    return render(request, "chat/home.html", context)
 
 
 @never_cache

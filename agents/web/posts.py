@@ -5,6 +5,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
 
 from signoff.text import clean_text
 
@@ -19,3 +20,8 @@ def done(request: HttpRequest, page: str, **address: UUID) -> HttpResponse:
     if getattr(request, "htmx", False):
         return HttpResponse(status=204)
     return redirect(reverse(page, kwargs=address))
+
+
+def go_to(request: HttpRequest, page: str, **address: UUID) -> HttpResponse:
+    there = reverse(page, kwargs=address)
+    return HttpResponseClientRedirect(there) if getattr(request, "htmx", False) else redirect(there)

@@ -7,7 +7,7 @@ seq but never older, and the next update shows it again.
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from agents.models import Frame, Session
+from agents.models import Event, EventType, Frame, Session
 from agents.web.items import Item, Kind, adds_item_to, item_added_by, items_changed_by, load_rows
 
 ITEMS_PER_PAGE = 100
@@ -59,9 +59,22 @@ def read_changes(session: Session, after: int) -> Transcript:
     up_to = min(after + EVENTS_PER_UPDATE, session.last_seq)
     items: dict[tuple[Kind, UUID | int], Item] = {}
     for event in session.events.filter(seq__gt=after, seq__lte=up_to).order_by("seq"):
-        for item in filter(None, [item_added_by(event), *items_changed_by(event)]):
+        changed = [*items_changed_by(event), *_approvals_that_quote(session, event)]
+        for item in filter(None, [item_added_by(event), *changed]):
             items.setdefault((item.kind, item.key), item)
     return _loaded(Transcript(Stretch(list(items.values())), up_to))
+
+
+def _approvals_that_quote(session: Session, event: Event) -> list[Item]:
+    """The card of a possible repeat shows what a person found out about the earlier call."""
+    if event.type != EventType.UNKNOWN_ACKNOWLEDGED:
+        return []
+    asked = session.events.filter(type=EventType.APPROVAL_REQUESTED, turn_id=event.turn_id)
+    return [
+        Item(Kind.REQUEST, UUID(approval["id"]))
+        for approval in asked.filter(seq__lt=event.seq).values_list("data", flat=True)
+        if approval["after_unknown"] == event.data["call"]
+    ]
 
 
 def _at_work_since(session: Session, frame_id: UUID, seq: int) -> dict[UUID, Stretch]:

@@ -10,6 +10,7 @@ _in_session = [
     path("messages/<message_id>", pages.whole_message, name="whole_message"),
     path("messages/<message_id>/withdraw", controls.withdraw, name="withdraw_message"),
     path("compact", controls.compact, name="compact_session"),
+    path("profile", controls.set_profile, name="set_profile"),
 ]
 
 urlpatterns = [

@@ -2,17 +2,27 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from django import template
 
-from agents.models import Session
-from approvals.access import pending_count, requests_of
+from agents.models import Call, Session
+from approvals.access import requests_of
+from approvals.explaining import Explanation, explain
 from approvals.models import Request
 from approvals.web.cards import Card, cards_of
 from signoff.accounts.models import Member
 
 register = template.Library()
+
+# Beyond this the badge reads "99+", so that no page pays for counting thousands.
+MOST_COUNTED = 99
+_FINDINGS: dict[str, str] = {
+    Request.Finding.TOOK_EFFECT: "It took effect",
+    Request.Finding.NO_EFFECT: "It had no effect",
+    Request.Finding.UNCLEAR: "It cannot be told",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +32,36 @@ class Waiting:
 
 
 @register.simple_tag
-def count_pending(member: Member | None) -> int:
-    return pending_count(member) if member else 0
+def count_pending(member: Member | None) -> str:
+    """Empty for none."""
+    if member is None:
+        return ""
+    pending = requests_of(member).filter(status=Request.Status.PENDING)
+    count = pending[: MOST_COUNTED + 1].count()
+    return f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count or "")
+
+
+@register.simple_tag
+def explain_call(call: Call) -> Explanation:
+    """The rules that matched come first."""
+    explanation = explain(call)
+    explanation["findings"] = sorted(explanation["findings"], key=lambda f: not f["matched"])
+    return explanation
+
+
+@register.simple_tag
+def possible_findings() -> dict[str, str]:
+    return _FINDINGS
+
+
+@register.filter
+def as_time(text: str) -> datetime:
+    return datetime.fromisoformat(text)
+
+
+@register.filter
+def finding_in_words(finding: str) -> str:
+    return _FINDINGS[finding]
 
 
 @register.simple_tag
@@ -39,10 +77,9 @@ def card_for(cards: dict[UUID, Card], request_id: UUID) -> Card | None:
 
 @register.simple_tag
 def waiting_in(member: Member, session: Session) -> Waiting | None:
-    """The requests that hold up the session. An unknown outcome holds up nothing."""
-    pending = session.requests.filter(status=Request.Status.PENDING)
-    ids = list(
-        pending.exclude(kind=Request.Kind.UNKNOWN).order_by("id").values_list("id", flat=True)
-    )
+    """An unknown outcome holds up nothing, and a frame that waits for a top-up says so itself."""
+    kinds = (Request.Kind.APPROVAL, Request.Kind.QUESTION)
+    pending = session.requests.filter(status=Request.Status.PENDING, kind__in=kinds)
+    ids = list(pending.order_by("id").values_list("id", flat=True))
     cards = cards_of(member, requests_of(member).filter(id__in=ids[:1]))
     return Waiting(cards[0], len(ids) - 1) if cards else None

@@ -1,23 +1,69 @@
 """A request as one member sees it, in the chat and in the inbox."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from uuid import UUID
 
 from django.db.models import QuerySet
 
 from agents.access import sessions_of
 from approvals.access import group_names, may_settle
+from approvals.grants import describe
 from approvals.models import Request, Requirement, Vote
+from approvals.policy.roster import shortfall
 from approvals.shapes import in_full
 from signoff.accounts.models import Member
+from signoff.templatetags.exact import Arguments, list_arguments
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Card:
     request: Request
+    member: Member
     may_settle: bool
-    has_voted: bool
     # None unless the member may open the session.
     session_title: str | None
+    # The report of the earlier call that this one may repeat.
+    unknown: Request | None
+    # On a page of its own, where nothing is cut short.
+    whole: bool
+
+    @cached_property
+    def arguments(self) -> Arguments:
+        return list_arguments(self.request.arguments, self.whole)
+
+    @property
+    def has_voted(self) -> bool:
+        return self.request.has_vote_by(self.member.user_id)
+
+    @property
+    def edited_by_another(self) -> bool:
+        editors = self.request.subject.edited_by
+        return bool(editors) and editors[-1] != self.member.user.username
+
+    @property
+    def editors(self) -> list[str]:
+        return list(dict.fromkeys(self.request.subject.edited_by))
+
+    @property
+    def may_be_chosen(self) -> bool:
+        """For a decision on several at once."""
+        votes = self.may_settle and self.request.kind == Request.Kind.APPROVAL
+        return votes and not self.needs_own_look
+
+    @property
+    def needs_own_look(self) -> bool:
+        return self.arguments.is_cut or self.edited_by_another
+
+    @property
+    def shortfall(self) -> str | None:
+        return shortfall(self.request, self.member.team)
+
+    @property
+    def offers(self) -> list[tuple[str, str]]:
+        """Each reach that a grant may have, with its description."""
+        tool, agent = self.request.subject.tool, self.request.agent_path[-1]
+        return [(offer["reach"], describe(offer, tool, agent)) for offer in self.request.offers]
 
     @property
     def progress(self) -> list[tuple[Requirement, int]]:
@@ -26,9 +72,9 @@ class Card:
 
     @property
     def earlier_votes(self) -> list[Vote]:
-        """The votes that did not settle it. The one that did is the card's outcome."""
-        votes = self.request.standing_votes
-        return [vote for vote in votes if vote.user_id != self.request.settled_by_id]
+        """The votes that did not settle it, void ones too. The one that did is the outcome."""
+        last = (self.request.settled_by_id, self.request.digest)
+        return [vote for vote in self.request.votes.all() if (vote.user_id, vote.digest) != last]
 
     @property
     def still_needs(self) -> str:
@@ -36,18 +82,30 @@ class Card:
         return ", and ".join(needed.description for needed in unmet)
 
 
-def cards_of(member: Member, visible: QuerySet[Request]) -> list[Card]:
+def cards_of(member: Member, visible: QuerySet[Request], *, whole: bool = False) -> list[Card]:
     """The queries are the same for any number of requests."""
     requests = list(in_full(visible).defer("call__result"))
     if not requests:
         return []
-    groups = group_names(member)
+    groups, unknowns = group_names(member), _unknowns_before(requests)
     sessions = sessions_of(member).filter(id__in={request.session_id for request in requests})
     titles = dict(sessions.values_list("id", "title"))
+    return [
+        Card(
+            request,
+            member,
+            may_settle(member, groups, request),
+            titles.get(request.session_id),
+            unknowns.get(request.after_unknown_id),
+            whole,
+        )
+        for request in requests
+    ]
 
-    def card(request: Request) -> Card:
-        has_voted = request.has_vote_by(member.user_id)
-        settles = may_settle(member, groups, request)
-        return Card(request, settles, has_voted, titles.get(request.session_id))
 
-    return [card(request) for request in requests]
+def _unknowns_before(requests: list[Request]) -> dict[UUID | None, Request]:
+    calls = {request.after_unknown_id for request in requests} - {None}
+    if not calls:
+        return {}
+    reports = Request.objects.filter(kind=Request.Kind.UNKNOWN, call__in=calls)
+    return {report.call_id: report for report in reports.select_related("settled_by")}

@@ -1,12 +1,22 @@
-from django.urls import path
+from django.urls import include, path
 
-from approvals.web import views
+from approvals.web import controls, pages
+
+_of_request = [
+    path("edit", pages.argument_form, name="argument_form"),
+    path("arguments", controls.edit, name="edit_approval"),
+    path("decision", controls.decide, name="decide_approval"),
+    path("answer", controls.answer, name="answer_question"),
+    path("acknowledgement", controls.acknowledge, name="acknowledge_unknown"),
+    path("top-up", controls.top_up, name="decide_top_up"),
+]
 
 urlpatterns = [
-    path("inbox", views.inbox, name="inbox"),
-    path("inbox/settled", views.inbox, {"settled": True}, name="inbox_settled"),
-    path("inbox/<request_id>", views.one_request, name="request"),
-    path("inbox/<request_id>/decision", views.decide, name="decide_approval"),
-    path("inbox/<request_id>/answer", views.answer, name="answer_question"),
-    path("inbox/<request_id>/acknowledgement", views.acknowledge, name="acknowledge_unknown"),
+    path("inbox", pages.inbox, name="inbox"),
+    path("inbox/settled", pages.inbox, {"settled": True}, name="inbox_settled"),
+    path("inbox/decisions", controls.decide_many, name="decide_approvals"),
+    path("inbox/<request_id>", pages.one_request, name="request"),
+    path("inbox/<request_id>/", include(_of_request)),
+    path("grants", pages.grants, name="grants"),
+    path("grants/<grant_id>/revoke", controls.revoke, name="revoke_grant"),
 ]

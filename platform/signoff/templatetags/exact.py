@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import Any
 
 from django import template
@@ -16,6 +17,7 @@ register = template.Library()
 
 LISTED_CHARACTERS = 4000
 _PREVIEW_CHARACTERS = 100
+_CONTEXT_CHARACTERS = 40
 # What a row counts for beyond its text, so that a host of tiny arguments is cut short too.
 _ROW_CHARACTERS = 40
 _BEYOND_PLAIN = re.compile(r"[^\t\n -~]")
@@ -43,6 +45,15 @@ class Arguments:
     is_cut: bool
 
 
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """None is an argument that is not there."""
+
+    name: str
+    old: str | None
+    new: str | None
+
+
 @register.filter
 def revealed(text: str) -> SafeString:
     """Escape the text, and name each character that is invisible or changes direction."""
@@ -53,6 +64,11 @@ def spelled_out(text: str) -> str:
     """For plain text: the same characters are named, and so are line breaks."""
     named = (c if _is_visible(c) else f"⟨U+{ord(c):04X}⟩" for c in text)
     return "".join(named)
+
+
+def escape_hidden(text: str) -> str:
+    """Write those same characters as JSON escapes."""
+    return _BEYOND_PLAIN.sub(lambda m: m[0] if _is_visible(m[0]) else json.dumps(m[0])[1:-1], text)
 
 
 @register.simple_tag
@@ -70,6 +86,19 @@ def list_arguments(arguments: Mapping[str, Any], whole: bool = False) -> Argumen
     return Arguments(rows, is_cut=False)
 
 
+@register.simple_tag
+def list_differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Difference]:
+    """The arguments that differ, without the long stretches at either end that do not."""
+    differences = []
+    for name in {**old, **new}:
+        before, after = (_quoted(side[name]) if name in side else None for side in (old, new))
+        if before and after and before != after:
+            differences.append(Difference(name, *_without_common_ends(before, after)))
+        elif before != after:
+            differences.append(Difference(name, before, after))
+    return differences
+
+
 @register.filter
 def preview(arguments: Mapping[str, Any]) -> SafeString:
     """The first few plain values, for one line."""
@@ -80,6 +109,18 @@ def preview(arguments: Mapping[str, Any]) -> SafeString:
 
 def _as_text(value: Any, indent: int | None = None) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def _quoted(value: Any) -> str:
+    return f'"{value}"' if isinstance(value, str) else _as_text(value)
+
+
+def _without_common_ends(old: str, new: str) -> tuple[str, str]:
+    same = len(commonprefix([old, new]))
+    start = max(same - _CONTEXT_CHARACTERS, 0)
+    end = max(len(commonprefix([old[same:][::-1], new[same:][::-1]])) - _CONTEXT_CHARACTERS, 0)
+    old, new = ("…" * bool(start) + t[start : len(t) - end] + "…" * bool(end) for t in (old, new))
+    return old, new
 
 
 def _reveal(match: re.Match[str]) -> str:

@@ -7,6 +7,7 @@ import { morph } from "./morph.js";
 import { follow } from "./socket.js";
 
 const RECHECK_MS = 10_000;
+const MOST_COUNTED = 99;
 const sessions = document.getElementById("sessions");
 
 export const refreshSessions = coalesced(
@@ -14,13 +15,16 @@ export const refreshSessions = coalesced(
   { pauseMs: 1000 },
 );
 
-/** Raises `change` when a request may have changed, and `state` with whether the socket is open. */
+/**
+ * Raises `change` when a request may have changed, `shown` once the page has caught up, and `state`
+ * with whether the socket is open.
+ */
 export const inbox = new EventTarget();
 
 function onEvent(event) {
   if (event.type === "inbox.count") {
     for (const badge of document.querySelectorAll("[data-inbox-count]")) {
-      badge.textContent = event.data.pending.toLocaleString("en");
+      badge.textContent = event.data.pending > MOST_COUNTED ? `${MOST_COUNTED}+` : event.data.pending;
       badge.hidden = event.data.pending === 0;
     }
   } else if (sessions?.querySelector(`#session-${event.data.session}`)) {
@@ -31,7 +35,7 @@ function onEvent(event) {
 
 if ("live" in document.body.dataset) {
   follow({
-    path: () => "/ws/inbox",
+    path: () => (document.getElementById("requests") ? "/ws/inbox?scope=team" : "/ws/inbox"),
     onEvent,
     onState: (open) => inbox.dispatchEvent(new CustomEvent("state", { detail: open })),
   });

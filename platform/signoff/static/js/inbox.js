@@ -5,6 +5,7 @@ import { coalesced, fetchPartial } from "./fetching.js";
 import { inbox } from "./frame.js";
 import { morph } from "./morph.js";
 
+const RECHECK_MS = 30_000;
 const list = document.getElementById("requests");
 
 const refresh = coalesced(
@@ -15,6 +16,7 @@ const refresh = coalesced(
     }
     morph(list, await fetchPartial(url));
     tick();
+    inbox.dispatchEvent(new Event("shown"));
   },
   { pauseMs: 300 },
 );
@@ -25,4 +27,6 @@ inbox.addEventListener("state", ({ detail: open }) => {
   if (!open) refresh(); // If the cause is a sign-out, this finds it.
 });
 document.addEventListener("signoff:acted", refresh);
+// A card also shows what no event of its own reports, such as that approvers have left the team.
+setInterval(() => document.hidden || refresh(), RECHECK_MS);
 refresh(); // The socket may have opened, and told of a change, before this module ran.
