@@ -1,6 +1,7 @@
 """What a response says, without a browser."""
 
 import re
+from html import unescape
 from html.parser import HTMLParser
 
 from django.db import connection
@@ -31,6 +32,17 @@ class Html(HTMLParser):
 
     def values(self, attribute):
         return [attributes[attribute] for _, attributes in self.elements if attribute in attributes]
+
+
+def post(client, path, **form):
+    """As htmx does."""
+    return client.post(path, form, headers=HTMX)
+
+
+def refusal(response):
+    """Its status, and the sentence that the page shows beside the form."""
+    [sentence] = re.findall(r"<p data-problem>(.*?)</p>", response.text, re.DOTALL)
+    return response.status_code, unescape(sentence)
 
 
 def read(client, path, **options):

@@ -5,11 +5,14 @@ from django.urls import URLPattern, reverse
 
 from agents.models import Event, Session
 from agents.web import urls as chat_urls
+from approvals.models import Grant, Vote
 from approvals.web import urls as inbox_urls
 from tests.scripted import Hold, calls, say
 from tests.web.reading import HTMX, read
 
-OPEN_TO_MEMBERS = {"home", "recent_sessions", "inbox", "inbox_settled"}
+OPEN_TO_MEMBERS = {"home", "recent_sessions", "inbox", "inbox_settled", "grants"}
+TESTED_APART = {"start_session", "setup", "setup_demo"}
+TESTED_APART |= {"decide_approvals", "decide_top_up", "revoke_grant"}
 
 
 @pytest.fixture
@@ -24,12 +27,13 @@ def routes(world, server):
             ("delegate", {"agent": "helper", "prompt": "Work.", "background": True}),
             ("ask_user", {"title": "Sure?", "question": "Are you sure?"}),
             ("refund", {"amount": 5}),
+            ("refund", {"amount": 6}),
         )
     )
     chat = world.chat(title="A private title")
-    first = chat.send("A private message")
+    first = chat.send("Refund it")
     [unknown], [question] = chat.pending("unknowns"), chat.pending("questions")
-    [approval], [task] = chat.pending(), chat.list("tasks")
+    [approval, other], [task] = chat.pending(count=2), chat.list("tasks")
     chat.waiting()
     queued = chat.send("A private afterthought")
     vote = {"decision": "approve", "digest": approval["digest"]}
@@ -40,11 +44,14 @@ def routes(world, server):
         "whole_call": ([chat.id, unknown["call"]], None),
         "whole_message": ([chat.id, first["id"]], None),
         "request": ([approval["id"]], None),
+        "argument_form": ([approval["id"]], None),
         "withdraw_message": ([chat.id, queued["id"]], {}),
         "send_message": ([chat.id], {"text": "More."}),
         "compact_session": ([chat.id], {}),
+        "set_profile": ([chat.id], {"profile": ""}),
+        "edit_approval": ([other["id"]], {"digest": other["digest"], "value-0": "7"}),
         "decide_approval": ([approval["id"]], vote),
-        "acknowledge_unknown": ([unknown["id"]], {}),
+        "acknowledge_unknown": ([unknown["id"]], {"finding": "unclear"}),
         "stop_task": ([task["id"]], {}),
         "answer_question": ([question["id"]], {"text": "Yes."}),
         "stop_turn": ([first["turn"]], {}),
@@ -71,22 +78,28 @@ def names(patterns):
 
 def test_only_its_owner_reaches_anything_of_a_session(routes, cast, signed_in):
     every_route = set(names([*chat_urls.urlpatterns, *inbox_urls.urlpatterns]))
-    assert every_route == {*routes, *OPEN_TO_MEMBERS, "start_session", "setup", "setup_demo"}
+    assert every_route == {*routes, *OPEN_TO_MEMBERS, *TESTED_APART}
     events = Event.objects.count()
 
     assert visit(signed_in(None), routes) == dict.fromkeys(routes, "sign in")
+    audited = {"request": 200, "argument_form": 302}
+    audited |= dict.fromkeys(["edit_approval", "decide_approval", "acknowledge_unknown"], 403)
     for stranger in (cast.teammate, cast.auditor, cast.outsider):
-        assert visit(signed_in(stranger), routes) == dict.fromkeys(routes, 404)
+        seen = audited if stranger == cast.auditor else {}
+        assert visit(signed_in(stranger), routes) == dict.fromkeys(routes, 404) | seen
         for name in OPEN_TO_MEMBERS:
             page = signed_in(stranger).get(reverse(name), follow=True).text
             assert "private" not in page
             assert "refund" not in page
+        of_team = signed_in(stranger).get("/inbox?scope=team").text
+        assert ("refund" in of_team, "Are you sure" in of_team) == (bool(seen), False)
     forged = visit(signed_in(cast.owner, enforce_csrf_checks=True), routes)
     assert forged == {name: 200 if form is None else 403 for name, (_, form) in routes.items()}
     assert Event.objects.count() == events
 
     allowed = visit(signed_in(cast.owner), routes, headers=HTMX)
-    assert allowed == {name: 200 if form is None else 204 for name, (_, form) in routes.items()}
+    replies = {name: 200 if form is None else 204 for name, (_, form) in routes.items()}
+    assert allowed == replies | {"edit_approval": 200}
 
 
 def test_an_approver_sees_the_card_and_nothing_else_of_the_session(routes, cast, signed_in):
@@ -97,8 +110,38 @@ def test_an_approver_sees_the_card_and_nothing_else_of_the_session(routes, cast,
         assert not [secret for secret in ("private", "Are you sure", session_id) if secret in page]
         assert f"/sessions/{session_id}" in read(signed_in(cast.owner), path).values("href")
 
-    allowed = {"request": 200, "decide_approval": 302, "acknowledge_unknown": 302}
+    allowed = {"request": 200, "argument_form": 200}
+    allowed |= dict.fromkeys(["edit_approval", "decide_approval", "acknowledge_unknown"], 302)
     assert visit(admin, routes) == dict.fromkeys(routes, 404) | allowed
+
+
+def test_who_may_decide_in_bulk_revoke_a_grant_and_raise_a_budget(world, server, cast, signed_in):
+    server.script(calls(("refund", {"amount": 1}), ("refund", {"amount": 2})))
+    chat = world.chat()
+    chat.send()
+    granted, waiting = chat.pending(count=2)
+    world.decide(waiting, allow_again={})
+    world.configure(budgets=[{"name": "tight", "per": "day", "tokens": 1}])
+    held = world.chat()
+    held.send()
+    ticked = {"decision": "approve", "chosen": f"{granted['id']} {granted['digest']}"}
+    routes = {
+        "decide_approvals": ([], ticked),
+        "revoke_grant": ([Grant.objects.get().id], {}),
+        "decide_top_up": ([held.pending("top-ups")[0]["id"]], {"decision": "reject"}),
+    }
+
+    def statuses(member, **options):
+        return list(visit(signed_in(member, **options), routes).values())
+
+    assert statuses(None) == ["sign in"] * 3
+    assert statuses(cast.admin, enforce_csrf_checks=True) == [403] * 3
+    assert statuses(cast.teammate) == statuses(cast.outsider) == [200, 404, 404]
+    assert statuses(cast.auditor) == [200, 403, 403]
+    assert (Vote.objects.count(), Grant.objects.get().revoked_at) == (1, None)
+    assert statuses(cast.owner) == [200, 302, 403]
+    assert statuses(cast.admin) == [200, 302, 302]
+    assert Vote.objects.count() == 2
 
 
 def test_a_session_does_not_lend_its_address_to_anothers_rows(routes, cast, signed_in):

@@ -4,7 +4,7 @@ from approvals.models import Request
 from approvals.web.inbox import PAGE_SIZE
 from signoff.accounts.members import add_member
 from tests.scripted import calls
-from tests.web.reading import HTMX, count_queries, read
+from tests.web.reading import HTMX, Html, count_queries, post, read
 
 
 @pytest.fixture
@@ -32,15 +32,25 @@ def walk(client, path):
 
 
 @pytest.mark.both_databases
-def test_pages_hold_each_request_once_and_cost_the_same_however_many_wait(world, admin):
+def test_pages_hold_each_request_once_and_cost_the_same_however_many_wait(
+    world, admin, monkeypatch
+):
     _, [first] = ask(world)
+    read(admin, "/inbox")  # The team's roster is read once for each revision.
     few = count_queries(admin, "/inbox")
-    chat, more = ask(world, 2 * PAGE_SIZE + 1)
-    ids = [approval["id"] for approval in (first, *more)]
-    assert count_queries(admin, "/inbox") == few
+    chat, more = ask(world, 2 * PAGE_SIZE + 1, lot="batch")
+    _, [last] = ask(world)
+    ids = [approval["id"] for approval in (first, *more, last)]
+    assert count_queries(admin, "/inbox") == few == 13
+    assert count_queries(admin, "/inbox?scope=team&q=refund") == few
     assert walk(admin, "/inbox") == [ids[:20], ids[20:40], ids[40:]]
+    assert walk(admin, "/inbox?q=batch&kind=approval") == [ids[1:21], ids[21:41], ids[41:42]]
+    assert "Mine 43 " in read(admin, "/inbox").text
+    monkeypatch.setattr("approvals.templatetags.inbox.MOST_COUNTED", 41)
+    assert "Mine 41+ " in read(admin, "/inbox").text
 
     chat.cancel()  # These are all settled at one instant.
+    vote(admin, last)
     vote(admin, first)
     settled = [request_id for page in walk(admin, "/inbox/settled") for request_id in page]
     assert settled == [ids[0], *reversed(ids[1:])]
@@ -76,7 +86,9 @@ def test_a_vote_that_cannot_count_says_why(world, admin):
 def test_a_card_says_who_must_decide_and_who_has(world, cast, signed_in):
     approvers = {"group": "finance", "count": 2}
     rule = {"name": "two-eyes", "tool": "refund", "effect": "ask", "approvers": approvers}
-    world.configure(rules=[rule | {"expires_after": "4h"}])
+    world.configure(
+        rules=[rule | {"expires_after": "4h", "escalate": {"after": "1h", "to": "managers"}}]
+    )
     fay = signed_in(add_member("fay", "acme", groups=["finance"]))
     chat, [approval] = ask(world, to="pay\u202eee")
 
@@ -88,20 +100,70 @@ def test_a_card_says_who_must_decide_and_who_has(world, cast, signed_in):
     card = read(fay, "/inbox")
     assert {"approve", approval["digest"]} <= set(card.values("value"))
     assert approval["expires_at"] in card.values("datetime")
-    assert "to payU+202Eee Rule two-eyes" in card.text
+    assert "to payU+202Eee Rule two-eyes Why It needs approval under the rule" in card.text
+    assert "two-eyes (ask) matches: the tool is refund." in card.text
+    assert "Too few approvers. This needs 2 approvals from finance, and only one" in card.text
+    assert "0 of 2 Escalates to managers" in card.text
+    assert "Allow this again" not in card.text
     vote(fay, approval, note="Checked.")
     card = read(fay, "/inbox")
-    assert "from finance (has 1) Votes fay approved: Checked. Your vote is in." in card.text
-    assert "approve" not in card.values("value")
+    assert "from finance 1 of 2 Escalates" in card.text
+    assert "Votes fay approved: Checked. Your vote is in." in card.text
+    assert approval["digest"] not in card.values("value")
 
 
 def test_a_card_that_hides_part_of_its_arguments_cannot_approve(world, admin):
     _, [approval] = ask(world, padding=" " * 5000, account="someone else's")
     listed, alone = read(admin, "/inbox"), read(admin, f"/inbox/{approval['id']}")
     assert "someone else's" not in listed.text
-    assert "approve" not in listed.values("value")
+    assert "Read all to approve" in listed.text
+    assert "chosen" not in listed.values("name")
     assert "someone else's" in alone.text
     assert "approve" in alone.values("value")
+
+
+def test_tabs_and_filters_narrow_the_list(world, admin, cast, signed_in):
+    rule = {"name": "large", "tool": "refund", "effect": "ask", "when": "args.amount > 0"}
+    world.configure(rules=[rule | {"approvers": {"group": "finance"}}])
+    _, approvals = ask(world, 2)
+    small, large = (approval["id"] for approval in approvals)
+    world.decide(approvals[0], "reject")
+    expected = {
+        "/inbox": [],
+        "/inbox?scope=team": [large],
+        "/inbox?scope=team&requester=+Owner&tool=refund&q=LARGE": [large],
+        "/inbox?scope=team&kind=top_up": [],
+        "/inbox/settled?status=rejected&voter=owner": [small],
+        "/inbox/settled?status=expired": [],
+    }
+    assert {path: read(admin, path).values("data-request") for path in expected} == expected
+    assert "/inbox?scope=team" not in read(signed_in(cast.owner), "/inbox").values("href")
+
+    refused = read(admin, "/inbox?q=" + "+".join("abcdefghi"))
+    assert "Search for at most 8 words" in refused.text
+    assert "a b c d e f g h i" in refused.values("value")
+
+
+def test_a_bulk_decision_casts_only_votes_on_what_was_shown_and_names_the_rest(world, admin):
+    _, [plain, settled, edited] = ask(world, 3)
+    _, [long] = ask(world, padding=" " * 5000)
+    ticks = [f"{each['id']} {each['digest']}" for each in (plain, settled, edited, long)]
+    assert [v for v in read(admin, "/inbox").values("value") if " sha256:" in v] == ticks[:3]
+    world.decide(settled, "reject")
+    world.post(
+        f"approvals/{edited['id']}/edit", {"digest": edited["digest"], "arguments": {"amount": 9}}
+    )
+
+    def tally(decision, chosen):
+        return Html(post(admin, "/inbox/decisions", decision=decision, chosen=chosen).text).text
+
+    result = tally("approve", ticks)
+    assert result.startswith("You approved 1 call. 3 votes were not cast. refund 1: This is al")
+    assert result.count("Read it on its own page.") == 2
+    assert "refund 9: The call has been edited" in tally("reject", ticks[2:])
+    statuses = Request.objects.order_by("id").values_list("status", flat=True)
+    assert list(statuses) == ["approved", "rejected", "pending", "rejected"]
+    assert post(admin, "/inbox/decisions", decision="approve").status_code == 400
 
 
 @pytest.mark.parametrize("path", ["/inbox/x", "/inbox?after=x", "/inbox/settled?after=x"])

@@ -1,5 +1,7 @@
 """Text from users, models and tools stays text."""
 
+from urllib.parse import quote
+
 import pytest
 
 from signoff.markdown import render_markdown
@@ -40,17 +42,23 @@ def test_markup_from_anyone_shows_as_written(world, server, cast, signed_in):
     chat = world.chat(title=markup("session"))
     chat.ask(markup("message"))
     chat.send()
-    world.decide(chat.pending()[0], "reject", note=markup("rejection"))
+    [approval] = chat.pending()
+    form = read(signed_in(cast.owner), f"/inbox/{approval['id']}/edit")
+    edit = {"arguments": {"amount": 1, markup("added"): markup("edited")}}
+    approval = world.post(f"approvals/{approval['id']}/edit", edit | {"digest": approval["digest"]})
+    world.decide(approval, "reject", note=markup("rejection"))
     chat.send(markup("queued"))
 
     paths = ["/", f"/{chat.path}", f"/{chat.path}/changes", "/inbox", "/inbox/settled"]
-    pages = [read(signed_in(cast.owner), path) for path in paths]
+    paths.append(f"/inbox?q={quote(markup('search'))}&tool={quote(markup('filter'))}")
+    pages = [form, *(read(signed_in(cast.owner), path) for path in paths)]
     for page in pages:
         assert "blink" not in page.tags
         assert not page.values("data-evil") + page.values("style")
     shown = " ".join(page.text for page in pages)
     sources = "name description result prompt job title question tool key value nested todo note"
     sources += " answer reasoning report error suggestion argument session message rejection queued"
+    sources += " added edited"
     assert [s for s in sources.split() if f"<blink data-evil>{s}</blink>" not in shown] == []
 
 

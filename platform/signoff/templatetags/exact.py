@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Any
 
 from django import template
@@ -116,11 +115,16 @@ def _quoted(value: Any) -> str:
 
 
 def _without_common_ends(old: str, new: str) -> tuple[str, str]:
-    same = len(commonprefix([old, new]))
+    same = _common_start(old, new)
     start = max(same - _CONTEXT_CHARACTERS, 0)
-    end = max(len(commonprefix([old[same:][::-1], new[same:][::-1]])) - _CONTEXT_CHARACTERS, 0)
+    end = max(_common_start(old[same:][::-1], new[same:][::-1]) - _CONTEXT_CHARACTERS, 0)
     old, new = ("…" * bool(start) + t[start : len(t) - end] + "…" * bool(end) for t in (old, new))
     return old, new
+
+
+def _common_start(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((n for n, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _reveal(match: re.Match[str]) -> str:
