@@ -21,7 +21,7 @@ MOST_COUNTED = 99
 _FINDINGS: dict[str, str] = {
     Request.Finding.TOOK_EFFECT: "It took effect",
     Request.Finding.NO_EFFECT: "It had no effect",
-    Request.Finding.UNCLEAR: "It cannot be told",
+    Request.Finding.UNCLEAR: "It is still unclear",
 }
 
 

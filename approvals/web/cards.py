@@ -37,6 +37,11 @@ class Card:
         return self.request.has_vote_by(self.member.user_id)
 
     @property
+    def may_read_receipt(self) -> bool:
+        people = {self.request.requester_id, *(vote.user_id for vote in self.request.votes.all())}
+        return self.member.oversees or self.member.user_id in people
+
+    @property
     def edited_by_another(self) -> bool:
         editors = self.request.subject.edited_by
         return bool(editors) and editors[-1] != self.member.user.username
@@ -78,8 +83,8 @@ class Card:
 
     @property
     def still_needs(self) -> str:
-        unmet = (needed for needed, approvals in self.progress if approvals < needed.count)
-        return ", and ".join(needed.description for needed in unmet)
+        unmet = ((needed, has) for needed, has in self.progress if has < needed.count)
+        return ", and ".join(r.description + f" (has {has})" * bool(has) for r, has in unmet)
 
 
 def cards_of(member: Member, visible: QuerySet[Request], *, whole: bool = False) -> list[Card]:

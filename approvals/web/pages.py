@@ -37,6 +37,7 @@ def inbox(request: HttpRequest, member: Member, settled: bool = False) -> HttpRe
     after, shown = request.GET.get("after"), request.GET.getlist("shown")
     context: dict[str, Any] = {
         "settled": settled,
+        "choosing": member.may_act and not settled,
         "after": after,
         "filters": filters,
         "is_narrowed": bool(filters.keys() - {"scope"}),

@@ -37,7 +37,7 @@ def test_the_inbox_is_live_and_tells_a_late_approver_who_came_first(stage, serve
 
     inbox.get_by_role("button", name="Select all").click()
     expect(inbox.get_by_role("form", name="Selected approvals")).to_contain_text("1 selected")
-    inbox.get_by_role("button", name="Approve all").click()
+    inbox.get_by_role("button", name="Approve these").click()
     expect(inbox.get_by_text("You approved 1 call.")).to_be_visible()
     expect(chat.answers).to_contain_text("Done.")
     assert [effect.arguments for effect in server.effects] == [{"amount": 2}]
@@ -96,7 +96,7 @@ def test_two_people_approve_a_thirds_refund_across_a_restart(stage, server, cast
 
     # Fay's page has changed under her, so neither her tick nor her next click counts.
     expect(card).to_contain_text("was 500 is now 50")
-    expect(fay.get_by_role("button", name="Approve all")).to_be_hidden()
+    expect(fay.get_by_role("button", name="Approve these")).to_be_hidden()
     approve.click()
     seen = card.get_by_role("checkbox", name="I have read the arguments as gus left them")
     expect(seen).to_be_focused()

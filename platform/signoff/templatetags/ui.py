@@ -1,6 +1,7 @@
 """What every page may use."""
 
 from datetime import datetime
+from functools import cache
 from typing import Literal
 
 from django import template
@@ -17,6 +18,7 @@ register.filter("dollars", dollars)
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> SafeString:
     markup = '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>'
     return format_html(markup, static("icons.svg"), name)
