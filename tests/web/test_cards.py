@@ -161,7 +161,7 @@ def test_the_chat_shows_its_profile_its_untrusted_sources_and_a_pause(world, ser
     assert "Profile:" not in page
     assert "Thinking" not in page
 
-    world.configure(tools=tools)
+    world.configure(tools=tools, pauses=[{"name": "notify", "paused": False}])
     page = wait_for(lambda: "Run refund?" in (text := read(owner, path).text) and text)
     assert "Untrusted content. The session had read from lookup" in page
     assert "is paused" not in page
