@@ -22,7 +22,7 @@ def test_a_rejection_and_an_answer_reach_the_model_as_typed(stage, server):
 
     expect(chat.state).to_contain_text("Running lookup…")
     running = chat.page.locator(".call").first
-    running.get_by_text("lookup").click()
+    running.get_by_text("lookup", exact=True).click()
     note = chat.cards.get_by_label("Note")
     note.fill("Too much.\nAsk")
     lookup.release()

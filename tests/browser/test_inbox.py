@@ -83,7 +83,10 @@ def test_two_people_approve_a_thirds_refund_across_a_restart(stage, server, cast
     card = fay.get_by_role("article")
     approve = card.get_by_role("button", name="Approve")
     card.get_by_role("checkbox", name="Select").check()
+    fay.keyboard.press("Enter")  # This decides nothing, here or on the tick below.
 
+    auditor = stage.browser_of(cast.auditor, expected_errors=OUTAGE)
+    auditor.goto("/inbox?scope=team")
     gus.goto("/inbox")
     gus.get_by_role("link", name="Edit arguments").click()
     amount = gus.get_by_role("textbox", name="amount")
@@ -101,8 +104,11 @@ def test_two_people_approve_a_thirds_refund_across_a_restart(stage, server, cast
     seen = card.get_by_role("checkbox", name="I have read the arguments as gus left them")
     expect(seen).to_be_focused()
     seen.check()
+    seen.press("Enter")
     approve.click()
     expect(chat.cards).to_contain_text("1 of 2")
+    expect(auditor.get_by_role("article")).to_contain_text("1 of 2")
+    auditor.close()
 
     stage.site.kill()
     chat.expect_state("Reconnecting…")
