@@ -6,6 +6,7 @@ pytest_plugins = [
     "tests.rig.browser",
     "tests.rig.cast",
     "tests.rig.databases",
+    "tests.rig.forks",
     "tests.rig.selection",
     "tests.rig.servers",
     "tests.rig.sites",

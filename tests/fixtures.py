@@ -10,7 +10,7 @@ from tests.rig.kernel import COMMITS, Kernel
 from tests.rig.promises import check_promises
 from tests.rig.remote import RemoteWorld
 from tests.rig.sites import SHAPES
-from tests.rig.world import World
+from tests.rig.world import World, move_team
 from tests.scripted import ScriptedServer
 
 
@@ -35,10 +35,13 @@ def kernel(database, settings, monkeypatch):
 
 
 @pytest.fixture
-def world(cast, api, server, kernel, caplog):
+def world(cast, api, server, kernel, seeded, caplog):
     """Whatever a test does with it, the kernel's promises are checked afterwards."""
     world = World(cast, api, server, kernel)
-    world.configure()
+    if "world" in seeded:
+        move_team(seeded["world"], server)
+    else:
+        world.configure()
     yield world
     kernel.crash()
     check_promises(world)

@@ -25,6 +25,7 @@ def statuses_at_once(site, account, count):
         return set(threads.map(get, range(count)))
 
 
+@pytest.mark.cold_start
 def test_processes_that_start_together_migrate_once_and_stop_cleanly(probe_site):
     site = probe_site("cluster", workers=2, migrated=False)
     site.workers[0].command += ["--concurrency", "7"]

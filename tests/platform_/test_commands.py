@@ -28,6 +28,7 @@ def signoff(database, monkeypatch):
     return run
 
 
+@pytest.mark.cold_start
 def test_asking_about_the_command_creates_nothing(new_site, pytestconfig):
     site = new_site(migrated=False)
     assert site.run("--version").stdout == f"{version('signoff')}\n"
@@ -40,6 +41,7 @@ def test_asking_about_the_command_creates_nothing(new_site, pytestconfig):
     assert not site.data_dir.exists()
 
 
+@pytest.mark.cold_start
 def test_commands_that_start_together_create_one_database(new_site):
     site = new_site(migrated=False)
     with ThreadPoolExecutor(3) as threads:

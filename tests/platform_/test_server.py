@@ -31,6 +31,7 @@ def post_unfinished(site, headers, body=b""):
         return response.status, json.load(response)["detail"]
 
 
+@pytest.mark.cold_start
 def test_a_first_start_leads_to_a_signed_in_admin_with_a_token(probe_site, new_page):
     site = probe_site(migrated=False).start()
     site.web.wait_for_line("token=")

@@ -35,8 +35,7 @@ class JsonClient(Client):
     patch = partialmethod(Client.patch, content_type="application/json")
 
 
-@pytest.fixture
-def cast(database):
+def add_cast():
     return Cast(
         owner=add_member("owner", "acme"),
         teammate=add_member("teammate", "acme"),
@@ -44,6 +43,11 @@ def cast(database):
         auditor=add_member("auditor", "acme", role=Role.AUDITOR),
         outsider=add_member("outsider", "globex", role=Role.ADMIN),
     )
+
+
+@pytest.fixture
+def cast(database, seeded):
+    return seeded.get("cast") or add_cast()
 
 
 @pytest.fixture

@@ -1,20 +1,17 @@
 """A fresh database for each test. It really commits, and any thread may use it."""
 
-import shutil
 import weakref
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 from asgiref.local import Local
 from django.core.cache import cache
 from django.db import connections
-from django.db.backends.postgresql.base import DatabaseWrapper as PostgresWrapper
 from django.db.backends.signals import connection_created
 
-from signoff.backends.databases import postgresql_settings, sqlite_settings
+from tests.rig.seeds import Seeds
 from tests.rig.site import Site
-
-SQLITE_FILE = "signoff.sqlite3"
+from tests.rig.stores import SQLITE_FILE, PostgresStore, SqliteStore
 
 
 def pytest_configure(config):
@@ -29,20 +26,31 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session")
-def sqlite_template(tmp_path_factory):
+def sqlite_template(forks, tmp_path_factory):
     """The path of a migrated, empty database."""
-    site = Site(tmp_path_factory.mktemp("template"))
+    site = Site(tmp_path_factory.mktemp("template"), starter=forks)
     site.run("migrate", "--skip-checks")
     return site.data_dir / SQLITE_FILE
 
 
 @pytest.fixture(scope="session")
-def postgres_template(postgres, tmp_path_factory):
+def postgres_template(postgres, forks, tmp_path_factory):
     """The name of a migrated, empty database."""
     name = postgres.create_database()
-    site = Site(tmp_path_factory.mktemp("template"), database_url=postgres.url(name))
+    site = Site(tmp_path_factory.mktemp("template"), database_url=postgres.url(name), starter=forks)
     site.run("migrate", "--skip-checks")
     return name
+
+
+@pytest.fixture(scope="session")
+def sqlite_seeds(sqlite_template):
+    return Seeds(SqliteStore(sqlite_template), default_database)
+
+
+@pytest.fixture(scope="session")
+def postgresql_seeds(postgres, postgres_template):
+    with closing(PostgresStore(postgres, postgres_template)) as store:
+        yield Seeds(store, default_database)
 
 
 @pytest.fixture(autouse=True)
@@ -53,25 +61,19 @@ def data_dir(settings, tmp_path_factory):
 
 
 @pytest.fixture
-def database(request, settings, data_dir, django_db_blocker):
-    """Point ``default`` at a new, migrated database. The value is its vendor's name."""
+def seeded():
+    """What each seed of the test's database returned, by its name."""
+    return {}
+
+
+@pytest.fixture
+def database(request, seeded, data_dir, django_db_blocker):
+    """Point ``default`` at a migrated database, with its seeds. The value is its vendor's name."""
     vendor = getattr(request, "param", "sqlite")
-    if vendor == "sqlite":
-        path = shutil.copy(request.getfixturevalue("sqlite_template"), data_dir / SQLITE_FILE)
-        options = sqlite_settings(path)
-        options["OPTIONS"]["init_command"] += "; PRAGMA synchronous = OFF"
-    else:
-        postgres = request.getfixturevalue("postgres")
-        name = postgres.create_database(request.getfixturevalue("postgres_template"))
-        options = postgresql_settings(
-            postgres.url(name),
-            lease_seconds=settings.LEASE_SECONDS,
-            threads=settings.DATABASE_THREADS,
-        )
-    with django_db_blocker.unblock(), default_database(options):
+    seeds = request.getfixturevalue(f"{vendor}_seeds")
+    with django_db_blocker.unblock(), seeds.open(request.fixturenames) as results:
+        seeded.update(results)
         yield vendor
-    if vendor == "postgresql":
-        postgres.drop_database(name)
 
 
 @contextmanager
@@ -93,8 +95,6 @@ def default_database(options):
         for connection in list(opened):
             connection.inc_thread_sharing()
             connection.close()
-        if pool := PostgresWrapper._connection_pools.pop("default", None):
-            pool.close(timeout=0)
 
 
 def _set_default(options):

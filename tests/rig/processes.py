@@ -22,9 +22,10 @@ def free_port():
 class Process:
     """A command that can be started again and again. All its runs share one log file."""
 
-    def __init__(self, command, log_path, **options):
+    def __init__(self, command, log_path, *, starter=subprocess, **options):
         self.command = [str(part) for part in command]
         self.log_path = log_path
+        self._starter = starter
         self._options = options
         self._child = None
         self._run_offset = 0
@@ -45,7 +46,7 @@ class Process:
         assert not self.running, f"{self.command} is running already"
         self._run_offset = len(self.log)
         with self.log_path.open("ab") as log:
-            self._child = subprocess.Popen(
+            self._child = self._starter.Popen(
                 self.command,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -72,7 +73,8 @@ class Process:
 
     def kill(self):
         if self.running:
-            os.killpg(self.pid, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
             self.wait()
 
     def stop(self, number=signal.SIGTERM, timeout=30):

@@ -1,18 +1,14 @@
 """The team acme on a ``Site``, used over real HTTP and WebSockets."""
 
 import json
-import subprocess
-import sys
 
 from websockets.sync.client import connect
 
 from tests.rig.site import Account
 from tests.rig.world import World, team_file
 
-# One process makes everyone, since each command takes a second to start.
+# One process makes everyone, where the commands would need two for each.
 _ADD_CAST = """
-import django
-django.setup()
 from signoff.accounts.members import add_member
 from signoff.accounts.tokens import create_token
 for name, team, role in {people}:
@@ -27,9 +23,7 @@ PEOPLE = [
 
 
 def add_people(site, people):
-    environment = site.environment | {"DJANGO_SETTINGS_MODULE": "signoff.settings"}
-    command = [sys.executable, "-c", _ADD_CAST.format(people=people)]
-    tokens = subprocess.check_output(command, env=environment, cwd=site.directory, text=True)
+    tokens = site.run("shell", "--no-imports", "--command", _ADD_CAST.format(people=people)).stdout
     return {
         name: Account(name, "", token)
         for (name, _, _), token in zip(people, tokens.split(), strict=True)

@@ -27,9 +27,9 @@ def find_program(name, package, *, also_in=()):
     raise MissingProgram(name, package)
 
 
-def or_skip(make, *arguments):
+def or_skip(make, *arguments, **options):
     try:
-        return make(*arguments)
+        return make(*arguments, **options)
     except MissingProgram as missing:
         pytest.skip(str(missing))
 
@@ -73,7 +73,7 @@ class Postgres(Server):
     ready_line = "ready to accept connections"
     stop_signal = signal.SIGINT  # A fast shutdown, which does not wait for clients.
 
-    def __init__(self, *, fsync=False):
+    def __init__(self, *, fsync=False, **settings):
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
         initdb = find_program("initdb", "postgresql", also_in=debian).resolve()
         super().__init__()
@@ -86,7 +86,8 @@ class Postgres(Server):
             **self._options,
         )
         command = [initdb.with_name("postgres"), "-D", data, "-h", "127.0.0.1", "-p", self.port]
-        command += ["-k", "", "-c", f"fsync={fsync}"]
+        settings["fsync"] = fsync
+        command += ["-k", "", *(f"--{name}={value}" for name, value in settings.items())]
         self.process = Process(command, self.directory / "log", **self._options)
 
     def url(self, database):
@@ -123,7 +124,9 @@ class Redis(Server):
 @pytest.fixture(scope="session")
 def postgres():
     """Shared by all tests: one that stops it must start it again."""
-    with or_skip(Postgres) as server:
+    # Tests share tables and connections. A vacuum would change their plans at any moment, and
+    # a connection that is reset returns to the server's time zone.
+    with or_skip(Postgres, autovacuum=False, timezone="UTC") as server:
         yield server
 
 

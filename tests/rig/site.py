@@ -41,16 +41,26 @@ class Site:
     """Embedded by default. With both URLs and some workers, a cluster.
 
     ``web`` and each of ``workers`` is a ``Process``. A change to ``environment`` holds from the
-    next start.
+    next start. ``starter`` has the ``Popen`` and ``run`` that start them.
     """
 
-    def __init__(self, directory, *, database_url="", redis_url="", workers=0, environment=None):
+    def __init__(
+        self,
+        directory,
+        *,
+        database_url="",
+        redis_url="",
+        workers=0,
+        environment=None,
+        starter=subprocess,
+    ):
+        self._starter = starter
         self.directory = Path(directory)
         self.data_dir = self.directory / "data"
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = {
-            **_inherited_environment(),
+            **inherited_environment(),
             "SIGNOFF_DATA_DIR": str(self.data_dir),
             "SIGNOFF_LEASE_SECONDS": str(LEASE_SECONDS),
             "DATABASE_URL": database_url,
@@ -93,7 +103,7 @@ class Site:
 
     def run(self, *arguments, input="", check=True):
         """Run ``signoff`` with these arguments, and return the completed process."""
-        done = subprocess.run(
+        done = self._starter.run(
             [SIGNOFF, *map(str, arguments)],
             env=self.environment,
             cwd=self.directory,
@@ -122,10 +132,11 @@ class Site:
 
     def _process(self, name, *arguments):
         log_path = self.directory / f"{name}.log"
-        return Process([SIGNOFF, *arguments], log_path, env=self.environment, cwd=self.directory)
+        options = {"env": self.environment, "cwd": self.directory, "starter": self._starter}
+        return Process([SIGNOFF, *arguments], log_path, **options)
 
 
-def _inherited_environment():
+def inherited_environment():
     """Without what would configure the site, or offer it a real model's key."""
     return {
         name: value

@@ -1,6 +1,7 @@
 """Fixtures that give a test a ``Site`` of its own, and show its logs if the test fails."""
 
 import shutil
+import subprocess
 from contextlib import ExitStack
 
 import pytest
@@ -14,16 +15,24 @@ LOG_CHARACTERS = 20_000
 _SITES = pytest.StashKey[list]()
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cold_start: start each process of a site from nothing")
+
+
 @pytest.fixture
-def new_site(request, tmp_path_factory):
-    """Make a site that is not started yet. A cluster has ``postgres`` and its own ``redis``."""
+def new_site(request, forks, tmp_path_factory):
+    """Make a site that is not started yet. A cluster has ``postgres`` and its own ``redis``.
+
+    Its processes are forks with the libraries loaded, unless the test has the mark ``cold_start``.
+    """
+    starter = subprocess if request.node.get_closest_marker("cold_start") else forks
 
     def make(shape="embedded", *, workers=1, migrated=True, environment=None):
         directory = tmp_path_factory.mktemp("site")
         if shape == "cluster":
             site = cluster(directory, workers, migrated, environment)
         else:
-            site = Site(directory, environment=environment)
+            site = Site(directory, environment=environment, starter=starter)
             if migrated:
                 site.data_dir.mkdir()
                 shutil.copy(request.getfixturevalue("sqlite_template"), site.data_dir / SQLITE_FILE)
@@ -38,7 +47,7 @@ def new_site(request, tmp_path_factory):
         cleanup.callback(postgres.drop_database, name)
         redis = cleanup.enter_context(or_skip(Redis))
         urls = {"database_url": postgres.url(name), "redis_url": redis.url}
-        site = Site(directory, **urls, workers=workers, environment=environment)
+        site = Site(directory, **urls, workers=workers, environment=environment, starter=starter)
         site.postgres, site.database_name, site.redis = postgres, name, redis
         return site
 

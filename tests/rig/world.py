@@ -1,8 +1,12 @@
 """The team acme with a model, three tools and two agents, and conversations with them."""
 
 import json
+from types import SimpleNamespace
 
-from agents.models import Frame
+from django.db.models import Value
+from django.db.models.functions import Replace
+
+from agents.models import Frame, HttpTool, LanguageModel
 from signoff.teamfile.applying import apply_file
 from tests.rig.waiting import wait_for
 
@@ -45,6 +49,23 @@ def team_file(server, *, model=None, agent=None, helper=None, tools=None, rules=
     } | sections
 
 
+def apply_team(server, **changes):
+    content = json.dumps(team_file(server, **changes)).encode()
+    apply_file(content, "team.json", dry_run=False, prune=True)
+
+
+def add_default_team():
+    """For a scripted server that has no port yet. Return the origin that stands for it."""
+    origin = "http://127.0.0.1:1"
+    apply_team(SimpleNamespace(url=f"{origin}/v1", tool_url=lambda name: f"{origin}/tools/{name}"))
+    return origin
+
+
+def move_team(origin, server):
+    LanguageModel.objects.update(base_url=Replace("base_url", Value(origin), Value(server.origin)))
+    HttpTool.objects.update(url=Replace("url", Value(origin), Value(server.origin)))
+
+
 class World:
     def __init__(self, cast, api, server, kernel):
         self.cast, self.server, self.kernel = cast, server, kernel
@@ -54,8 +75,7 @@ class World:
         self._clients = {}
 
     def configure(self, **changes):
-        content = json.dumps(team_file(self.server, **changes)).encode()
-        apply_file(content, "team.json", dry_run=False, prune=True)
+        apply_team(self.server, **changes)
 
     def client(self, member=None):
         member = member or self.cast.owner
