@@ -37,6 +37,13 @@ def import_libraries():
     gc.enable()
 
 
+def cheapen_passwords():
+    """A hash names its own cost, so those of other processes are still checked in full."""
+    from django.contrib.auth.hashers import PBKDF2PasswordHasher
+
+    PBKDF2PasswordHasher.iterations = 1
+
+
 def fork_on_request():
     """Return only in a child, with its descriptors. The server ends with its client."""
     with socket.socket(fileno=os.dup(0)) as requests:
@@ -76,6 +83,7 @@ def become(command, cwd, env):
 
 def main():
     import_libraries()
+    cheapen_passwords()
     reports, *streams = fork_on_request()
     for number, descriptor in enumerate(streams):
         os.dup2(descriptor, number)
