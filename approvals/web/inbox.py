@@ -14,7 +14,7 @@ from approvals.web.cards import Card, cards_of
 from signoff.accounts.models import Member
 from signoff.ids import parse_id
 
-PAGE_SIZE = 20
+PAGE_SIZE = 10
 FILTERS = ("scope", "q", "kind", "tool", "requester", "voter", "status")
 
 Filters = Mapping[str, str]

@@ -83,7 +83,8 @@ def test_two_people_approve_a_thirds_refund_across_a_restart(stage, server, cast
     card = fay.get_by_role("article")
     approve = card.get_by_role("button", name="Approve")
     card.get_by_role("checkbox", name="Select").check()
-    fay.keyboard.press("Enter")  # This decides nothing, here or on the tick below.
+    fay.keyboard.press("Enter")
+    expect(fay.get_by_text("Choose approve or reject.")).to_be_visible()
 
     auditor = stage.browser_of(cast.auditor, expected_errors=OUTAGE)
     auditor.goto("/inbox?scope=team")
@@ -105,6 +106,7 @@ def test_two_people_approve_a_thirds_refund_across_a_restart(stage, server, cast
     expect(seen).to_be_focused()
     seen.check()
     seen.press("Enter")
+    expect(card.get_by_role("alert")).to_have_text("Choose approve or reject.")
     approve.click()
     expect(chat.cards).to_contain_text("1 of 2")
     expect(auditor.get_by_role("article")).to_contain_text("1 of 2")

@@ -43,11 +43,11 @@ def test_pages_hold_each_request_once_and_cost_the_same_however_many_wait(
     ids = [approval["id"] for approval in (first, *more, last)]
     assert count_queries(admin, "/inbox") == few == 13
     assert count_queries(admin, "/inbox?scope=team&q=refund") == few
-    assert walk(admin, "/inbox") == [ids[:20], ids[20:40], ids[40:]]
-    assert walk(admin, "/inbox?q=batch&kind=approval") == [ids[1:21], ids[21:41], ids[41:42]]
-    assert "Mine 43 " in read(admin, "/inbox").text
-    monkeypatch.setattr("approvals.templatetags.inbox.MOST_COUNTED", 41)
-    assert "Mine 41+ " in read(admin, "/inbox").text
+    assert walk(admin, "/inbox") == [ids[:10], ids[10:20], ids[20:]]
+    assert walk(admin, "/inbox?q=batch&kind=approval") == [ids[1:11], ids[11:21], ids[21:22]]
+    assert "Mine 23 " in read(admin, "/inbox").text
+    monkeypatch.setattr("approvals.templatetags.inbox.MOST_COUNTED", 21)
+    assert "Mine 21+ " in read(admin, "/inbox").text
 
     chat.cancel()  # These are all settled at one instant.
     vote(admin, last)
