@@ -11,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError
 
 from signoff.errors import Problem
+from signoff.loading import loading
 
 _OWN_APPS = ("signoff", "agents", "approvals")
 _HELP = """\
@@ -29,7 +30,8 @@ def main() -> None:
         return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "signoff.settings")
     try:
-        django.setup()
+        with loading():
+            django.setup()
         if arguments in ([], ["--help"], ["-h"], ["help"]):
             print(_help())
         else:

@@ -18,6 +18,7 @@ from twisted.internet.defer import Deferred
 from signoff import stopping
 from signoff.asgi import application
 from signoff.errors import Unavailable
+from signoff.loading import loading
 from signoff.logs import capture_stray_errors, log_access
 from signoff.problems import CONTENT_TYPE, body_too_large, problem_body, problem_response
 from signoff.services import start_services, stop_services
@@ -39,7 +40,8 @@ def serve(listener: socket.socket, on_ready: Callable[[], None]) -> None:
     capture_stray_errors()
     loop = daphne.twisted_loop
     # Imports every view now, and not during the first request.
-    get_resolver().check()
+    with loading():
+        get_resolver().check()
     loop.run_until_complete(start_services(run_turns=not settings.REDIS_URL))
     try:
         _Server(listener, on_ready).run()

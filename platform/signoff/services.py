@@ -9,6 +9,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from signoff import outbound, push, threads
+from signoff.loading import loading
 
 
 class Service(Protocol):
@@ -28,7 +29,8 @@ async def start_services(run_turns: bool) -> None:
     push.start()
     if run_turns:
         for name in settings.SERVICES:
-            service = import_string(name)()
+            with loading():
+                service = import_string(name)()
             await service.start()
             _running.append(service)
 

@@ -9,6 +9,7 @@ from django.db import connection
 from signoff.accounts.links import create_setup_link
 from signoff.database import prepare_database
 from signoff.errors import Invalid, Unavailable
+from signoff.loading import loading
 from signoff.management.base import SignoffCommand
 
 BACKLOG = 1024
@@ -23,7 +24,8 @@ class Command(SignoffCommand):
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         # Importing Daphne installs Twisted's reactor, which no other command wants.
-        from signoff.server import serve
+        with loading():
+            from signoff.server import serve
 
         with _listen(host, port) as listener:
             prepare_database()

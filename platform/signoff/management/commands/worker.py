@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 
 from signoff.database import prepare_database
 from signoff.errors import Invalid
+from signoff.loading import loading
 from signoff.management.base import SignoffCommand
 
 
@@ -29,7 +30,8 @@ class Command(SignoffCommand):
                 "A worker needs DATABASE_URL and REDIS_URL. Without Redis, `signoff serve` runs "
                 "turns itself.",
             )
-        from signoff.worker import work
+        with loading():
+            from signoff.worker import work
 
         settings.WORKER_CAPACITY = concurrency
         prepare_database()
