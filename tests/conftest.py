@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 pytest.register_assert_rewrite("tests.rig")
@@ -12,3 +14,9 @@ pytest_plugins = [
     "tests.rig.sites",
     "tests.fixtures",
 ]
+
+
+def pytest_collection_finish():
+    """The collector need not walk through every module and test again, nor run as often."""
+    gc.freeze()
+    gc.set_threshold(20_000)

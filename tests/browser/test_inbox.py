@@ -64,7 +64,7 @@ def test_an_unknown_outcome_is_acknowledged_by_keyboard_and_warns_of_a_repeat(st
     inbox.context.new_page().goto("/accounts/logout")
     inbox.context.pages[-1].get_by_role("button", name="Sign out").click()
     inbox.context.pages[-1].wait_for_url("**/accounts/login")
-    inbox.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    inbox.wait_for_function("document.dispatchEvent(new Event('visibilitychange'))")
     expect(inbox.get_by_role("heading", name="Sign in")).to_be_visible()
 
 

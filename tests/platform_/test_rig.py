@@ -1,4 +1,4 @@
-"""The rig's own guards, tried in a pytest run of their own."""
+"""The rig's own guards."""
 
 import os
 import re
@@ -6,6 +6,10 @@ import subprocess
 import sys
 
 import pytest
+from django.db import connection
+
+from signoff.accounts.members import add_member
+from signoff.accounts.models import User
 
 SAMPLE = """
 import asyncio
@@ -49,3 +53,19 @@ def test_console_errors_and_skips_fail_and_the_browser_disturbs_no_other_test(tm
         ("PASSED", "browser_and_database"),
         ("FAILED", "skipped"),
     }, output
+
+
+@pytest.mark.parametrize(
+    "statement", ["SET lock_timeout = 1", "DROP TRIGGER audit_head_delete ON audit_head"]
+)
+def test_a_test_leaves_nothing_in_postgresql(postgresql_seeds, django_db_blocker, statement):
+    def look_and_spoil():
+        with postgresql_seeds.open(["cast"]), connection.cursor() as cursor:
+            cursor.execute("SELECT count(*), current_setting('lock_timeout') FROM pg_trigger")
+            found = cursor.fetchone(), User.objects.count()
+            add_member("stranger", "acme")
+            cursor.execute(statement)
+            return found
+
+    with django_db_blocker.unblock():
+        assert len({look_and_spoil() for _ in range(4)}) == 1
