@@ -11,7 +11,7 @@ from agents.kernel.change import Change
 from agents.kernel.dispatch import case_of
 from agents.kernel.gate import Case
 from agents.kernel.setup import load_setup
-from agents.models import EventType, Frame, Turn
+from agents.models import Event, EventType, Frame, Turn
 from approvals.asking import bind
 from approvals.explaining import summarise
 from approvals.judging import note_ruling, ruling_on
@@ -25,6 +25,7 @@ MAX_EDITS = 20
 
 
 def edit_call(change: Change, approval: Request, arguments: dict[str, Any], editor: User) -> None:
+    _require_untouched(approval)
     call, case = approval.subject, _case(change, approval)
     _check(case, arguments)
     change.update(
@@ -45,6 +46,19 @@ def edit_call(change: Change, approval: Request, arguments: dict[str, Any], edit
     prefetch_related_objects([approval], "requirements")
     report(change, EventType.APPROVAL_EDITED, approval)
     change.wake(approval.runner_id)  # Its deadlines may be nearer.
+
+
+def _require_untouched(approval: Request) -> None:
+    """An earlier approval, or an attempt under the same idempotency key, was of these arguments."""
+    events = Event.objects.filter(session=approval.session_id, subject_id=approval.call_id)
+    if approval.subject.requests.exclude(id=approval.id).exists():
+        past = "approved once"
+    elif events.filter(type=EventType.CALL_STARTED).exists():
+        past = "sent once"
+    else:
+        return
+    detail = f"This call was {past} as it stands. To change it, reject it with a note."
+    raise Conflict("not_editable", detail)
 
 
 def _case(change: Change, approval: Request) -> Case:

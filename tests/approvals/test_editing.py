@@ -3,7 +3,9 @@ from functools import partial
 
 import pytest
 
-from tests.approvals.refunds import TWO_FROM_FINANCE, at_once, finance, waiting_for_refund
+from tests.approvals.refunds import REFUND, TWO_FROM_FINANCE, at_once, finance, waiting_for_refund
+from tests.rig.waiting import wait_for
+from tests.scripted import Hold
 
 SMALL = {"name": "small", "tool": "refund", "effect": "allow"}
 HUGE = {"name": "huge", "tool": "refund", "when": "args.amount > 1000", "effect": "ask"}
@@ -101,3 +103,30 @@ def test_of_an_edit_and_a_vote_at_once_what_runs_is_what_was_approved(world):
     chat.ended()
     ran = [{"amount": 250}] if vote.status_code == 200 else []
     assert [effect.arguments for effect in world.server.effects] == ran
+
+
+def test_a_call_that_was_approved_once_cannot_be_edited_when_it_asks_again(world):
+    (ann,) = finance("ann")
+    chat, first = waiting_for_refund(world)
+    world.configure(rules=[SMALL | {"effect": "ask", "approvers": "finance"}])
+    world.decide(first)
+    chat.event("approval.requested", 2)
+
+    assert edit(world, chat.pending()[0], 9000, ann, 409)["code"] == "not_editable"
+    assert world.get(f"approvals/{first['id']}")["arguments"] == {"amount": 250}
+
+
+def test_a_call_that_was_sent_once_cannot_be_edited_before_it_is_repeated(world):
+    tools, hold = {"refund": {"repeatable": True}}, Hold()
+    world.configure(tools=tools, rules=[SMALL])
+    world.server.tool("refund", hold=hold)
+    world.server.script(REFUND)
+    chat = world.chat()
+    chat.send()
+    wait_for(lambda: world.server.effects)
+    world.kernel.crash()
+    hold.release()
+    world.configure(tools=tools)
+    world.kernel.restart()
+
+    assert edit(world, chat.pending()[0], 9, status=409)["code"] == "not_editable"
