@@ -2,7 +2,7 @@
 
 import re
 
-from approvals.policy.conditions import compile_condition
+from approvals.policy.conditions import compile_condition, holds
 from signoff.teamfile.faults import Faulty, printable, quoted
 
 # The first of the parser's errors, without its list of all that it would have accepted.
@@ -13,6 +13,18 @@ _LOOP_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_?[oO]ne|map|filter)\s*\(
 _TYPE_NAMES = frozenset(
     ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"]
 )
+# The parser takes any name. One that is not here would make a rule that can never be judged.
+FUNCTIONS = frozenset(
+    [
+        *("contains", "endsWith", "matches", "size", "startsWith"),
+        *("bytes", "double", "duration", "dyn", "int", "string", "timestamp", "type", "uint"),
+        *("getFullYear", "getMonth", "getDate", "getDayOfYear", "getDayOfMonth", "getDayOfWeek"),
+        *("getHours", "getMinutes", "getSeconds", "getMilliseconds"),
+    ]
+)
+_TEXT = r"""[rR]'[^']*'|[rR]"[^"]*"|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+# Any other text is passed over whole, so that nothing inside it is taken for a call.
+_PATTERN = re.compile(rf"\bmatches\s*\(\s*({_TEXT})\s*\)|{_TEXT}")
 _ARGUMENT = re.compile(r"""(?<![\w."'])args\.(\w+)\b(?!\s*\()""")
 
 
@@ -20,14 +32,21 @@ def check_condition(source: str) -> str:
     if not source:
         return source
     try:
-        variables = set(compile_condition(source).variables())
+        program = compile_condition(source)
     except ValueError as error:
         raise Faulty(f"This is not valid CEL: {_syntax_error(str(error))}.") from None
-    if unknown := variables - {"args", *_TYPE_NAMES, *_LOOP_VARIABLE.findall(source)}:
+    defined = {"args", *_TYPE_NAMES, *_LOOP_VARIABLE.findall(source)}
+    if unknown := set(program.variables()) - defined:
         raise Faulty(
             f"{quoted(min(unknown))} is not defined. Write an argument as args.NAME, "
             "and put text in quotes."
         )
+    for name in program.functions():
+        if name[0].isalpha() and name not in FUNCTIONS:  # Operators are listed too, as in "_+_".
+            raise Faulty(f"There is no function {quoted(name)}.", name, FUNCTIONS)
+    for pattern in filter(None, _PATTERN.findall(source)):
+        if holds(f"''.matches({pattern})", {}) is None:
+            raise Faulty(f"{printable(pattern, 200)} is not a valid regular expression.")
     return source
 
 

@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from agents.toolbox import tools_of_team
+from approvals.config.conditions import FUNCTIONS, check_condition
 from approvals.models import Budget, Terms
 from approvals.policy.book import read_book
+from approvals.policy.conditions import compile_condition, holds
 from approvals.policy.matching import Facts
 from approvals.policy.ruling import rule_on
 from signoff.accounts.members import add_member
@@ -88,6 +90,12 @@ def test_a_wrong_rule_or_budget_is_refused_with_its_place(team):
         with_rule("effect: ask, approvers: {users: []}"): ("approvers.users", "Name the users"),
         with_rule("effect: ask, escalate: {after: 1h, to: x}"): ("escalate.to", "no group"),
         with_rule("effect: deny, remind_every: 1h"): ("remind_every", "Nobody is asked"),
+        with_rule("effect: deny, when: \"args.a.startswith('x')\""): ("when", '"startsWith"?'),
+        with_rule("effect: deny, when: len(args.a) > 1"): ("when", "no function"),
+        with_rule("effect: deny, when: \"args.a.matches('*.com')\""): (
+            "when",
+            "regular expression",
+        ),
         with_budget("per: week, tokens: 1"): ("per", "turn, day, month"),
         with_budget("per: day"): ("tokens", "Give a limit"),
         with_budget("per: day, cost: 20 EUR"): ("cost", "US dollars"),
@@ -116,6 +124,21 @@ def test_a_rule_or_budget_that_cannot_work_draws_a_warning(team):
     for file, words in cases.items():
         ((_, _, message),) = warnings(file)
         assert words in message
+
+
+def test_every_function_that_a_condition_may_name_works():
+    day = "timestamp('2026-01-02T03:04:05Z')"
+    clauses = [
+        r"""args.a.matches(r'^\w+$') && args.a.matches("(?i)AB") && args.a.contains('b')""",
+        "args.a.startsWith('a') && args.a.endsWith('b') && size(bytes(args.a)) == 2",
+        "string(int(double(uint(1)))) == '1' && type(dyn(1)) == int && has(args.a)",
+        "[1].exists(x, x in [1]) && duration('1h') > duration('1m') && args.a != \".matches('(')\"",
+        *(f"{day}.{name}() >= 0" for name in FUNCTIONS if name.startswith("get")),
+    ]
+    source = " && ".join(clauses)
+
+    assert holds(check_condition(source), {"a": "ab"})
+    assert set(compile_condition(source).functions()) >= FUNCTIONS
 
 
 def test_money_may_be_written_as_people_write_it(team):
