@@ -1,9 +1,13 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.utils import timezone
 
 from agents.models import Session
-from signoff.accounts.models import Team, User
+from signoff.accounts.models import Member, Team, User
 from signoff.fields import CleanTextField, OrderedJSONField
 from signoff.ids import new_id
 
@@ -39,3 +43,10 @@ class Grant(models.Model):
                 name="grant_has_one_end",
             )
         ]
+
+
+@receiver(post_delete, sender=Member)
+def _end_with_membership(instance: Member, **_: Any) -> None:
+    """Otherwise they would hold again on the day that the person is added back."""
+    own = Grant.objects.filter(team=instance.team_id, user=instance.user_id, revoked_at=None)
+    own.update(revoked_at=timezone.now())

@@ -3,6 +3,8 @@ from django.utils import timezone
 
 from agents.actions import post_message, start_session
 from approvals.models import Grant
+from signoff.accounts.members import add_member
+from signoff.accounts.roster import remove_member
 from tests.approvals.refunds import REFUND, TWO_FROM_FINANCE, finance, waiting_for_refund
 from tests.rig.scripts import delegate, with_subagents
 from tests.rig.waiting import wait_for
@@ -117,3 +119,15 @@ def test_a_wish_that_cannot_be_granted_casts_no_vote(world):
     named = chat.event("approval.requested", 2)["data"]
     assert world.decide(named, member=ann, allow_again={}, status=409)["code"] == "not_grantable"
     assert (chat.pending()[0]["votes"], world.all("grants")) == ([], [])
+
+
+def test_leaving_the_team_ends_ones_grants_there_for_good(world):
+    granted(world, "tool", "7d")
+    admin = world.cast.admin
+    remove_member(admin, "teammate", None)
+    assert len(world.all("grants", admin)) == 1
+
+    remove_member(admin, "owner", None)
+    add_member("owner", "acme")
+
+    assert world.all("grants", admin) == []
