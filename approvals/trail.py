@@ -75,8 +75,8 @@ def _of_call(change: Change, type: str, call_id: UUID, data: Data) -> _Entry | N
 
 
 def _was_asked_about(call: Call) -> bool:
-    """A denial replaces the ruling that named the approval."""
-    if "approval" in (call.ruling or ()):
+    """A grant is an answer given in advance. A denial replaces the ruling that named either."""
+    if not {"approval", "grant"}.isdisjoint(call.ruling or ()):
         return True
     return call.status == Call.Status.DENIED and call.requests.exists()
 

@@ -8,6 +8,7 @@ from django.db import transaction
 from approvals.notifications.models import Preference
 from signoff.accounts.members import checked_email
 from signoff.accounts.models import User
+from signoff.audit.trail import record_for_user
 
 
 class EmailSettings(TypedDict):
@@ -34,8 +35,11 @@ def show_settings(user: User) -> EmailSettings:
 @transaction.atomic
 def change_settings(user: User, *, email: str | None = None, **switches: bool) -> None:
     """What is not given stays as it is."""
+    changed = 0
     if email is not None:
         user.email = checked_email(email)
         # ``save`` would make every turn in the user's teams read its configuration again.
-        User.objects.filter(id=user.id).update(email=user.email)
+        changed = User.objects.filter(id=user.id).exclude(email=user.email).update(email=user.email)
     Preference.objects.update_or_create(user=user, defaults=switches)
+    if changed:
+        record_for_user(user, "user.email_changed", {}, actor=user)

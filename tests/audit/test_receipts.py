@@ -213,6 +213,20 @@ def test_a_grant_and_a_read_that_was_asked_about(world, server):
     assert gave in tail.summaries()
 
 
+def test_a_read_that_a_grant_let_through_has_a_receipt(world, server):
+    world.configure(tools={"refund": {"read_only": True}})
+    server.script(*[call("refund", {"amount": 5})] * 2, say("Done."))
+    chat = world.chat()
+    chat.send()
+    world.decide(chat.pending()[0], allow_again={})
+    chat.ended()
+
+    assert [fields(receipt, "basis", "status") for receipt in receipts(world, chat)] == [
+        ("approval", "succeeded"),
+        ("grant", "succeeded"),
+    ]
+
+
 def test_questions_escalations_top_ups_and_profiles(world, server):
     add_member("admin", "acme", groups=["finance"])
     slow = {"name": "slow", "tool": "ask_user", "effect": "ask"}

@@ -36,9 +36,11 @@ def test_an_accounts_life_is_in_each_of_its_teams(cast, client):
     client.post("/accounts/password", change)
     secret = client.post("/accounts/tokens", {"name": "CI"}).context["secret"]
     client.post(f"/accounts/tokens/{cast.owner.tokens.get().id}/revoke")
+    for address in ("owner@example.com", "owner@example.com"):
+        client.post("/accounts/email", {"email": address})
     client.post("/accounts/logout")
     call_command("token", "create", "owner", "--team", "acme", stdout=io.StringIO())
-    add_member("owner", "acme", operator=True)
+    add_member("owner", "acme", operator=True, email="other@example.com")
 
     in_acme = acme.summaries()
     assert in_acme == [
@@ -48,14 +50,16 @@ def test_an_accounts_life_is_in_each_of_its_teams(cast, client):
         "owner set their password",
         "owner created the API token “CI”",
         "owner revoked the API token “CI”",
+        "owner changed their email address",
         "owner signed out",
         "The operator created an API token for owner",
+        "The operator changed owner's email address",
         "owner became an operator of the site",
     ]
     assert globex.summaries() == [line for line in in_acme if "token" not in line]
     text = export(cast.team)
     assert '"address":"127.0.0.1"' in text
-    assert not [word for word in (PASSWORD, NEW_PASSWORD, "wrong", secret) if word in text]
+    assert not [word for word in (PASSWORD, NEW_PASSWORD, "wrong", secret, "@") if word in text]
 
 
 def test_each_change_of_configuration_is_recorded_without_its_secrets(cast):

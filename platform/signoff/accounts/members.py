@@ -76,10 +76,10 @@ def add_member(
 
     Someone who is in the team already keeps their groups, and their role unless one is given.
     """
-    user, _ = User.objects.get_or_create(
+    user, is_new = User.objects.get_or_create(
         username=checked_username(username), defaults={"password": make_password(None)}
     )
-    promoted = operator and not user.is_superuser
+    promoted, old_email = operator and not user.is_superuser, user.email
     if operator:
         user.is_superuser = user.is_staff = True
     if name is not None:
@@ -100,6 +100,8 @@ def add_member(
         group, new = Group.objects.get_or_create(team=team, name=checked_name(group_name, "group"))
         made += [("group", group.name)] if new else []
         member.groups.add(group)
+    if user.email != old_email and not is_new:
+        trail.record_for_user(user, "user.email_changed", {})
     if promoted:
         trail.record_for_user(user, "user.made_operator", {})
     for kind, made_name in made:

@@ -57,9 +57,12 @@ def _config_updated(facts: dict[str, Any]) -> str:
     return "{who} changed the {kind} {name}: ".format_map(facts) + ", ".join(facts["changes"])
 
 
-def _password_changed(facts: dict[str, Any]) -> str:
-    whose = "their" if facts["who"] == facts["username"] else f"{facts['username']}'s"
-    return f"{facts['who']} set {whose} password"
+def _of_account(verb: str, what: str) -> Wording:
+    def text(facts: dict[str, Any]) -> str:
+        whose = "their" if facts["who"] == facts["username"] else f"{facts['username']}'s"
+        return f"{facts['who']} {verb} {whose} {what}"
+
+    return Wording(text)
 
 
 def _token(verb: str) -> Wording:
@@ -80,7 +83,8 @@ WORDINGS: Mapping[str, Wording] = {
     "user.signed_in": Wording("{who} signed in"),
     "user.signed_out": Wording("{who} signed out"),
     "user.sign_in_failed": Wording("Someone failed to sign in as {username}"),
-    "user.password_changed": Wording(_password_changed),
+    "user.password_changed": _of_account("set", "password"),
+    "user.email_changed": _of_account("changed", "email address"),
     "user.made_operator": Wording("{username} became an operator of the site"),
     "token.created": _token("created"),
     "token.revoked": _token("revoked"),
