@@ -21,6 +21,7 @@ from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
 from signoff.errors import Conflict, Invalid, TooMany
 from signoff.ids import parse_id
+from signoff.teamsettings.navigation import navigation_at
 
 PAGE_SIZE = 50
 
@@ -86,7 +87,7 @@ def deliveries(request: HttpRequest, member: Member) -> HttpResponse:
         "channels": read_routes(member.team_id),
         "site_sends_email": settings.MAIL_SERVER is not None,
     }
-    return render(request, "notifications/deliveries.html", context)
+    return render(request, "notifications/deliveries.html", context | navigation_at("deliveries"))
 
 
 @require_POST

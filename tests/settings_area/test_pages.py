@@ -65,6 +65,24 @@ def edit(client, key, name):
     return Form(client, f"/settings/{key}/edit?name={quote(name, safe='')}")
 
 
+def test_the_navigation_leads_to_the_records_and_back(admin):
+    for path in ("/settings", "/audit", "/notifications"):
+        sidebar = Html(admin.get(path).text.partition("settings-places")[2].partition("</div>")[0])
+        assert {"/audit", "/notifications", "/settings/rules"} <= set(sidebar.values("href"))
+
+
+def test_entries_that_name_someone_who_has_left_can_still_be_saved(admin, cast):
+    apply(AWKWARD)
+    cast.teammate.delete()
+    cast.owner.delete()
+    before = exported()
+
+    for key, name in [("rules", "everything"), ("budgets", "one")]:
+        assert edit(admin, key, name).post().status_code == 302
+
+    assert exported() == before
+
+
 def test_layouts_name_only_fields_that_exist():
     for section in sections().values():
         layout, controls = section.layout, controls_of(section.spec, {})

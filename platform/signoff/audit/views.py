@@ -16,6 +16,7 @@ from signoff.audit.models import Entry
 from signoff.audit.shapes import show_entry
 from signoff.audit.summaries import summarise, wordings
 from signoff.errors import Invalid
+from signoff.teamsettings.navigation import navigation_at
 
 PAGE_ENTRIES = 50
 
@@ -43,6 +44,7 @@ def rows_of(entries: Iterable[Entry]) -> list[Row]:
 def trail_page(request: HttpRequest, member: Member) -> HttpResponse:
     entries, filters = entries_of(member), given_filters(request.GET.dict())
     context: dict[str, Any] = {"filters": filters, "query": urlencode(filters), "kinds": _kinds()}
+    context |= navigation_at("audit")
     try:
         entries = narrow(entries, filters).filter(seq__lt=_before(request))
     except Invalid as problem:

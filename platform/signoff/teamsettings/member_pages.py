@@ -15,7 +15,7 @@ from signoff.accounts.models import Member, Role
 from signoff.accounts.views import form_page
 from signoff.errors import Conflict, Invalid, Problem
 from signoff.teamfile.entries import require_admin
-from signoff.teamsettings.navigation import members_place, places
+from signoff.teamsettings.navigation import navigation_at
 from signoff.versions import Stale
 
 ROLES = {
@@ -100,5 +100,5 @@ def _form(
 def _render(
     request: HttpRequest, name: str, context: dict[str, Any], status: int = 200
 ) -> HttpResponse:
-    context = context | {"places": places(), "place": members_place()}
+    context = context | navigation_at("members")
     return render(request, f"settings/members/{name}", context, status=status)

@@ -8,8 +8,15 @@ from django.urls import reverse
 from signoff.teamfile.layout import Layout
 from signoff.teamfile.sections import Section, sections
 
-HEADINGS = ("Agents", "Approvals", "Team")
-MEMBERS = Layout("Members", "Who is in the team, their roles, and their groups.", "team")
+HEADINGS = ("Agents", "Approvals", "Team", "Records")
+# Those that no section makes, by the name of their route.
+_PAGES = {
+    "members": Layout("Members", "Who is in the team, their roles, and their groups.", "team"),
+    "audit": Layout("Audit trail", "Who did what, with receipts and exports.", "clock", "Records"),
+    "deliveries": Layout(
+        "Deliveries", "What was sent by email and to channels.", "send", "Records"
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -25,12 +32,17 @@ def place_of(section: Section[Any, Any]) -> Place:
     return Place(section.key, title, reverse("entries", args=[section.key]), section.layout)
 
 
-def members_place() -> Place:
-    return Place("members", MEMBERS.title, reverse("members"), MEMBERS)
+def navigation_at(route: str) -> dict[str, Any]:
+    """What the sidebar needs, on a page that is no section's."""
+    return {"places": places(), "place": _page(route)}
 
 
 def places() -> list[Place]:
-    found = [members_place(), *map(place_of, sections().values())]
+    found = [*map(_page, _PAGES), *map(place_of, sections().values())]
     return sorted(
         found, key=lambda place: (HEADINGS.index(place.layout.heading), place.layout.order)
     )
+
+
+def _page(route: str) -> Place:
+    return Place(route, _PAGES[route].title, reverse(route), _PAGES[route])
