@@ -41,7 +41,7 @@ def access_request(
 
 
 def access_judged_call(member: Member, call_id: str | UUID) -> Call:
-    """A call whose verdict the member may have explained. That shows none of its arguments."""
+    """A call whose verdict the member may have explained. That shows no argument but a path."""
     calls = Call.objects.filter(frame__session__team=member.team_id)
     if not member.oversees:
         asked = Exists(requests_of(member).filter(call=OuterRef("id")))
