@@ -4,12 +4,13 @@ import asyncio
 import os
 from collections.abc import Iterator
 
+from agents import toolbox
 from agents.endpoints import endpoint_for
 from agents.models import HttpTool, LanguageModel
 from agents.providers.probe import probe
 from agents.providers.types import Endpoint, ModelError
 from signoff import outbound
-from signoff.doctor.findings import Finding, broken, note, ok
+from signoff.doctor.findings import Finding, broken, note, ok, quote
 
 
 def check_models() -> Iterator[Finding]:
@@ -31,6 +32,11 @@ def check_tools() -> Iterator[Finding]:
     for tool in HttpTool.objects.select_related("team").order_by("team__name", "name"):
         if _is_unset(tool.bearer_token_env):
             yield _unset(f"tool {tool.team.name}/{tool.name}", tool.bearer_token_env)
+
+
+def check_packages() -> Iterator[Finding]:
+    for fault in toolbox.PACKAGES.faults:
+        yield broken("packages", f"{quote(fault)}. Mend or uninstall that package.")
 
 
 async def _ask_all(endpoints: dict[str, Endpoint]) -> list[Finding]:

@@ -1,9 +1,11 @@
 """What processes push to each other about sessions."""
 
+from typing import Any
 from uuid import UUID
 
 from agents import sql
 from agents.events import EventData
+from agents.models import Call
 from signoff.push import Feed, Push
 from signoff.text import dump_json_quickly
 
@@ -15,6 +17,7 @@ def _latest_events(session_ids: list[str]) -> dict[str, Push]:
 
 
 # ``{"seq"}``: events up to that number are stored, and ``"events"`` may hold the latest as JSON.
+# ``{"output"}`` is what a running call has printed.
 # The other pushes are about an answer that is being streamed: ``{"kind", "offset", "text"}`` is a
 # delta, and ``{"saved"}`` says how much of it is stored.
 SESSIONS = Feed("sessions", check=_latest_events)
@@ -30,3 +33,8 @@ def push_events(session_id: UUID, events: list[EventData]) -> None:
     if len(text := dump_json_quickly(events)) <= _PUSHED_CHARACTERS:
         push["events"] = text
     SESSIONS.publish(session_id, push)
+
+
+def output_push(call: Call, output: dict[str, Any], since: int) -> Push:
+    address = {"turn": str(call.turn_id), "frame": str(call.frame_id), "since": since}
+    return address | {"output": {"call": str(call.id), **output}}

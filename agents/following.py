@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from agents import sql
 from agents.events import EventData, read_events
-from agents.feeds import SESSIONS
+from agents.feeds import SESSIONS, output_push
 from agents.models import EventType, Message
 from agents.providers.types import Stop
 from signoff import threads
@@ -32,6 +32,9 @@ async def follow_session(session_id: UUID, after: int) -> AsyncGenerator[EventDa
             yield event
         async for event in follower.fill_gaps():
             yield event
+        for push in await threads.read(_saved_outputs, session_id):
+            async for event in follower.receive(push):
+                yield event
         while True:
             for push in await subscription.take():
                 async for event in follower.receive(push):
@@ -53,6 +56,8 @@ class _Follower:
         self._session_id = session_id
         self._seq = after
         self._drafts: dict[str, _Cursor] = {}
+        # By call, how far its output has been sent.
+        self._printed: dict[str, int] = {}
 
     async def receive(self, push: Push) -> AsyncIterator[EventData]:
         if "events" in push and push["seq"] > self._seq:
@@ -62,7 +67,10 @@ class _Follower:
                         yield passed
         async for event in self.catch_up(push["seq"] if "seq" in push else push["since"]):
             yield event
-        if "text" in push:
+        if "output" in push:
+            for event in self._output(push):
+                yield event
+        elif "text" in push:
             for event in self._delta(push):
                 yield event
         elif "saved" in push and self._is_behind(push):
@@ -106,7 +114,17 @@ class _Follower:
                 )
         if frame and (answered or event["type"] in _ENDS_DRAFT):
             self._drafts[frame] = _Cursor(self._seq)
+        if event["type"] in (EventType.CALL_ENDED, EventType.CALL_RETRYING):
+            self._printed.pop(data["id"], None)
         yield event
+
+    def _output(self, push: Push) -> Iterator[EventData]:
+        """A flood is cut to its end, so unlike an answer this may have gaps."""
+        call, start = push["output"]["call"], push["output"]["offset"]
+        offset = max(start, self._printed.get(call, 0))
+        if text := push["output"]["text"][offset - start :]:
+            self._printed[call] = offset + len(text)
+            yield _live_event("output", push, {"call": call, "text": text, "offset": offset})
 
     def _draft_of(self, push: Push) -> _Cursor | None:
         """None for a push about an answer that has since been stored or thrown away."""
@@ -127,14 +145,16 @@ class _Follower:
             draft.held.append(push)
         elif text := push["text"][offset - push["offset"] :]:
             draft.sent[kind] += len(text)
-            yield EventData(
-                seq=None,
-                type=f"{kind}.delta",
-                turn=push["turn"],
-                frame=push["frame"],
-                at=timezone.now().isoformat(),
-                data={"text": text, "offset": offset},
-            )
+            yield _live_event(kind, push, {"text": text, "offset": offset})
+
+
+def _live_event(kind: str, push: Push, data: Push) -> EventData:
+    at, turn, frame = timezone.now().isoformat(), push["turn"], push["frame"]
+    return EventData(seq=None, type=f"{kind}.delta", turn=turn, frame=frame, at=at, data=data)
+
+
+def _saved_outputs(session_id: UUID) -> list[Push]:
+    return [output_push(call, call.output, 0) for call in sql.printing_calls(session_id)]
 
 
 def _saved_drafts(session_id: UUID) -> list[Push]:

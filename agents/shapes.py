@@ -91,6 +91,7 @@ class MessageData(TypedDict):
 class MailData(TypedDict):
     id: str
     turn: str | None
+    kind: str | None
     author: str | None
     task: str | None
     text: str
@@ -242,6 +243,7 @@ def show_mail(mail: Mail) -> MailData:
     return MailData(
         id=str(mail.id),
         turn=show_id(mail.turn_id),
+        kind=mail.kind or None,
         author=None if mail.task_id else mail.actor.username,
         task=show_id(mail.task_id),
         text=mail.text,

@@ -129,6 +129,11 @@ def drafting_frames(session_id: UUID) -> list[Frame]:
     return fetch(Frame, "WHERE session_id = %s AND draft IS NOT NULL", session_id)
 
 
+def printing_calls(session_id: UUID) -> list[Call]:
+    turns = "SELECT turn_id FROM agents_frame WHERE session_id = %s AND status = 'running'"
+    return fetch(Call, f"WHERE output IS NOT NULL AND turn_id IN ({turns})", session_id)
+
+
 class DraftToSave(NamedTuple):
     frame_id: UUID
     lease: int

@@ -1,57 +1,70 @@
-"""Which tools an agent has."""
+"""Which tools there are, and which of them an agent has."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from uuid import UUID
 
 from django.conf import settings
 
-from agents.kernel.builtins import delegation, notes, questions, reading
+from agents.kernel.builtins import delegation, notes, questions, reading, searching
 from agents.kernel.builtins.answers import FINAL_ANSWER
-from agents.models import Agent, HttpTool
+from agents.models import Agent
 from agents.tools import files
-from agents.tools.base import Tool
-from agents.tools.http import http_tool
+from agents.tools.base import OutsideTool, Tool
+from agents.tools.http import http_tools
+from agents.tools.packages import load_packages
 from signoff.text import shorten
 
-_BY_NAME_OR_GLOB: tuple[Tool, ...] = (
+# An agent has those that its ``tools`` name.
+_OWN: tuple[Tool, ...] = (
     files.read_file,
     files.write_file,
     questions.ask_user,
     notes.write_todos,
     notes.update_scratchpad,
 )
-_WITH_SUBAGENTS: tuple[Tool, ...] = (
-    delegation.list_agents,
-    delegation.list_tasks,
-    delegation.read_task,
-    delegation.stop_task,
-)
+# Likewise. Each of these gives the tools that a team's configuration defines.
+_OF_A_TEAM: tuple[Callable[[UUID], Iterable[Tool]], ...] = (http_tools,)
+# An agent has these as soon as it has a use for them.
+_FOR_SUBAGENTS = (delegation.delegate, delegation.list_agents)
+_FOR_TASKS = (delegation.list_tasks, delegation.read_task, delegation.stop_task)
+# No rule is about these.
+_UNLISTED = (reading.read_result.name, searching.SEARCH_TOOLS, FINAL_ANSWER)
 
-BUILT_IN_NAMES = frozenset(
-    tool.name for tool in (*_BY_NAME_OR_GLOB, *_WITH_SUBAGENTS, delegation.delegate)
-)
-RESERVED_NAMES = BUILT_IN_NAMES | {reading.read_result.name, FINAL_ANSWER}
+_OWN_NAMES = frozenset(tool.name for tool in (*_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS))
+PACKAGES = load_packages({*_OWN_NAMES, *_UNLISTED})
+BUILT_IN_NAMES = _OWN_NAMES | frozenset(PACKAGES.tools)
+RESERVED_NAMES = BUILT_IN_NAMES | frozenset(_UNLISTED)
 
 
 def tools_of(agent: Agent, subagents: dict[str, Agent]) -> dict[str, Tool]:
     """In an order that does not vary, since the list is part of the cached prompt."""
 
-    def listed(name: str) -> bool:
-        return any(fnmatchcase(name, pattern) for pattern in agent.tools)
+    def listed(tools: Iterable[Tool]) -> list[Tool]:
+        return [t for t in tools if any(fnmatchcase(t.name, pattern) for pattern in agent.tools)]
 
-    rows = HttpTool.objects.filter(team=agent.team_id).order_by("name")
-    tools: list[Tool] = [http_tool(row) for row in rows if listed(row.name)]
-    tools += [tool for tool in _BY_NAME_OR_GLOB if listed(tool.name)]
+    added = listed(_added_tools(agent.team_id))
+    tools = [*added, *listed(_OWN)]
     if subagents:
-        tools += [_delegate_to(subagents), *_WITH_SUBAGENTS]
+        tools += [_delegate_to(subagents), delegation.list_agents]
+    if subagents or any(isinstance(tool, OutsideTool) and tool.background for tool in tools):
+        tools += _FOR_TASKS
+    if len(added) > settings.LIMITS.tools_offered:
+        tools.append(searching.search_tool(added))
     return {tool.name: tool for tool in tools}
 
 
 def tools_of_team(team_id: UUID) -> dict[str, Tool]:
     """Every tool that a rule can be about."""
-    own = map(http_tool, HttpTool.objects.filter(team=team_id))
-    return {t.name: t for t in (*own, *_BY_NAME_OR_GLOB, *_WITH_SUBAGENTS, delegation.delegate)}
+    tools = (*_added_tools(team_id), *_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS)
+    return {tool.name: tool for tool in tools}
+
+
+def _added_tools(team_id: UUID) -> list[Tool]:
+    """Where a package brings a name that a team already uses, the team's tool keeps it."""
+    of_team = {tool.name: tool for source in _OF_A_TEAM for tool in source(team_id)}
+    return list({**PACKAGES.tools, **of_team}.values())
 
 
 def _delegate_to(subagents: dict[str, Agent]) -> Tool:

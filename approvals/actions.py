@@ -18,7 +18,7 @@ from approvals.access import counts_for, group_names
 from approvals.budgets.top_ups import Amount, top_up
 from approvals.editing import edit_call
 from approvals.grants import Wish, make_grant
-from approvals.lifecycle import report, settle_request
+from approvals.lifecycle import hand_over_answer, report, settle_request
 from approvals.models import Request, Requirement, Vote
 from approvals.shapes import in_full
 from signoff.accounts.models import Member, User
@@ -104,7 +104,7 @@ def answer_question(member: Member, question: Request, text: str) -> Request:
     with _locked(member, question, "answer_question") as (change, member, question):
         _require_pending(change, question)
         settle_request(change, question, Request.Status.ANSWERED, member.user, text)
-        settle_call(change, question.subject, Call.Status.SUCCEEDED, text)
+        hand_over_answer(change, question, Call.Status.SUCCEEDED, text)
     return question
 
 

@@ -4,12 +4,14 @@ import json
 from datetime import timedelta
 from hashlib import sha256
 from typing import Any
+from uuid import UUID
 
 from django.db.models.functions import Left
 
 from agents.kernel.change import Change
 from agents.kernel.gate import Case
 from agents.models import Message
+from agents.tools.base import Caller
 from approvals.grants import offers_for
 from approvals.lifecycle import new_request, open_request, widen_audience
 from approvals.models import Effect, Request, Requirement, Rule
@@ -21,11 +23,14 @@ CONTEXT_CHARACTERS = 1000
 
 
 def ask_for_approval(change: Change, case: Case, ruling: Ruling) -> Request:
+    """Raises ``ToolError``, before any request is made, if the call cannot work."""
+    diff = take_preview(change, case)
     approval = new_request(
         change,
         Request.Kind.APPROVAL,
         case.frame,
         call=case.call,
+        preview=diff,
         after_unknown=case.after_unknown,
         asked_for=_start_of(turn=case.call.turn_id, frame=case.frame.session_id, role="user"),
         reason=_start_of(id=case.call.message_id),
@@ -33,6 +38,16 @@ def ask_for_approval(change: Change, case: Case, ruling: Ruling) -> Request:
     bind(change, approval, case, ruling, [])
     open_request(change, approval)
     return approval
+
+
+def take_preview(change: Change, case: Case) -> str:
+    """Return the diff, and bind the call to the state that it starts from."""
+    if not (case.tool.preview and case.member):
+        return ""
+    caller = Caller(change.session.team_id, case.member.user_id, change.session.id)
+    preview = case.tool.preview(caller, case.call.arguments)
+    change.update(case.call, basis=preview.basis)
+    return preview.diff
 
 
 def bind(
@@ -61,13 +76,13 @@ def bind(
     widen_audience(change, approval, {key for new in added for key in new.audience} - known)
 
 
-def digest_of(case: Case) -> str:
+def digest_of(case: Case, call_id: UUID | None = None) -> str:
     """Names this call, to this tool as it is now defined, with these arguments in any order.
 
     The number of edits is in it, so that an edit back to earlier arguments revives no vote.
     """
     call = case.call
-    action = [str(call.id), len(call.edited_by), case.tool.fingerprint, call.arguments]
+    action = [str(call_id or call.id), len(call.edited_by), case.tool.fingerprint, call.arguments]
     canonical = json.dumps(action, sort_keys=True, separators=(",", ":"))
     return f"sha256:{sha256(canonical.encode()).hexdigest()}"
 

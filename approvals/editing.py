@@ -12,7 +12,8 @@ from agents.kernel.dispatch import case_of
 from agents.kernel.gate import Case
 from agents.kernel.setup import load_setup
 from agents.models import Event, EventType, Frame, Turn
-from approvals.asking import bind
+from agents.tools.base import ToolError
+from approvals.asking import bind, take_preview
 from approvals.explaining import summarise
 from approvals.judging import note_ruling, ruling_on
 from approvals.lifecycle import report
@@ -40,6 +41,10 @@ def edit_call(change: Change, approval: Request, arguments: dict[str, Any], edit
         raise Conflict("edit_denied", f"The edit was not saved. {why}", field="arguments")
     if ruling.effect == Effect.ALLOW:
         ruling = Ruling(Effect.ASK, Basis.EDIT, findings=ruling.findings)
+    try:
+        change.update(approval, preview=take_preview(change, case))
+    except ToolError as error:
+        raise Invalid("invalid_arguments", f"arguments: {error}", field="arguments") from None
     bind(change, approval, case, ruling, list(approval.requirements.all()))
     note_ruling(change, call, ruling, {"approval": str(approval.id)})
     approval.refresh_from_db(fields=["requirements"])  # Only forgets those that were read.

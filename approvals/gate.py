@@ -1,7 +1,7 @@
 """The kernel's gate, kept by a team's rules, its budgets and its people."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -34,11 +34,26 @@ class RuleGate:
     def ask_question(self, change: Change, frame: Frame, call: Call) -> None:
         open_request(change, new_request(change, Request.Kind.QUESTION, frame, call=call))
 
+    def ask_during_call(
+        self, change: Change, frame: Frame, call: Call, question: dict[str, Any], seconds: int
+    ) -> UUID:
+        request = new_request(change, Request.Kind.QUESTION, frame, call=call, question=question)
+        deadline = change.now + timedelta(seconds=seconds)
+        change.update(request, expires_at=deadline, due_at=deadline)
+        open_request(change, request)
+        return request.id
+
+    def answer_to(self, question_id: UUID) -> tuple[bool, str | None]:
+        status, text = Request.objects.values_list("status", "response").get(id=question_id)
+        return status != Request.Status.PENDING, text if status == Request.Status.ANSWERED else None
+
     def report_unknown(self, change: Change, frame: Frame, call: Call) -> None:
         open_request(change, new_request(change, Request.Kind.UNKNOWN, frame, call=call))
 
-    def withdraw(self, change: Change, frame: Frame) -> None:
+    def withdraw(self, change: Change, frame: Frame, call: Call | None = None) -> None:
         pending = Request.objects.filter(frame=frame.id, status=Request.Status.PENDING)
+        if call:
+            pending = pending.filter(call=call.id)
         for request in in_full(pending.exclude(kind=Request.Kind.UNKNOWN)).order_by("id"):
             settle_request(change, request, Request.Status.CANCELLED)
 

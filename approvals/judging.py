@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from agents.kernel.change import Change
-from agents.kernel.gate import Allow, Ask, Case, Deny, Hold, Verdict
+from agents.kernel.gate import Allow, Ask, Case, Deny, Fail, Hold, Verdict
 from agents.models import Call
+from agents.tools.base import ToolError
 from approvals import texts
 from approvals.asking import ask_for_approval, digest_of
 from approvals.grants import covering_grant
@@ -23,7 +24,11 @@ def judge(change: Change, case: Case) -> Verdict:
     if ruling.effect != Effect.DENY:
         ruling, authority = _answered(change, case, ruling)
     if ruling.effect == Effect.ASK:
-        authority = {"approval": str(ask_for_approval(change, case, ruling).id)}
+        try:
+            authority = {"approval": str(ask_for_approval(change, case, ruling).id)}
+        except ToolError as error:
+            note_ruling(change, case.call, ruling, {})
+            return Fail(str(error))
     note_ruling(change, case.call, ruling, authority)
     match ruling.effect:
         case Effect.ASK:
@@ -84,8 +89,10 @@ def _answered(change: Change, case: Case, ruling: Ruling) -> tuple[Ruling, dict[
 
 def _standing_approval(case: Case, ruling: Ruling) -> Request | None:
     """By people who knew all that is known now, under terms that cover today's rules."""
-    known = (digest_of(case), case.after_unknown and case.after_unknown.id)
-    for request in fetch(Request, "WHERE call_id = %s AND status = 'approved'", case.call.id):
+    call, unknown_id = case.call, case.after_unknown and case.after_unknown.id
+    clauses = "WHERE call_id IN (%s, %s) AND status = 'approved'"
+    for request in fetch(Request, clauses, call.id, call.carries_on or call.id):
+        known = (digest_of(case, request.call_id), unknown_id)
         if (request.digest, request.after_unknown_id) == known:
             met = fetch(Requirement, "WHERE request_id = %s", request.id)
             if ruling.terms <= {requirement.terms for requirement in met}:

@@ -6,8 +6,9 @@ from typing import Any
 
 from django.conf import settings
 
+from agents.kernel.calls import settle_call
 from agents.kernel.change import Change
-from agents.models import EventType, Frame
+from agents.models import Call, EventType, Frame
 from approvals.models import Audience, Request
 from approvals.shapes import show_request
 from signoff.accounts.models import User
@@ -76,6 +77,16 @@ def settle_request(
     report(change, EventType.QUESTION_ANSWERED if answered else _SETTLED[request.kind], request)
 
 
+def hand_over_answer(change: Change, question: Request, status: Call.Status, text: str) -> None:
+    """A tool that asked while it ran reads the answer itself."""
+    if question.question is None:
+        settle_call(change, question.subject, status, text)
+    else:
+        change.wake(question.runner_id)
+
+
 def report(change: Change, type: EventType, request: Request) -> None:
     data = show_request(request)
+    if request.call:
+        change.keep(request.call)
     change.emit(type, data, turn=request.turn_id, frame=request.frame_id, subject=request.id)

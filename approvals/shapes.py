@@ -57,6 +57,8 @@ class ApprovalData(RequestData):
     # Once an approver has edited the arguments: the model's own, and the username for each edit.
     asked_arguments: dict[str, Any] | None
     edited_by: list[str]
+    # The diff that a write or an edit would make.
+    preview: str | None
     digest: str
     # The start of the message that began the turn, and of what the agent said with the call.
     asked_for: str
@@ -131,6 +133,7 @@ def show_approval(request: Request) -> ApprovalData:
         arguments=request.arguments,
         asked_arguments=call.asked_arguments,
         edited_by=call.edited_by,
+        preview=request.preview or None,
         digest=request.digest,
         asked_for=request.asked_for,
         reason=request.reason,

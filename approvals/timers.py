@@ -12,7 +12,7 @@ from agents.kernel.change import Change
 from agents.kernel.turns import resume_frame
 from agents.models import Call, EventType, Frame
 from approvals import texts
-from approvals.lifecycle import report, settle_request, widen_audience
+from approvals.lifecycle import hand_over_answer, report, settle_request, widen_audience
 from approvals.models import Request, Requirement
 from signoff.rows import fetch
 
@@ -42,7 +42,7 @@ def _expire(change: Change, request: Request) -> None:
         case Request.Kind.APPROVAL:
             settle_call(change, request.subject, Call.Status.DENIED, texts.APPROVAL_EXPIRED)
         case Request.Kind.QUESTION:
-            settle_call(change, request.subject, Call.Status.FAILED, texts.QUESTION_EXPIRED)
+            hand_over_answer(change, request, Call.Status.FAILED, texts.QUESTION_EXPIRED)
         case Request.Kind.TOP_UP:
             resume_frame(change, sql.get(Frame, request.frame_id))
 

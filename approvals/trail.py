@@ -71,7 +71,8 @@ def _of_call(change: Change, type: str, call_id: UUID, data: Data) -> _Entry | N
     if type == EventType.CALL_STARTED or (type == EventType.CALL_ENDED and not call.started_at):
         content |= _action(change, call)
     requester = change.get(User, change.get(Turn, call.turn_id).actor_id)
-    return _Entry(type, _discreet(content), requester, call_id)
+    # A command that goes on as a task is one action, with one receipt.
+    return _Entry(type, _discreet(content), requester, call.carries_on or call_id)
 
 
 def _was_asked_about(call: Call) -> bool:
@@ -108,7 +109,8 @@ def _of_request(change: Change, type: str, request_id: UUID, data: Data) -> _Ent
         facts["editor"] = data["edited_by"][-1]
     actor_field, kept = _REQUESTS[type]
     content = {"request": request_id, **{name: facts[name] for name in kept}}
-    subject = UUID(data["call"]) if data["call"] else request_id
+    call = change.get(Call, UUID(data["call"])) if data["call"] else None
+    subject = call.carries_on or call.id if call else request_id
     return _Entry(type, _discreet(content), _named(facts.get(actor_field)), subject)
 
 

@@ -11,6 +11,7 @@ from agents.models import Message, Summary
 _WORTH_TRIMMING = 0.15
 # The share of the window for steering messages that are kept word for word.
 _STEERING_SHARE = 0.1
+_PINNED_SHARE = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,7 @@ def find_cut(
         index = min(index, len(history.entries) - 1)  # The turn comes back to it after its wait.
     covered = history.summary.covers if history.summary else 0
     kept = _current_request(history, rendering, index, turn_id) if turn_id else []
+    kept = sorted({*kept, *_pinned(history, rendering, index)})
     new = [i for i in range(index) if history.entries[i].message.position >= covered]
     if all(history.entries[i].message.position in kept for i in new):
         return None
@@ -85,3 +87,16 @@ def _current_request(
         if room >= 0:
             chosen.append(i)
     return sorted(messages[i].position for i in chosen if i < before)
+
+
+def _pinned(history: History, rendering: Rendering, before: int) -> list[int]:
+    """The positions of as many pinned entries as fit, the latest first and no text twice."""
+    chosen, room = [], rendering.view.window * _PINNED_SHARE
+    seen = {text for entry in history.entries[before:] for text in entry.pinned_texts}
+    for i in reversed(range(before)):
+        texts = set(history.entries[i].pinned_texts)
+        if texts - seen and rendering.sizes[i] <= room:
+            room -= rendering.sizes[i]
+            seen |= texts
+            chosen.append(history.entries[i].message.position)
+    return chosen

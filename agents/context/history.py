@@ -20,6 +20,12 @@ class Entry:
         return self.message.role == Message.Role.ASSISTANT
 
     @property
+    def pinned_texts(self) -> list[str]:
+        """What is to stay in the prompt word for word."""
+        own = [self.message.text] if self.message.pinned else []
+        return own + [call.result for call in self.calls if call.is_pinned]
+
+    @property
     def open_calls(self) -> list[Call]:
         return [call for call in self.calls if call.is_open]
 

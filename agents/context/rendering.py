@@ -104,16 +104,16 @@ class Rendering:
         calls = [self._call(call, trimmed) for call in entry.calls]
         size = estimate_tokens(entry.message.text)
         bulk = 0
-        for call in calls:
+        for row, call in zip(entry.calls, calls, strict=True):
             result_size = estimate_tokens(call.result)
             size += estimate_tokens(call.arguments) + result_size
-            if len(call.result) > BULKY_CHARACTERS:
+            if len(call.result) > BULKY_CHARACTERS and not row.is_pinned:
                 bulk += int(result_size * (1 - TRIMMED_CHARACTERS / len(call.result)))
         return unpack_parts(entry.message, calls), size, bulk
 
     def _call(self, call: Call, trimmed: bool) -> AnsweredCall:
         characters = result_characters(call.result, self.view.window)
-        if trimmed and len(call.result) > BULKY_CHARACTERS:
+        if trimmed and len(call.result) > BULKY_CHARACTERS and not call.is_pinned:
             characters = min(characters, TRIMMED_CHARACTERS)
         return AnsweredCall(
             id=self._wire_id(call),

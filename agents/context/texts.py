@@ -47,10 +47,21 @@ OUTCOME_UNKNOWN = (
 )
 EDITED = "Before it was decided, {editors} changed this call's arguments to: {arguments}\n\n"
 EDITED_AT_LENGTH = "yours, but with {changed} and without {removed}"
+OUTPUT_SO_FAR = "\n\nThe end of its output until then:\n{output}"
+
+# Finding tools.
+SEARCH_TOOLS = (
+    "You have {count} more tools, whose definitions are not loaded yet. Search for those that you "
+    "need, and then call them. They are: {names}"
+)
+TOOLS_LOADED = "These are loaded now, and you can call them:\n{tools}"
+NO_TOOL_FOUND = "No tool matches. Try other keywords, or an exact name."
 
 # Sub-agents and tasks.
 TOO_DEEP = "Sub-agents may be at most {limit} levels deep. Do this work yourself."
-TOO_MANY_FRAMES = "This turn has used all of its {limit} sub-agents. Do this work yourself."
+TOO_MANY_FRAMES = (
+    "This turn has used all of its {limit} sub-agents and tasks. Do this work yourself."
+)
 CHILD_UNFINISHED = "The sub-agent did not finish ({outcome}). {cause}"
 CHILD_SO_FAR = "\n\nWhat it had so far:\n{progress}"
 TASK_STARTED = (
@@ -58,6 +69,9 @@ TASK_STARTED = (
     "there is no need to poll for it."
 )
 TASK_ENDED = 'Task {id} ("{title}") ended: {outcome}.\n\n{result}'
+TASK_OUTPUT = 'Task {id} ("{title}") is still running. Its new output:\n\n{output}'
+OUTPUT_SKIPPED = "[{count:,} characters are left out, because they came too fast.]\n"
+COMMAND_LOST = "The command was lost with the server that ran it."
 
 # Notes.
 INTERRUPTED = (

@@ -23,12 +23,17 @@ def emit_call(change: Change, type: EventType, call: Call) -> None:
 
 def end_call(change: Change, call: Call, status: Call.Status, result: str) -> None:
     assert call.is_open
-    change.update(call, status=status, result=result, ended_at=change.now)
+    change.update(call, status=status, result=result, output=None, ended_at=change.now)
     emit_call(change, EventType.CALL_ENDED, call)
 
 
+def output_so_far(call: Call) -> str:
+    """To go after the result of a call that was cut off."""
+    return texts.OUTPUT_SO_FAR.format(output=call.output["text"]) if call.output else ""
+
+
 def end_as_unknown(change: Change, frame: Frame, call: Call, cause: str) -> None:
-    result = texts.OUTCOME_UNKNOWN.format(cause=cause, tool=call.tool)
+    result = texts.OUTCOME_UNKNOWN.format(cause=cause, tool=call.tool) + output_so_far(call)
     end_call(change, call, Call.Status.UNKNOWN, result)
     gate().report_unknown(change, frame, call)
 

@@ -1,6 +1,7 @@
 """Taking a response's calls from pending to running: check, judge, and start them in order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -9,9 +10,11 @@ from agents.context import texts
 from agents.kernel.builtins.answers import FINAL_ANSWER
 from agents.kernel.builtins.base import KernelTool, Scope
 from agents.kernel.builtins.reading import read_result
+from agents.kernel.builtins.searching import SEARCH_TOOLS
 from agents.kernel.calls import emit_call, end_call
 from agents.kernel.change import Change
-from agents.kernel.gate import Ask, Case, Deny, Hold, gate
+from agents.kernel.commands import start_command
+from agents.kernel.gate import Ask, Case, Deny, Fail, Hold, gate
 from agents.kernel.setup import Setup
 from agents.kernel.state import FrameState
 from agents.models import Call, EventType, Frame, Message
@@ -20,7 +23,7 @@ from agents.tools.base import OutsideTool, Tool, ToolError
 from signoff.text import load_json, shorten
 
 # These only carry the conversation itself, so a rule for every tool does not mean them.
-UNGATED = (FINAL_ANSWER, read_result.name)
+UNGATED = (FINAL_ANSWER, read_result.name, SEARCH_TOOLS)
 
 
 def request_calls(
@@ -95,7 +98,7 @@ def _screen(change: Change, state: FrameState, call: Call, tool: Tool | None) ->
     """Leave the call pending if it may run, now or once the hold is lifted."""
     if tool is None:
         offered = ", ".join(name for name in state.tools if name != read_result.name) or "none"
-        fault = texts.UNKNOWN_TOOL.format(tool=call.tool, tools=offered)
+        fault = texts.UNKNOWN_TOOL.format(tool=call.tool, tools=shorten(offered, 2000))
         end_call(change, call, Call.Status.FAILED, fault)
     elif faults := tool.schema.faults(call.arguments):
         end_call(change, call, Call.Status.FAILED, texts.INVALID_ARGUMENTS.format(faults=faults))
@@ -105,6 +108,8 @@ def _screen(change: Change, state: FrameState, call: Call, tool: Tool | None) ->
         match gate().judge(change, case):
             case Deny(reason):
                 end_call(change, call, Call.Status.DENIED, reason)
+            case Fail(reason):
+                end_call(change, call, Call.Status.FAILED, reason)
             case Ask():
                 change.update(call, status=Call.Status.AWAITING_APPROVAL)
             case Hold() as hold:
@@ -125,24 +130,40 @@ def _may_pass(call: Call, ahead: list[Call], tools: dict[str, Tool]) -> bool:
 def _start(change: Change, state: FrameState, call: Call, tool: Tool) -> None:
     twins = (c for c in state.unknown_calls if (c.tool, c.arguments) == (call.tool, call.arguments))
     twin = next(twins, None)
+    at_once = _in_this_transaction(change, state, call, tool)
     change.update(
         call,
         status=Call.Status.RUNNING,
         started_at=change.now,
         repeatable=tool.repeatable,
         untrusted=tool.untrusted,
-        deferred=isinstance(tool, KernelTool),
+        pinned=tool.pinned,
+        deferred=at_once is not None,
         retry_of=call.retry_of or (twin and (twin.retry_of or twin.id)),
     )
     emit_call(change, EventType.CALL_STARTED, call)
-    if isinstance(tool, OutsideTool):
+    if at_once is None:
+        assert isinstance(tool, OutsideTool)
         state.cleared[call.id] = tool
-    elif isinstance(tool, KernelTool):
-        scope = Scope(change, state.frame, call, state.setup.subagents, state.setup.window)
-        try:
-            result = tool.apply(scope, call.arguments)
-        except ToolError as error:
-            end_call(change, call, Call.Status.FAILED, str(error))
-        else:
-            if result is not None:
-                end_call(change, call, Call.Status.SUCCEEDED, result)
+        return
+    try:
+        result = at_once()
+    except ToolError as error:
+        end_call(change, call, Call.Status.FAILED, str(error))
+    else:
+        if result is not None:
+            end_call(change, call, Call.Status.SUCCEEDED, result)
+
+
+def _in_this_transaction(
+    change: Change, state: FrameState, call: Call, tool: Tool
+) -> Callable[[], str | None] | None:
+    """How to run a call that touches only the kernel's own rows."""
+    frame, setup = state.frame, state.setup
+    if isinstance(tool, KernelTool):
+        scope = Scope(change, frame, call, setup.subagents, setup.window)
+        return partial(tool.apply, scope, call.arguments)
+    assert isinstance(tool, OutsideTool)
+    if not call.carries_on and tool.background and (job := tool.background(call.arguments)):
+        return partial(start_command, change, frame, call, setup.agent, job.title)
+    return None

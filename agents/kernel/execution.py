@@ -6,10 +6,11 @@ from uuid import UUID
 
 from agents.context import texts
 from agents.kernel.lease import Lease
+from agents.kernel.live import LiveCall
+from agents.kernel.results import Result
 from agents.kernel.state import FrameState
-from agents.kernel.steps import Result
 from agents.models import Call
-from agents.tools.base import OutcomeUnknown, OutsideTool, ToolContext, ToolError
+from agents.tools.base import OutcomeUnknown, Output, OutsideTool, ToolContext, ToolError
 from signoff.text import shorten
 
 logger = logging.getLogger(__name__)
@@ -24,11 +25,14 @@ class Execution:
     def __init__(self, lease: Lease) -> None:
         self._lease = lease
         self._tasks: dict[UUID, asyncio.Task[Result]] = {}
+        self._live: set[LiveCall] = set()
         self._news = asyncio.Event()
 
     def interrupt(self) -> None:
         """Something was decided meanwhile, so another call may be free to start."""
         self._news.set()
+        for live in self._live:
+            live.interrupt()
 
     async def run(self, state: FrameState) -> list[Result]:
         """Start the new calls, and return as soon as any call has ended or there is news."""
@@ -48,29 +52,37 @@ class Execution:
             await asyncio.wait(self._tasks.values(), timeout=_CLEAN_UP_SECONDS)
 
     async def _run_call(self, state: FrameState, call: Call) -> Result:
-        tool = state.cleared.pop(call.id)
-        session = state.session
+        tool, session = state.cleared.pop(call.id), state.session
+        job = tool.background(call.arguments) if tool.background else None
+        live = LiveCall(self._lease, call, session.last_seq, monitored=bool(job and job.monitored))
         context = ToolContext(
-            session.team_id, state.turn.actor_id, session.id, call.idempotency_key
+            session.team_id, state.turn.actor_id, session.id, call.idempotency_key, call.basis, live
         )
         await self._lease.confirm()
-        return Result(call, *await _run_tool(tool, context, call))
+        self._live.add(live)
+        try:
+            status, output = await _run_tool(tool, context, call)
+        finally:
+            self._live.discard(live)
+            live.close()
+        return Result(call, status, output, live.has_asked)
 
 
-async def _run_tool(tool: OutsideTool, context: ToolContext, call: Call) -> tuple[Call.Status, str]:
+async def _run_tool(
+    tool: OutsideTool, context: ToolContext, call: Call
+) -> tuple[Call.Status, Output]:
     in_doubt = Call.Status.FAILED if tool.repeatable else Call.Status.UNKNOWN
     try:
         async with asyncio.timeout(tool.timeout_seconds):
-            return Call.Status.SUCCEEDED, await tool.run(context, call.arguments)
+            result = await tool.run(context, call.arguments)
     except TimeoutError:
-        return in_doubt, texts.TOOL_TIMED_OUT.format(seconds=tool.timeout_seconds)
-    except OutcomeUnknown as error:
-        return in_doubt, str(error)
+        return in_doubt, Output(texts.TOOL_TIMED_OUT.format(seconds=tool.timeout_seconds))
     except ToolError as error:
-        return Call.Status.FAILED, str(error)
+        status = in_doubt if isinstance(error, OutcomeUnknown) else Call.Status.FAILED
+        return status, Output(str(error), notices=[error.notice] if error.notice else [])
     except Exception as error:
         kind = type(error).__name__
         logger.error("The tool %s raised %s in call %s.", tool.name, kind, call.id)
-        return Call.Status.FAILED, texts.TOOL_CRASHED.format(
-            kind=kind, message=shorten(str(error), 1000)
-        )
+        text = texts.TOOL_CRASHED.format(kind=kind, message=shorten(str(error), 1000))
+        return Call.Status.FAILED, Output(text)
+    return Call.Status.SUCCEEDED, Output(result) if isinstance(result, str) else result

@@ -7,6 +7,7 @@ from agents.context.cuts import Cut, Keep, find_cut, find_trim
 from agents.context.prompt import Opening, write_tail
 from agents.context.rendering import View
 from agents.kernel.builtins.reading import read_result
+from agents.kernel.builtins.searching import offered
 from agents.kernel.change import Change
 from agents.kernel.endings import Ending, failed
 from agents.kernel.frames import end_compaction
@@ -143,11 +144,12 @@ def _build(change: Change, state: FrameState) -> None:
     tools = state.tools
     if not window.rendering.abridged:
         del tools[read_result.name]
+    specs = tuple(tool.spec for tool in offered(tools, frame.loaded_tools))
     schema = state.output_schema
     native = schema.source if schema and state.answers_natively else None
     how_to_answer = texts.ANSWER_AS_JSON if native else texts.ANSWER_BY_TOOL
     window.surround(
-        Opening(setup.instructions, tuple(tool.spec for tool in tools.values()), native),
+        Opening(setup.instructions, specs, native),
         write_tail(
             change.now,
             setup.actor.time_zone,

@@ -9,7 +9,7 @@ from agents import sql
 from agents.context import texts
 from agents.context.history import load_entries
 from agents.context.sizes import excerpt
-from agents.kernel.calls import end_call, settle_call
+from agents.kernel.calls import end_call, output_so_far, settle_call
 from agents.kernel.change import Change
 from agents.kernel.endings import CANCELLED, Ending
 from agents.kernel.gate import Spender, gate
@@ -25,9 +25,9 @@ from signoff.ids import new_id
 _ROUNDS_OF_PROGRESS = 5
 
 
-def check_room_for_child(parent: Frame) -> None:
+def check_room_for_child(parent: Frame, *, runs_command: bool = False) -> None:
     limits = settings.LIMITS
-    if parent.depth >= limits.frame_depth:
+    if parent.depth >= limits.frame_depth and not runs_command:
         raise ToolError(texts.TOO_DEEP.format(limit=limits.frame_depth))
     if Frame.objects.filter(turn=parent.turn_id, depth__gt=0).count() >= limits.frames_per_turn:
         raise ToolError(texts.TOO_MANY_FRAMES.format(limit=limits.frames_per_turn))
@@ -39,10 +39,11 @@ def start_child(
     call: Call,
     agent: Agent,
     *,
-    prompt: str,
     title: str,
     task: Task | None = None,
-) -> None:
+    runs_command: bool = False,
+) -> Frame:
+    """The caller gives it its first message."""
     child = Frame(
         id=task.id if task else new_id(),
         session_id=parent.session_id,
@@ -50,17 +51,18 @@ def start_child(
         parent=parent,
         call=call,
         agent=agent,
-        agent_path=[*parent.agent_path, agent.name],
+        agent_path=parent.agent_path if runs_command else [*parent.agent_path, agent.name],
         depth=parent.depth + 1,
         title=title,
+        runs_command=runs_command,
         turn_id=parent.turn_id,
         status=Frame.Status.RUNNING,
         ready=True,
     )
     change.insert(child)
     change.report(EventType.FRAME_STARTED, child, show_frame(child))
-    add_message(change, child, 0, Message.Role.USER, text=prompt)
     change.wake(child.runner_id)
+    return child
 
 
 def end_frame(change: Change, frame: Frame, ending: Ending, *, note: str = "") -> None:
@@ -147,7 +149,10 @@ def drop_draft(change: Change, frame: Frame) -> None:
 
 
 def progress_of(frame: Frame) -> str:
-    """The frame's last few rounds, in brief."""
+    """The frame's last few rounds, in brief, or what its command has printed."""
+    if frame.runs_command:
+        call = frame.calls.get()
+        return call.output["text"] if call.output else call.result
     entries = load_entries(frame.id, sql.next_position(frame.id) - _ROUNDS_OF_PROGRESS)
     lines = []
     for entry in (entry for entry in entries if entry.is_answer):
@@ -168,7 +173,7 @@ def _cancel_calls(change: Change, frame: Frame) -> None:
             result = texts.STOPPED_WAITING
         else:
             result = texts.STOPPED_RUNNING if call.started_at else texts.NOT_RUN
-        end_call(change, call, Call.Status.CANCELLED, result)
+        end_call(change, call, Call.Status.CANCELLED, result + output_so_far(call))
 
 
 def _keep_draft(change: Change, frame: Frame) -> None:
@@ -187,6 +192,8 @@ def _last_words(frame: Frame) -> str:
 
 
 def _report(frame: Frame, ending: Ending) -> str:
+    if frame.runs_command:
+        return progress_of(frame)
     if ending.outcome == Outcome.COMPLETED:
         return ending.output or ""
     cause = ending.error["message"] if ending.error else ""

@@ -59,6 +59,13 @@ class Deny:
 
 
 @dataclass(frozen=True, slots=True)
+class Fail:
+    """The call's preview showed that it cannot work, so nobody was asked."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
 class Hold:
     """Not now. The gate is asked again when the team's configuration changes, or at ``until``."""
 
@@ -67,7 +74,7 @@ class Hold:
     until: datetime | None = None
 
 
-Verdict = Allow | Ask | Deny | Hold
+Verdict = Allow | Ask | Deny | Fail | Hold
 
 
 class Gate(Protocol):
@@ -86,11 +93,19 @@ class Gate(Protocol):
     def ask_question(self, change: Change, frame: Frame, call: Call) -> None:
         """Put an ``ask_user`` call to the actor. The answer comes through ``settle_call``."""
 
+    def ask_during_call(
+        self, change: Change, frame: Frame, call: Call, question: dict[str, Any], seconds: int
+    ) -> UUID:
+        """Put a running tool's question to the actor. Settling it only wakes the runner."""
+
+    def answer_to(self, question_id: UUID) -> tuple[bool, str | None]:
+        """Whether such a question is settled, and its answer if it got one."""
+
     def report_unknown(self, change: Change, frame: Frame, call: Call) -> None:
         """Tell a person that a call may or may not have run."""
 
-    def withdraw(self, change: Change, frame: Frame) -> None:
-        """Close the requests that a frame waits for, because it is ending."""
+    def withdraw(self, change: Change, frame: Frame, call: Call | None = None) -> None:
+        """Close the requests that a frame, or one of its calls, waits for. It is ending."""
 
     def meet_deadlines(self, change: Change, runner_id: UUID) -> datetime | None:
         """Remind, escalate and expire the runner's requests, and return the next time to do so."""

@@ -41,9 +41,11 @@ def deliver_message(
     return turn
 
 
-def deliver_result(change: Change, task: Task, text: str, *, may_start_turn: bool) -> None:
+def deliver_result(
+    change: Change, task: Task, text: str, *, may_start_turn: bool, **fields: Any
+) -> None:
     origin = task.turn
-    mail = Mail(session=change.session, actor=origin.actor, task=task, text=text)
+    mail = Mail(session=change.session, actor=origin.actor, task=task, text=text, **fields)
     current = sql.open_turn(change.session.id)
     if current and current.actor_id == origin.actor_id:
         _join(change, mail, current)

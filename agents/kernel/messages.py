@@ -1,10 +1,21 @@
 """Adding to a frame's history."""
 
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.utils.module_loading import import_string
 
 from agents.kernel.change import Change
 from agents.models import EventType, Frame, Mail, Message
 from agents.shapes import show_message
+
+
+class Note(NamedTuple):
+    kind: str
+    text: str
+    pinned: bool = False
 
 
 def add_message(
@@ -36,7 +47,7 @@ def add_mail(change: Change, frame: Frame, position: int, mailbox: list[Mail]) -
     assert frame.turn is not None
     if stored := [mail.id for mail in mailbox if not mail._state.adding]:
         Mail.objects.filter(id__in=stored).delete()
-    return [
+    added = [
         add_message(
             change,
             frame,
@@ -45,7 +56,19 @@ def add_mail(change: Change, frame: Frame, position: int, mailbox: list[Mail]) -
             id=mail.id,
             author=None if mail.task_id else frame.turn.actor,
             task_id=mail.task_id,
+            kind=mail.kind,
             text=mail.text,
         )
         for offset, mail in enumerate(mailbox)
     ]
+    notes = [note for annotate in _annotators() for note in annotate(change, frame, added)]
+    return added + [
+        add_message(change, frame, place, Message.Role.NOTE, **note._asdict())
+        for place, note in enumerate(notes, position + len(added))
+    ]
+
+
+@cache
+def _annotators() -> list[Callable[[Change, Frame, Sequence[Message]], Iterable[Note]]]:
+    """Each sees inputs as they enter the root frame, and may add notes for the model after them."""
+    return [import_string(name) for name in settings.INPUT_ANNOTATORS]

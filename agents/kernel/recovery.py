@@ -10,6 +10,7 @@ from agents.kernel.calls import emit_call, end_as_unknown
 from agents.kernel.change import Change, open_change
 from agents.kernel.endings import failed
 from agents.kernel.frames import drop_draft, end_compaction, end_frame
+from agents.kernel.gate import gate
 from agents.kernel.lease import expiry
 from agents.kernel.metering import report_retry
 from agents.models import Call, EventType, Frame, Runner, Session
@@ -44,11 +45,13 @@ def settle_interrupted(change: Change, runner_id: UUID) -> None:
             report_retry(change, frame, "restart", "The server was restarted.", model, 0)
         running = frame.calls.filter(turn=frame.turn_id, status=Call.Status.RUNNING, deferred=False)
         for call in running.order_by("index"):
+            gate().withdraw(change, frame, call)
             if call.repeatable:
-                change.update(call, status=Call.Status.PENDING, started_at=None)
+                change.update(call, status=Call.Status.PENDING, started_at=None, output=None)
                 emit_call(change, EventType.CALL_RETRYING, call)
             else:
-                end_as_unknown(change, frame, call, texts.SERVER_RESTARTED)
+                cause = texts.COMMAND_LOST if frame.runs_command else texts.SERVER_RESTARTED
+                end_as_unknown(change, frame, call, cause)
 
 
 def _take(change: Change, runner: Runner, holder: str) -> None:

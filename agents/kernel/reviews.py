@@ -50,6 +50,15 @@ def review(change: Change, state: FrameState, entry: Entry) -> Next:
     return Ending(Outcome.COMPLETED, entry.message.text)
 
 
+def _command_ended(change: Change, state: FrameState, entry: Entry) -> Next | None:
+    if not state.frame.runs_command:
+        return None
+    (call,) = entry.calls
+    if call.status == Call.Status.SUCCEEDED:
+        return Ending(Outcome.COMPLETED, call.result)
+    return failed(f"command_{call.status}", call.result)
+
+
 def _refused(change: Change, state: FrameState, entry: Entry) -> Next | None:
     if entry.message.kind != Stop.REFUSAL:
         return None
@@ -146,6 +155,7 @@ def _structured_answer(change: Change, state: FrameState, entry: Entry) -> Next 
 
 
 REVIEWS: list[Callable[[Change, FrameState, Entry], Next | None]] = [
+    _command_ended,
     _refused,
     _truncated,
     _schema_retries_spent,

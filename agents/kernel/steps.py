@@ -4,14 +4,12 @@ A commit can succeed and still report an error. Each of these may therefore be r
 and then finds its work done.
 """
 
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from agents import sql
 from agents.context.history import Entry
 from agents.context.parts import pack_parts
 from agents.kernel import fitting
-from agents.kernel.calls import end_as_unknown, end_call
 from agents.kernel.change import Change
 from agents.kernel.dispatch import move_calls, request_calls
 from agents.kernel.endings import Ending, cut_short, failed
@@ -20,12 +18,11 @@ from agents.kernel.gate import Deny, Hold, gate
 from agents.kernel.holds import set_hold
 from agents.kernel.messages import add_mail, add_message
 from agents.kernel.metering import meter_reply, open_draft
+from agents.kernel.results import Result, record_late_result, record_result
 from agents.kernel.reviews import GoOn, WaitForTasks, review
-from agents.kernel.standing import note_untrusted
 from agents.kernel.state import FrameState
-from agents.models import Call, EventType, Message, ModelCall, Outcome, Summary
+from agents.models import Call, Message, ModelCall, Outcome, Summary
 from agents.providers.types import Failure, ModelError, Reply, Stop, Text, ToolCall
-from signoff.text import shorten
 
 
 class Step(Enum):
@@ -33,13 +30,6 @@ class Step(Enum):
     RUN_CALLS = auto()
     COMPACT = auto()
     REST = auto()  # The frame has ended, or waits for something that will wake it.
-
-
-@dataclass(frozen=True, slots=True)
-class Result:
-    call: Call
-    status: Call.Status
-    text: str
 
 
 def advance(change: Change, state: FrameState, new_calls: bool = False) -> Step:
@@ -85,17 +75,12 @@ def record_reply(change: Change, state: FrameState, reply: Reply, usage: ModelCa
 def record_results(change: Change, state: FrameState, results: list[Result]) -> Step:
     running = {call.id: call for call in state.running_calls}
     for result in results:
-        call = running.get(result.call.id)
-        if call is None:
-            _record_late(change, state, result)
-        elif result.status == Call.Status.UNKNOWN:
-            end_as_unknown(change, state.frame, call, result.text)
-            state.unknown_calls.append(call)
+        if call := running.get(result.call.id):
+            record_result(change, state, call, result)
+            if result.status != Call.Status.UNKNOWN:
+                _note_progress(change, state)
         else:
-            end_call(change, call, result.status, result.text)
-            _note_progress(change, state)
-        if call and call.untrusted:
-            note_untrusted(change, call.tool)
+            record_late_result(change, result)
     return advance(change, state)
 
 
@@ -187,13 +172,3 @@ def _end(change: Change, state: FrameState, ending: Ending) -> Step:
 def _note_progress(change: Change, state: FrameState) -> None:
     if state.frame.crashes or state.frame.draft:
         change.update(state.frame, crashes=0, draft=None)
-
-
-def _record_late(change: Change, state: FrameState, result: Result) -> None:
-    """A call that finished just as it was cancelled stays cancelled, but its result is shown."""
-    call = result.call
-    if Call.objects.filter(id=call.id, status=Call.Status.CANCELLED).exists():
-        outcome = f"{result.status}: {shorten(result.text, 2000)}"
-        message = f"{call.tool} had already finished when it was stopped. Its outcome was {outcome}"
-        data = {"code": "late_result", "message": message, "call": str(call.id)}
-        change.emit(EventType.NOTICE, data, turn=call.turn_id, frame=call.frame_id)

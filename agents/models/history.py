@@ -25,7 +25,7 @@ class Frame(models.Model):
     session = models.ForeignKey(Session, models.CASCADE, related_name="frames")
     runner = models.ForeignKey(Runner, models.CASCADE, related_name="frames", db_index=False)
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
-    # The ``delegate`` call that made the frame.
+    # The call that made the frame.
     call = models.OneToOneField("Call", models.CASCADE, null=True, related_name="child")
     agent = models.ForeignKey(Agent, models.RESTRICT)
     agent_path = OrderedJSONField()
@@ -46,6 +46,10 @@ class Frame(models.Model):
     # While a model is asked, its answer so far. ``metering.open_draft`` shows the keys.
     draft = OrderedJSONField(null=True)
     todos = OrderedJSONField(default=list)
+    # Of an agent with very many tools, those whose definitions its model is shown.
+    loaded_tools = OrderedJSONField(default=list)
+    # A task that is one tool call and asks no model, such as a background command.
+    runs_command = models.BooleanField(default=False)
     # The model is sent this summary instead of the messages that it covers.
     summary = models.OneToOneField("Summary", models.SET_NULL, null=True, related_name="+")
     # Bulky results before this position are cut short in the prompt.
@@ -101,6 +105,8 @@ class Message(models.Model):
     # The order of an answer's parts, where it is more than its text followed by its calls.
     # ``agents.context.parts`` reads and writes it.
     layout = OrderedJSONField(null=True)
+    # It stays in the prompt word for word, through compaction.
+    pinned = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -143,9 +149,17 @@ class Call(models.Model):
     # As the tool declared when the call started. Recovery goes by it.
     repeatable = models.BooleanField(default=False)
     untrusted = models.BooleanField(default=False)
+    pinned = models.BooleanField(default=False)
+    # The state of things that its approvers were shown a preview against.
+    basis = models.CharField(max_length=128, blank=True)
+    # In a task that runs a command: the call that asked for it, whose approval covers this one.
+    carries_on = models.UUIDField(null=True)
     # The call with an unknown outcome that this one repeats, and whose idempotency key it keeps.
     retry_of = models.UUIDField(null=True)
+    # While it runs, the end of what it has printed: ``{"offset", "text"}``.
+    output = OrderedJSONField(null=True)
     result = CleanTextField(blank=True)
+    attachments = OrderedJSONField(default=list)
     started_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
 
@@ -167,6 +181,10 @@ class Call(models.Model):
     @property
     def is_open(self) -> bool:
         return self.ended_at is None
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.pinned and self.status == self.Status.SUCCEEDED
 
     @property
     def original_arguments(self) -> dict[str, Any]:

@@ -68,6 +68,7 @@ class ModelCall(models.Model):
     class Purpose(models.TextChoices):
         ROUND = "round"
         SUMMARY = "summary"
+        TOOL = "tool"
 
     id = models.UUIDField(primary_key=True, default=new_id)
     session = models.ForeignKey(Session, models.CASCADE, related_name="model_calls")

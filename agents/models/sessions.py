@@ -151,6 +151,8 @@ class Mail(models.Model):
     # Null for a task's result that starts nothing. It enters its actor's next turn.
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="mailbox")
     actor = models.ForeignKey(User, models.PROTECT)
-    task = models.OneToOneField(Task, models.CASCADE, null=True)
+    task = models.ForeignKey(Task, models.CASCADE, null=True)
+    # ``output`` for lines from a task that is still running.
+    kind = models.CharField(max_length=32, blank=True)
     text = CleanTextField()
     created_at = models.DateTimeField(default=timezone.now)

@@ -8,24 +8,32 @@ async def look_up(context: ToolContext, arguments: Lookup) -> str:
     '''Find an order.'''
 """
 
+import asyncio
 import inspect
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, Protocol, TypedDict, TypeVar, Unpack, get_type_hints
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
-from agents.providers.types import ToolSpec
+from agents.providers.types import Attempt, ToolSpec
 from agents.schemas import Schema
 
 
 class ToolError(Exception):
-    """The call failed. The model is given the message, so it should say what to try instead."""
+    """The call failed. The model is given the message, so it should say what to try instead.
+
+    The user is shown the ``notice``, if there is one.
+    """
+
+    def __init__(self, message: str, *, notice: str = "") -> None:
+        super().__init__(message)
+        self.notice = notice
 
 
 class OutcomeUnknown(ToolError):
@@ -39,13 +47,60 @@ class Arguments(BaseModel):
 A = TypeVar("A", bound=Arguments)
 
 
+class Live(Protocol):
+    """A running call's line to the session."""
+
+    def show(self, text: str) -> None:
+        """Stream output to whoever watches. Call it on the event loop. It is not the result."""
+
+    async def ask(self, question: dict[str, Any], seconds: int) -> str | None:
+        """Put a question in the user's inbox. None if nobody is there, or answers in time."""
+
+
 @dataclass(frozen=True, slots=True)
-class ToolContext:
+class Caller:
     team_id: UUID
     user_id: UUID
     session_id: UUID
+
+
+@dataclass(frozen=True, slots=True)
+class ToolContext(Caller):
     # The same for every attempt at one call.
     idempotency_key: str
+    # That of the ``Preview`` which people approved. Empty if nobody was shown one.
+    basis: str
+    live: Live
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    """What a call would change, for its approval card."""
+
+    diff: str
+    # Names the state that the diff starts from. The tool must fail if it finds another.
+    basis: str
+
+
+@dataclass(frozen=True, slots=True)
+class Background:
+    """The call goes on as a task. With ``monitored``, the model is fed its output meanwhile."""
+
+    title: str
+    monitored: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """A result that is more than text."""
+
+    text: str
+    # Stored files that go to the model with the text.
+    attachments: Sequence[dict[str, Any]] = ()
+    # Sentences for the user.
+    notices: Sequence[str] = ()
+    # Requests that the tool made to one of the team's models. They count like the turn's own.
+    attempts: Sequence[Attempt] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,9 +119,14 @@ class Tool:
     read_only: bool = False
     # Whether its results may have been written by outsiders.
     untrusted: bool = False
+    # Whether its results stay in the prompt word for word, through trimming and compaction.
+    pinned: bool = False
     # The workspace paths that a call touches, resolved, for rules about paths. It raises a
     # ``ToolError`` if one leads nowhere.
     paths: Callable[[dict[str, Any]], list[str]] | None = None
+    # Called inside the transaction that asks for approval, so it must be quick. A ``ToolError``
+    # fails the call, and nobody is asked.
+    preview: Callable[[Caller, dict[str, Any]], Preview] | None = None
     # Whatever else decides what a call does, such as a URL. An approval is bound to it.
     target: str = ""
 
@@ -84,40 +144,47 @@ class Tool:
 class OutsideTool(Tool):
     """Runs as a coroutine, between the commit that starts its call and the one that ends it."""
 
-    run: Callable[[ToolContext, dict[str, Any]], Awaitable[str]]
+    run: Callable[[ToolContext, dict[str, Any]], Awaitable[str | Output]]
     timeout_seconds: float = 120
+    # Says whether these arguments ask for the call to go on as a task.
+    background: Callable[[dict[str, Any]], Background | None] | None = None
 
 
-def tool(
-    *,
-    repeatable: bool,
-    parallel: bool,
-    harmless: bool = False,
-    read_only: bool = False,
-    untrusted: bool = False,
-    paths: Callable[[dict[str, Any]], list[str]] | None = None,
-    timeout_seconds: float = 120,
-) -> Callable[[Callable[[ToolContext, A], Awaitable[str]]], OutsideTool]:
-    """Make a tool of a coroutine. Its name, docstring and ``arguments`` type describe it."""
+class Traits(TypedDict, total=False):
+    """``Tool`` and ``OutsideTool`` say what each means."""
 
-    def define(function: Callable[[ToolContext, A], Awaitable[str]]) -> OutsideTool:
+    repeatable: bool
+    parallel: bool
+    harmless: bool
+    read_only: bool
+    untrusted: bool
+    pinned: bool
+    timeout_seconds: float
+    paths: Callable[[dict[str, Any]], list[str]]
+    preview: Callable[[Caller, dict[str, Any]], Preview]
+    background: Callable[[dict[str, Any]], Background | None]
+
+
+def tool(**traits: Unpack[Traits]) -> Callable[[Callable[[ToolContext, A], Any]], OutsideTool]:
+    """Make a tool of a function. Its name, docstring and ``arguments`` type describe it.
+
+    One that is no coroutine runs on a thread, and so cannot be stopped once it has started.
+    """
+
+    def define(function: Callable[[ToolContext, A], Any]) -> OutsideTool:
         model = get_type_hints(function)["arguments"]
 
-        async def run(context: ToolContext, arguments: dict[str, Any]) -> str:
-            return await function(context, parse_arguments(model, arguments))
+        async def run(context: ToolContext, arguments: dict[str, Any]) -> str | Output:
+            parsed = parse_arguments(model, arguments)
+            if inspect.iscoroutinefunction(function):
+                result = await function(context, parsed)
+            else:
+                result = await asyncio.to_thread(function, context, parsed)
+            return result if isinstance(result, str | Output) else json.dumps(result, default=str)
 
+        schema = Schema(schema_of(model))
         return OutsideTool(
-            name=function.__name__,
-            description=describe(function),
-            schema=Schema(schema_of(model)),
-            repeatable=repeatable,
-            parallel=parallel,
-            harmless=harmless,
-            read_only=read_only,
-            untrusted=untrusted,
-            paths=paths,
-            timeout_seconds=timeout_seconds,
-            run=run,
+            name=function.__name__, description=describe(function), schema=schema, run=run, **traits
         )
 
     return define

@@ -3,6 +3,7 @@
 import os
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 import aiohttp
 from django.conf import settings
@@ -15,6 +16,10 @@ from signoff.text import decode_text, dump_json
 
 # A gateway answers so when the service behind it took the request and then fell silent.
 _LOST_BEHIND_GATEWAY = (502, 504)
+
+
+def http_tools(team_id: UUID) -> list[OutsideTool]:
+    return [http_tool(row) for row in HttpTool.objects.filter(team=team_id).order_by("name")]
 
 
 def http_tool(row: HttpTool) -> OutsideTool:

@@ -94,6 +94,10 @@ class Request(models.Model):
     fingerprint = models.CharField(max_length=64, blank=True)
     # For a top-up, the budget as it stood. ``approvals.budgets.standing`` has the keys.
     budget = OrderedJSONField(null=True)
+    # The diff that the call would make, if its tool can tell.
+    preview = CleanTextField(blank=True)
+    # A running tool's question: as the arguments of ``ask_user``, and perhaps a ``form``.
+    question = OrderedJSONField(null=True)
     finding = models.CharField(max_length=16, choices=Finding, blank=True)
     # The last call of the same tool in the turn that may already have run.
     after_unknown = models.ForeignKey(Call, models.CASCADE, null=True, related_name="+")
@@ -137,7 +141,7 @@ class Request(models.Model):
 
     @property
     def arguments(self) -> dict[str, Any]:
-        arguments: dict[str, Any] = self.subject.arguments
+        arguments: dict[str, Any] = self.question or self.subject.arguments
         return arguments
 
     @property

@@ -139,6 +139,7 @@ def _take_in(receipt: Receipt, entry: EntryData, content: dict[str, Any]) -> Non
                 receipt["status"] = Call.Status.PENDING
         case EventType.CALL_STARTED:
             receipt.update({"status": Call.Status.RUNNING, "started_at": at})
+            receipt.update({"ended_at": None, "result_digest": None})  # It goes on as a task.
         case EventType.CALL_RETRYING:
             receipt["status"] = Call.Status.PENDING
         case EventType.CALL_ENDED:

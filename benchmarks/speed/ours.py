@@ -50,7 +50,7 @@ def _set_up(url, run_tool):
         return await run_tool()
 
     # In the process, as the peers' tools are.
-    toolbox._BY_NAME_OR_GLOB += (noop,)
+    toolbox.PACKAGES.tools["noop"] = noop
     prepare_database()
     member = add_member("bench", "bench")
     model = LanguageModel.objects.create(

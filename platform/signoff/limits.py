@@ -19,6 +19,7 @@ class Limits:
     requests_per_minute: int = 1200
     queued_messages: int = 100
     rounds: int = 50
+    tools_offered: int = 40
     calls_per_round: int = 100
     frame_depth: int = 5
     subagents_at_once: int = 4

@@ -34,6 +34,7 @@ EVENT_LISTENERS = [
     "approvals.feeds.announce_to_inboxes",
     "approvals.trail.record_events",
 ]
+INPUT_ANNOTATORS: list[str] = []
 AUDIT_WORDINGS = ["signoff.audit.summaries.WORDINGS", "approvals.wordings.WORDINGS"]
 AGENTS_GATE = "approvals.gate.RuleGate"
 # They stop in reverse order, so notices go out while the kernel drains.
@@ -46,6 +47,7 @@ WORKER_ADDRESS: tuple[str, int] | None = _environment.worker_address
 DOCTOR_CHECKS = [
     "agents.doctor.check_models",
     "agents.doctor.check_tools",
+    "agents.doctor.check_packages",
     "approvals.notifications.doctor.check_email",
     "approvals.notifications.doctor.check_channels",
 ]

@@ -58,4 +58,4 @@ def test_a_round_is_two_transactions_of_a_lock_and_a_write(world, database, monk
     per_round = round((statements_for(11) - statements_for(1)) / 10)
 
     # SQLite takes one statement at a time.
-    assert per_round == {"postgresql": 4, "sqlite": 18}[database]
+    assert per_round == {"postgresql": 4, "sqlite": 23}[database]

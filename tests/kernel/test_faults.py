@@ -12,6 +12,7 @@ from approvals.models import TopUp
 from signoff.accounts.members import add_member
 from tests.kernel.test_compaction import OVERFLOW, is_summary
 from tests.rig.kernel import COMMITS
+from tests.rig.printer import Printer
 from tests.rig.scripts import by_prompt, delegate, with_subagents
 from tests.rig.waiting import wait_for
 from tests.rig.world import Chat
@@ -158,6 +159,32 @@ def a_tight_rein(world, fault, monkeypatch):
     assert (world.get(chat.path)["profile"], TopUp.objects.count()) == ("careful", 1)
 
 
+def a_talkative_tool(world, fault, monkeypatch):
+    printer = Printer(world, monkeypatch)
+    world.server.script(call("printer", {"monitor": True}))
+    world.server.respond_with(lambda request: say("Noted."))
+    printer.do(show="A line.\n")
+    chat = fault.chat("root")
+
+    def fed():
+        return [message for message in chat.list("messages") if message["kind"] == "output"]
+
+    if fault.commit == "ask_during_call":
+        printer.do(ask=300)
+    if fault.kind == "error after":
+        fault.until(fed if fault.commit == "save_output" else lambda: fault.fired)
+        if fault.commit == "ask_during_call":
+            fault.until(lambda: chat.events("question.asked")[1:])
+            world.post(f"questions/{fault.pending('questions')['id']}/answer", {"text": "A"})
+        printer.do(end="Done.")
+
+    outcome = fault.until(
+        lambda: [task["outcome"] for task in chat.list("tasks") if task["outcome"]]
+    )
+    assert outcome == ["completed" if fault.kind == "error after" else "failed"]
+    assert (printer.runs, len(fed()) <= 1, world.all("questions?status=pending")) == (1, True, [])
+
+
 def a_bug(world, fault, monkeypatch):
     monkeypatch.setattr(steps, "review", lambda *_: 1 / 0)
     world.server.respond_with(lambda request: say("Done."))
@@ -173,6 +200,7 @@ STORIES = {
     a_change_of_mind: "acknowledge_unknown save_draft renew hand_back withdraw_message cancel_task"
     " cancel_turn",
     a_tight_rein: "set_profile edit_approval wake_held decide_top_up",
+    a_talkative_tool: "save_output ask_during_call",
     a_bug: "fail",
 }
 STORY_OF = {commit: story for story, commits in STORIES.items() for commit in commits.split()}

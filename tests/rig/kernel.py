@@ -32,6 +32,8 @@ COMMITS = [
     "hand_back",
     "fail",
     "save_draft",
+    "save_output",
+    "ask_during_call",
     "advance",
     "record_reply",
     "record_results",

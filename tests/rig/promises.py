@@ -33,7 +33,8 @@ def _check_turns(snapshot, events):
     unended = {turn["id"] for turn in snapshot["turns"] if turn["status"] != "ended"}
     for mail in snapshot["mailbox"]:
         assert mail["turn"] in unended or (mail["task"] and mail["turn"] is None)
-    results = Counter(row["task"] for row in snapshot["messages"] + snapshot["mailbox"])
+    inputs = snapshot["messages"] + snapshot["mailbox"]
+    results = Counter(row["task"] for row in inputs if row["kind"] != "output")
     for task in snapshot["tasks"]:
         if task["outcome"] not in (None, "cancelled"):
             assert results[task["id"]] == 1
@@ -75,10 +76,11 @@ def _check_effects(world):
 def _check_trail(team):
     """The chain holds, with each start and end of a call that changes things in it once."""
     check(export(team))
-    calls = Call.objects.filter(changes=True).values("id")
+    calls = Call.objects.filter(changes=True)
+    subjects = {call.id: call.carries_on or call.id for call in calls}
     types = ["call.started", "call.retrying", "call.ended"]
-    events = Event.objects.filter(subject_id__in=calls, type__in=types)
-    entries = Entry.objects.filter(subject__in=calls, type__in=types)
+    events = Event.objects.filter(subject_id__in=subjects, type__in=types)
+    entries = Entry.objects.filter(subject__in=subjects, type__in=types)
     assert Counter(entries.values_list("subject", "type")) == Counter(
-        events.values_list("subject_id", "type")
+        (subjects[event.subject_id], event.type) for event in events
     )

@@ -12,6 +12,16 @@ from tests.rig.waiting import wait_for
 
 ORDER = {"type": "object", "properties": {"order": {"type": "string"}}}
 AMOUNT = {"type": "object", "properties": {"amount": {"type": "number"}}, "required": ["amount"]}
+TOOLS = [
+    "refund",
+    "lookup",
+    "notify",
+    "read_file",
+    "write_file",
+    "ask_user",
+    "write_todos",
+    "update_scratchpad",
+]
 
 
 def team_file(server, *, model=None, agent=None, helper=None, tools=None, rules=(), **sections):
@@ -36,9 +46,9 @@ def team_file(server, *, model=None, agent=None, helper=None, tools=None, rules=
             for name, settings in defaults.items()
         ],
         "agents": [
-            {"name": "support", "model": "main", "instructions": "You help.", "tools": ["*"]}
+            {"name": "support", "model": "main", "instructions": "You help.", "tools": TOOLS}
             | (agent or {}),
-            {"name": "helper", "model": "main", "instructions": "You assist.", "tools": ["*"]}
+            {"name": "helper", "model": "main", "instructions": "You assist.", "tools": TOOLS}
             | (helper or {}),
         ],
         "rules": [

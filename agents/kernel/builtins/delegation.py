@@ -7,8 +7,9 @@ from agents.context import texts
 from agents.kernel.builtins.base import Scope, kernel_tool
 from agents.kernel.frames import announce_task, check_room_for_child, progress_of, start_child
 from agents.kernel.mailbox import deliver_result
+from agents.kernel.messages import add_message
 from agents.kernel.tasks import start_task, stop_tasks, with_descendants
-from agents.models import Frame, Task
+from agents.models import Frame, Message, Task
 from agents.tools.base import Arguments, ToolError
 from signoff.text import dump_json, shorten
 
@@ -42,7 +43,8 @@ def delegate(scope: Scope, arguments: Delegation) -> str | None:
     check_room_for_child(frame)
     title = arguments.title or shorten(" ".join(arguments.prompt.split()), 80)
     task = start_task(change, frame, title) if arguments.background else None
-    start_child(change, frame, scope.call, agent, prompt=arguments.prompt, title=title, task=task)
+    child = start_child(change, frame, scope.call, agent, title=title, task=task)
+    add_message(change, child, 0, Message.Role.USER, text=arguments.prompt)
     return texts.TASK_STARTED.format(id=task.id) if task else None
 
 

@@ -1,0 +1,53 @@
+"""Storing what a tool came back with."""
+
+from dataclasses import dataclass
+
+from agents.kernel.calls import end_as_unknown, end_call
+from agents.kernel.change import Change
+from agents.kernel.gate import gate
+from agents.kernel.metering import model_call, store_once
+from agents.kernel.standing import note_untrusted
+from agents.kernel.state import FrameState
+from agents.models import Call, EventType, ModelCall
+from agents.tools.base import Output
+from signoff.text import shorten
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    call: Call
+    status: Call.Status
+    output: Output
+    # It put a question to the user, which may still be open.
+    has_asked: bool = False
+
+
+def record_result(change: Change, state: FrameState, call: Call, result: Result) -> None:
+    output = result.output
+    if result.has_asked:
+        gate().withdraw(change, state.frame, call)
+    for attempt in output.attempts:
+        usage = model_call(state.frame, state.turn_id, attempt)
+        usage.purpose = ModelCall.Purpose.TOOL
+        store_once(change, state.spender, usage)
+    if output.attachments:
+        change.update(call, attachments=list(output.attachments))
+    if result.status == Call.Status.UNKNOWN:
+        end_as_unknown(change, state.frame, call, output.text)
+        state.unknown_calls.append(call)
+    else:
+        end_call(change, call, result.status, output.text)
+    for notice in output.notices:
+        change.notify(state.frame, "tool", notice)
+    if call.untrusted:
+        note_untrusted(change, call.tool)
+
+
+def record_late_result(change: Change, result: Result) -> None:
+    """A call that finished just as it was cancelled stays cancelled, but its result is shown."""
+    call = result.call
+    if Call.objects.filter(id=call.id, status=Call.Status.CANCELLED).exists():
+        outcome = f"{result.status}: {shorten(result.output.text, 2000)}"
+        message = f"{call.tool} had already finished when it was stopped. Its outcome was {outcome}"
+        data = {"code": "late_result", "message": message, "call": str(call.id)}
+        change.emit(EventType.NOTICE, data, turn=call.turn_id, frame=call.frame_id)
