@@ -60,6 +60,9 @@ def cast_vote(
         change.update(approval, updated_at=change.now)
         report(change, EventType.APPROVAL_VOTED, approval)
         _count_votes(change, approval, vote)
+        if allow_again and approval.is_pending:
+            detail = "allow_again: Only the vote that approves the call can make a grant."
+            raise Conflict("not_grantable", detail, field="allow_again")
     return approval
 
 

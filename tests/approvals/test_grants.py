@@ -5,7 +5,7 @@ from agents.actions import post_message, start_session
 from approvals.models import Grant
 from signoff.accounts.members import add_member
 from signoff.accounts.roster import remove_member
-from tests.approvals.refunds import REFUND, TWO_FROM_FINANCE, finance, waiting_for_refund
+from tests.approvals.refunds import REFUND, TWO_FROM_FINANCE, finance, let_pass, waiting_for_refund
 from tests.rig.scripts import delegate, with_subagents
 from tests.rig.waiting import wait_for
 from tests.scripted import call, say
@@ -131,3 +131,18 @@ def test_leaving_the_team_ends_ones_grants_there_for_good(world):
     add_member("owner", "acme")
 
     assert world.all("grants", admin) == []
+
+
+def test_a_vote_that_is_not_enough_for_the_call_grants_nothing(world):
+    manager = add_member("max", "acme", groups=["managers"])
+    ask = {"name": "own", "tool": "refund", "effect": "ask"}
+    escalating = ask | {"name": "slow", "escalate": {"after": "1h", "to": "managers"}}
+    world.configure(rules=[ask, escalating])
+    chat, approval = waiting_for_refund(world)
+    let_pass(world, hours=2)
+    chat.event("approval.escalated")
+
+    refusal = world.decide(approval, member=manager, status=409, allow_again={"reach": "tool"})
+
+    assert refusal["code"] == "not_grantable"
+    assert (world.all("grants"), chat.pending()[0]["votes"]) == ([], [])
