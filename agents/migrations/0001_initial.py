@@ -96,6 +96,7 @@ class Migration(migrations.Migration):
                 ("reminder", signoff.fields.CleanTextField(blank=True)),
                 ("tools", signoff.fields.OrderedJSONField(default=list)),
                 ("subagents", signoff.fields.OrderedJSONField(default=list)),
+                ("network", models.BooleanField(default=False)),
                 ("required_tool", models.CharField(blank=True, max_length=64)),
                 ("max_rounds", models.PositiveIntegerField(null=True)),
                 ("deadline_seconds", models.PositiveIntegerField(default=3600)),

@@ -76,6 +76,8 @@ class Agent(TeamSetting, Sampling):
     # Names or globs of tools, and names of agents.
     tools = OrderedJSONField(default=list)
     subagents = OrderedJSONField(default=list)
+    # Whether its shell commands share the server's network.
+    network = models.BooleanField(default=False)
     required_tool = models.CharField(max_length=64, blank=True)
     max_rounds = models.PositiveIntegerField(null=True)
     # How long an unattended turn waits for its tasks.

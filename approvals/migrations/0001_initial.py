@@ -375,6 +375,7 @@ class Migration(migrations.Migration):
                 ("groups", signoff.fields.OrderedJSONField(default=list)),
                 ("origin", signoff.fields.OrderedJSONField(default=list)),
                 ("path", signoff.fields.OrderedJSONField(default=list)),
+                ("command", signoff.fields.OrderedJSONField(default=list)),
                 ("profile", models.CharField(blank=True, max_length=64)),
                 ("after_untrusted", models.BooleanField(default=False)),
                 ("when", signoff.fields.CleanTextField(blank=True)),

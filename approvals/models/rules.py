@@ -28,6 +28,8 @@ class Rule(TeamSetting):
     origin = OrderedJSONField(default=list)
     # Patterns as in a .gitignore file.
     path = OrderedJSONField(default=list)
+    # Patterns for the commands of a shell line.
+    command = OrderedJSONField(default=list)
     profile = models.CharField(max_length=64, blank=True)
     after_untrusted = models.BooleanField(default=False)
     # A CEL condition over ``args``.
