@@ -1,4 +1,4 @@
-from agents.models.catalog import Agent, HttpTool, LanguageModel
+from agents.models.catalog import Agent, HttpTool, Job, LanguageModel
 from agents.models.history import Call, Frame, Message, Summary
 from agents.models.records import Event, EventType, ModelCall
 from agents.models.sessions import Mail, Outcome, Runner, Session, Task, Turn
@@ -10,6 +10,7 @@ __all__ = [
     "EventType",
     "Frame",
     "HttpTool",
+    "Job",
     "LanguageModel",
     "Mail",
     "Message",

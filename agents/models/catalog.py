@@ -33,6 +33,7 @@ class LanguageModel(TeamSetting, Sampling):
     replay_reasoning = models.BooleanField(default=False)
     strict_roles = models.BooleanField(default=False)
     native_schema = models.BooleanField(default=False)
+    vision = models.BooleanField(default=True)
     # US dollars per million tokens, for a model whose price is not publicly known.
     input_price = models.DecimalField(max_digits=14, decimal_places=6, null=True)
     output_price = models.DecimalField(max_digits=14, decimal_places=6, null=True)
@@ -43,6 +44,20 @@ class LanguageModel(TeamSetting, Sampling):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["team", "name"], name="model_name_unique")]
+
+
+class Job(TeamSetting):
+    """Names the model for a piece of work that is no agent's own."""
+
+    class Name(models.TextChoices):
+        DESCRIBE_IMAGES = "describe_images"
+        GENERATE_IMAGES = "generate_images"
+
+    name = models.CharField(max_length=64)
+    model = models.ForeignKey(LanguageModel, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "name"], name="job_name_unique")]
 
 
 class HttpTool(TeamSetting):

@@ -105,6 +105,8 @@ class Message(models.Model):
     # The order of an answer's parts, where it is more than its text followed by its calls.
     # ``agents.context.parts`` reads and writes it.
     layout = OrderedJSONField(null=True)
+    # As ``agents.attachments.shapes`` shows them. Null if there are none.
+    attachments = OrderedJSONField(null=True)
     # It stays in the prompt word for word, through compaction.
     pinned = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)

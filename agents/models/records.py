@@ -69,6 +69,7 @@ class ModelCall(models.Model):
         ROUND = "round"
         SUMMARY = "summary"
         TOOL = "tool"
+        DESCRIPTION = "description"
 
     id = models.UUIDField(primary_key=True, default=new_id)
     session = models.ForeignKey(Session, models.CASCADE, related_name="model_calls")

@@ -155,4 +155,5 @@ class Mail(models.Model):
     # ``output`` for lines from a task that is still running.
     kind = models.CharField(max_length=32, blank=True)
     text = CleanTextField()
+    attachments = OrderedJSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)

@@ -14,6 +14,8 @@ class Limits:
     message_bytes: int = MEGABYTE
     socket_message_bytes: int = MEGABYTE
     upload_bytes: int = 50 * MEGABYTE
+    attachments_per_message: int = 20
+    image_pixels: int = 80_000_000
     team_file_bytes: int = MEGABYTE
     nesting: int = 64
     requests_per_minute: int = 1200

@@ -70,6 +70,7 @@ INSTALLED_APPS = [
     "signoff.accounts",
     "signoff.audit",
     "agents",
+    "agents.attachments",
     "approvals",
     "approvals.notifications",
     "allauth",

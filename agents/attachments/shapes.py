@@ -1,0 +1,23 @@
+"""An attachment as messages and calls hold it, and as programs see it."""
+
+from typing import Any
+
+from agents.attachments.models import Attachment
+
+
+def show_attachment(attachment: Attachment) -> dict[str, Any]:
+    """Nothing in it changes later, so a prompt can be built from it without a query."""
+    image = attachment.image and {
+        "width": attachment.width,
+        "height": attachment.height,
+        "size": len(attachment.image),
+    }
+    return {
+        "id": str(attachment.id),
+        "name": attachment.name,
+        "media_type": attachment.media_type,
+        "size": attachment.size,
+        "path": attachment.path or None,
+        "image": image,
+        "notice": attachment.notice or None,
+    }
