@@ -236,6 +236,7 @@ class Migration(migrations.Migration):
                 ("replay_reasoning", models.BooleanField(default=False)),
                 ("strict_roles", models.BooleanField(default=False)),
                 ("native_schema", models.BooleanField(default=False)),
+                ("vision", models.BooleanField(default=True)),
                 ("input_price", models.DecimalField(decimal_places=6, max_digits=14, null=True)),
                 ("output_price", models.DecimalField(decimal_places=6, max_digits=14, null=True)),
                 ("cached_price", models.DecimalField(decimal_places=6, max_digits=14, null=True)),
@@ -246,6 +247,35 @@ class Migration(migrations.Migration):
                     "team",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, to="accounts.team"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=signoff.ids.new_id,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+                (
+                    "team",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="accounts.team"
+                    ),
+                ),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="agents.languagemodel",
                     ),
                 ),
             ],
@@ -293,6 +323,7 @@ class Migration(migrations.Migration):
                 ("kind", models.CharField(blank=True, max_length=32)),
                 ("text", signoff.fields.CleanTextField(blank=True)),
                 ("layout", signoff.fields.OrderedJSONField(null=True)),
+                ("attachments", signoff.fields.OrderedJSONField(null=True)),
                 ("pinned", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
@@ -641,7 +672,12 @@ class Migration(migrations.Migration):
                 (
                     "purpose",
                     models.CharField(
-                        choices=[("round", "Round"), ("summary", "Summary"), ("tool", "Tool")],
+                        choices=[
+                            ("round", "Round"),
+                            ("summary", "Summary"),
+                            ("tool", "Tool"),
+                            ("description", "Description"),
+                        ],
                         default="round",
                         max_length=16,
                     ),
@@ -696,6 +732,7 @@ class Migration(migrations.Migration):
                 ),
                 ("kind", models.CharField(blank=True, max_length=32)),
                 ("text", signoff.fields.CleanTextField()),
+                ("attachments", signoff.fields.OrderedJSONField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "actor",
@@ -785,6 +822,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="languagemodel",
             constraint=models.UniqueConstraint(fields=("team", "name"), name="model_name_unique"),
+        ),
+        migrations.AddConstraint(
+            model_name="job",
+            constraint=models.UniqueConstraint(fields=("team", "name"), name="job_name_unique"),
         ),
         migrations.AddConstraint(
             model_name="agent",
