@@ -10,6 +10,7 @@ from django.conf import settings
 from agents.kernel.builtins import delegation, notes, questions, reading, searching
 from agents.kernel.builtins.answers import FINAL_ANSWER
 from agents.models import Agent
+from agents.skills.tools import TOOLS as _FOR_SKILLS
 from agents.tools import files
 from agents.tools.base import OutsideTool, Tool
 from agents.tools.http import http_tools
@@ -32,13 +33,13 @@ _FOR_TASKS = (delegation.list_tasks, delegation.read_task, delegation.stop_task)
 # No rule is about these.
 _UNLISTED = (reading.read_result.name, searching.SEARCH_TOOLS, FINAL_ANSWER)
 
-_OWN_NAMES = frozenset(tool.name for tool in (*_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS))
+_OWN_NAMES = frozenset(tool.name for tool in (*_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS, *_FOR_SKILLS))
 PACKAGES = load_packages({*_OWN_NAMES, *_UNLISTED})
 BUILT_IN_NAMES = _OWN_NAMES | frozenset(PACKAGES.tools)
 RESERVED_NAMES = BUILT_IN_NAMES | frozenset(_UNLISTED)
 
 
-def tools_of(agent: Agent, subagents: dict[str, Agent]) -> dict[str, Tool]:
+def tools_of(agent: Agent, subagents: dict[str, Agent], *, skills: bool = False) -> dict[str, Tool]:
     """In an order that does not vary, since the list is part of the cached prompt."""
 
     def listed(tools: Iterable[Tool]) -> list[Tool]:
@@ -46,6 +47,8 @@ def tools_of(agent: Agent, subagents: dict[str, Agent]) -> dict[str, Tool]:
 
     added = listed(_added_tools(agent.team_id))
     tools = [*added, *listed(_OWN)]
+    if skills:
+        tools += _FOR_SKILLS
     if subagents:
         tools += [_delegate_to(subagents), delegation.list_agents]
     if subagents or any(isinstance(tool, OutsideTool) and tool.background for tool in tools):
@@ -57,7 +60,7 @@ def tools_of(agent: Agent, subagents: dict[str, Agent]) -> dict[str, Tool]:
 
 def tools_of_team(team_id: UUID) -> dict[str, Tool]:
     """Every tool that a rule can be about."""
-    tools = (*_added_tools(team_id), *_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS)
+    tools = (*_added_tools(team_id), *_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS, *_FOR_SKILLS)
     return {tool.name: tool for tool in tools}
 
 

@@ -10,6 +10,7 @@ from agents.context.prompt import fill_in
 from agents.endpoints import endpoints_for
 from agents.models import Agent
 from agents.providers.types import Endpoint
+from agents.skills.prompting import catalogue
 from agents.toolbox import tools_of
 from agents.tools.base import Tool
 from signoff.accounts.models import Member, User
@@ -55,16 +56,18 @@ def load_setup(agent_id: UUID, actor_id: UUID, revision: int) -> Setup:
     named = Agent.objects.filter(team=agent.team_id, name__in=agent.subagents, retired=False)
     subagents = {subagent.name: subagent for subagent in named.order_by("name")}
     endpoints = endpoints_for(agent.model, agent) if agent.model and not agent.retired else ()
+    skills = catalogue(agent.team_id, actor_id, endpoints[0].context_window) if endpoints else ""
+    instructions = fill_in(agent.instructions, agent, actor)
     return Setup(
         revision=revision,
         agent=agent,
         actor=actor,
         member=member if member and member.may_act else None,
         groups=frozenset(member.groups.values_list("name", flat=True) if member else ()),
-        instructions=fill_in(agent.instructions, agent, actor),
+        instructions="\n\n".join(filter(None, [instructions, skills])),
         reminder=fill_in(agent.reminder, agent, actor),
         endpoints=endpoints,
         summary_endpoints=endpoints_for(agent.summary_model) if agent.summary_model else endpoints,
-        tools=tools_of(agent, subagents) if endpoints else {},
+        tools=tools_of(agent, subagents, skills=bool(skills)) if endpoints else {},
         subagents=subagents,
     )

@@ -30,6 +30,10 @@ class Limits:
     summary_seconds: int = 300
     result_characters: int = 30_000
     result_bytes: int = 10 * MEGABYTE
+    skills: int = 200
+    skill_files: int = 500
+    skill_bytes: int = 10 * MEGABYTE
+    notes: int = 5000
     request_lifetime_seconds: int = 7 * 24 * 3600
 
     @classmethod

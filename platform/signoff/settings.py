@@ -34,8 +34,14 @@ EVENT_LISTENERS = [
     "approvals.feeds.announce_to_inboxes",
     "approvals.trail.record_events",
 ]
-INPUT_ANNOTATORS: list[str] = []
-AUDIT_WORDINGS = ["signoff.audit.summaries.WORDINGS", "approvals.wordings.WORDINGS"]
+INPUT_ANNOTATORS = [
+    "agents.skills.prompting.run_named_skills",
+]
+AUDIT_WORDINGS = [
+    "signoff.audit.summaries.WORDINGS",
+    "approvals.wordings.WORDINGS",
+    "agents.skills.actions.WORDINGS",
+]
 AGENTS_GATE = "approvals.gate.RuleGate"
 # They stop in reverse order, so notices go out while the kernel drains.
 SERVICES = ["approvals.notifications.sending.Notifier", "agents.kernel.service.KernelService"]
@@ -70,6 +76,7 @@ INSTALLED_APPS = [
     "signoff.accounts",
     "signoff.audit",
     "agents",
+    "agents.skills",
     "agents.attachments",
     "approvals",
     "approvals.notifications",
