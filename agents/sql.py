@@ -10,7 +10,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from agents.models import Call, Event, Frame, Mail, Message, Runner, Session, Turn
-from signoff.rows import build, fetch, run, select
+from signoff.rows import Statement, build, columns, fetch, run
 from signoff.text import clean_text, dump_json
 
 Row = TypeVar("Row", bound=Model)
@@ -27,23 +27,29 @@ class Locked(NamedTuple):
 
 
 def lock_session(session_id: UUID, runner_id: UUID | None, *, skip_locked: bool) -> Locked:
-    on_postgresql = connection.vendor == "postgresql"
-    lock = f"FOR NO KEY UPDATE {'SKIP LOCKED' * skip_locked}" if on_postgresql else ""
-    clock = "clock_timestamp()" if on_postgresql else "NULL"
-    sessions, details = run(
-        (f"{select(Session)} WHERE id = %s {lock}", [session_id]),
-        # A statement of its own, so that it sees a takeover that held the lock before us.
-        (
-            f"SELECT {clock}, t.revision, r.lease, r.wakes"
-            " FROM agents_session s JOIN accounts_team t ON t.id = s.team_id"
-            " LEFT JOIN agents_runner r ON r.id = %s WHERE s.id = %s",
-            [runner_id, session_id],
-        ),
-    )
-    if not sessions:
+    rows = run(*_locking(connection.vendor, session_id, runner_id, skip_locked))
+    if not rows:
         raise Session.DoesNotExist
-    now, *numbers = details[0]
-    return Locked(build(Session, sessions)[0], now or timezone.now(), *numbers)
+    *row, now, revision, lease, wakes = rows[0]
+    return Locked(build(Session, [row])[0], now or timezone.now(), revision, lease, wakes)
+
+
+def _locking(
+    vendor: str, session_id: UUID, runner_id: UUID | None, skip_locked: bool
+) -> list[Statement]:
+    read = (
+        f"SELECT {columns(Session)}, {'NULL' if vendor == 'sqlite' else 'clock_timestamp()'},"
+        " (SELECT revision FROM accounts_team WHERE id = team_id),"
+        " (SELECT lease FROM agents_runner WHERE id = %s),"
+        " (SELECT wakes FROM agents_runner WHERE id = %s) FROM agents_session WHERE id = %s"
+    )
+    values = [runner_id, runner_id, session_id]
+    if vendor == "sqlite":
+        return [(read, values)]
+    lock = f"FOR NO KEY UPDATE {'SKIP LOCKED' * skip_locked}"
+    # The read is a statement of its own, so that it sees a takeover that held the lock before us.
+    take = (f"SELECT FROM agents_session WHERE id = %s {lock}", [session_id])
+    return [take, (f"{read} {lock}" if skip_locked else read, values)]
 
 
 def find(model: type[Row], row_id: UUID | None) -> Row | None:
@@ -84,7 +90,7 @@ def unended_frames(runner_id: UUID) -> list[Frame]:
 
 def next_position(frame_id: UUID) -> int:
     sql = "SELECT COALESCE(MAX(position), -1) + 1 FROM agents_message WHERE frame_id = %s"
-    position: int = run((sql, [frame_id]))[0][0][0]
+    position: int = run((sql, [frame_id]))[0][0]
     return position
 
 
@@ -96,11 +102,10 @@ def history(frame_id: UUID, start: int, also: Sequence[int]) -> tuple[list[Messa
         f"SELECT id FROM agents_message WHERE frame_id = %s AND {where}" for where in ranges
     )
     values = [frame_id, start, *([frame_id, *also] if also else [])]
-    messages, calls = run(
-        (f"{select(Message)} WHERE id IN ({ids}) ORDER BY position", values),
-        (f'{select(Call)} WHERE message_id IN ({ids}) ORDER BY "index"', values),
-    )
-    return build(Message, messages), build(Call, calls)
+    messages = fetch(Message, f"WHERE id IN ({ids}) ORDER BY position", *values)
+    if all(message.role != Message.Role.ASSISTANT for message in messages):
+        return messages, []
+    return messages, fetch(Call, f'WHERE message_id IN ({ids}) ORDER BY "index"', *values)
 
 
 def unknown_calls(turn_id: UUID) -> list[Call]:
@@ -116,8 +121,8 @@ def last_seqs(session_ids: Sequence[str]) -> dict[str, int]:
     """By ids in hex. There are as many as a process has sockets, so none is made a ``UUID``."""
     sql = "SELECT REPLACE(CAST(id AS TEXT), '-', ''), last_seq FROM agents_session WHERE id "
     if connection.vendor == "postgresql":
-        return dict(run((f"{sql}= ANY(%s::uuid[])", [f"{{{','.join(session_ids)}}}"]))[0])
-    return dict(run((f"{sql}IN (SELECT value FROM json_each(%s))", [dump_json(session_ids)]))[0])
+        return dict(run((f"{sql}= ANY(%s::uuid[])", [f"{{{','.join(session_ids)}}}"])))
+    return dict(run((f"{sql}IN (SELECT value FROM json_each(%s))", [dump_json(session_ids)])))
 
 
 def by_id(model: type[Row], ids: Collection[UUID]) -> dict[UUID, Row]:
@@ -170,16 +175,14 @@ class Used(NamedTuple):
 def usage(turn_ids: Collection[UUID]) -> tuple[dict[UUID, Used], set[UUID]]:
     """The sums over each turn's model calls, and the turns that have a task running."""
     marks, ids = _marks(turn_ids), list(turn_ids)
-    sums, with_tasks = run(
-        (
-            "SELECT turn_id, COALESCE(SUM(input_tokens), 0), COALESCE(SUM(output_tokens), 0),"
-            " COALESCE(SUM(cached_tokens), 0), SUM(cost), COUNT(*) - COUNT(input_tokens),"
-            " COUNT(*) FILTER (WHERE cost IS NULL AND input_tokens IS NOT NULL)"
-            f" FROM agents_modelcall WHERE billable AND turn_id IN ({marks}) GROUP BY turn_id",
-            ids,
-        ),
-        (f"SELECT turn_id FROM agents_task WHERE status = 'running' AND turn_id IN ({marks})", ids),
+    sql = (
+        "SELECT turn_id, COALESCE(SUM(input_tokens), 0), COALESCE(SUM(output_tokens), 0),"
+        " COALESCE(SUM(cached_tokens), 0), SUM(cost), COUNT(*) - COUNT(input_tokens),"
+        " COUNT(*) FILTER (WHERE cost IS NULL AND input_tokens IS NOT NULL)"
+        f" FROM agents_modelcall WHERE billable AND turn_id IN ({marks}) GROUP BY turn_id"
     )
+    running = f"SELECT turn_id FROM agents_task WHERE status = 'running' AND turn_id IN ({marks})"
+    sums, with_tasks = run((sql, ids)), run((running, ids))
     used = {UUID(str(turn_id)): Used(*figures) for turn_id, *figures in sums}
     return used, {UUID(str(turn_id)) for (turn_id,) in with_tasks}
 

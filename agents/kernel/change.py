@@ -17,7 +17,7 @@ from agents.feeds import push_events
 from agents.kernel import faults
 from agents.kernel.wakeups import announce
 from agents.models import Event, EventType, Frame, Runner
-from signoff.rows import Row, Statement, Writes, run
+from signoff.rows import Row, Statement, Writes, make, run
 
 # SQLite has one writer at a time, and those that find it busy sleep and poll. Queue here instead.
 _sqlite_writer = threading.RLock()
@@ -76,7 +76,7 @@ class Change:
         """Run a query that this change's writes have no bearing on, without sending them first."""
         self._peeking = True
         try:
-            return run(query)[0]
+            return run(query)
         finally:
             self._peeking = False
 
@@ -92,7 +92,8 @@ class Change:
     ) -> None:
         """With ``in_subject``, the data is not stored again: ``agents.events`` reads that row."""
         self.session.last_seq += 1
-        event = Event(
+        event = make(
+            Event,
             session_id=self.session.id,
             seq=self.session.last_seq,
             type=type,

@@ -14,6 +14,7 @@ from agents.kernel import faults
 from agents.kernel.change import Change, open_change
 from agents.models import Runner
 from signoff import threads
+from signoff.rows import run
 
 logger = logging.getLogger(__name__)
 
@@ -110,5 +111,8 @@ def renew(leases: Sequence[Lease]) -> None:
 
 def read_wakes(process: str) -> dict[str, int]:
     """The wake counter of each lease that the process holds, by its holder."""
-    held = Runner.objects.filter(lease_expires_at__isnull=False, holder__startswith=f"{process}:")
-    return dict(held.values_list("holder", "wakes"))
+    sql = (
+        "SELECT holder, wakes FROM agents_runner"
+        " WHERE lease_expires_at IS NOT NULL AND SUBSTR(holder, 1, %s) = %s"
+    )
+    return dict(run((sql, [len(process) + 1, f"{process}:"])))

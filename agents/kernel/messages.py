@@ -10,6 +10,8 @@ from django.utils.module_loading import import_string
 from agents.kernel.change import Change
 from agents.models import EventType, Frame, Mail, Message
 from agents.shapes import show_message
+from signoff.accounts.models import User
+from signoff.rows import make
 
 
 class Note(NamedTuple):
@@ -19,10 +21,16 @@ class Note(NamedTuple):
 
 
 def add_message(
-    change: Change, frame: Frame, position: int, role: Message.Role, **fields: Any
+    change: Change,
+    frame: Frame,
+    position: int,
+    role: Message.Role,
+    author: User | None = None,
+    **fields: Any,
 ) -> Message:
     assert frame.turn_id is not None
-    message = Message(
+    message = make(
+        Message,
         frame_id=frame.id,
         turn_id=frame.turn_id,
         position=position,
@@ -30,6 +38,8 @@ def add_message(
         created_at=change.now,
         **fields,
     )
+    if author:
+        message.author = author
     change.insert(message)
     change.emit(
         EventType.MESSAGE_ADDED,

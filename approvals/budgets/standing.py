@@ -10,7 +10,7 @@ from hashlib import sha256
 from typing import Any, TypedDict
 from uuid import UUID
 
-from django.db.models import Prefetch, Q, Sum
+from django.db.models import Q, Sum
 from django.utils import timezone
 
 from agents.kernel.gate import Spender
@@ -60,7 +60,7 @@ class Standing:
 
     @property
     def top_ups(self) -> list[TopUp]:
-        given = self.budget.top_ups.all()
+        given = self.budget.current_top_ups
         return [t for t in given if (t.account, t.period) == (self.account, self.period)]
 
     @property
@@ -76,8 +76,9 @@ class Standing:
     @property
     def share(self) -> float:
         """Of whichever limit is nearer. From 1 on, the budget is used up."""
-        pairs = ((self.used.tokens, self.token_limit), (self.used.cost, self.cost_limit))
-        return max(float(used / Decimal(limit)) for used, limit in pairs if limit)
+        tokens, cost = self.token_limit, self.cost_limit
+        of_cost = float(self.used.cost / cost) if cost else 0
+        return max(self.used.tokens / tokens if tokens else 0, of_cost)
 
     @property
     def resets_at(self) -> datetime | None:
@@ -109,8 +110,11 @@ class Standing:
 def read_budgets(team_id: UUID) -> tuple[Budget, ...]:
     month = str(day_of(timezone.now()).replace(day=1))
     current = TopUp.objects.filter(Q(period="") | Q(period__gte=month))
-    budgets = Budget.objects.filter(team=team_id).order_by("name")
-    return tuple(budgets.prefetch_related(Prefetch("top_ups", current)))
+    budgets = tuple(Budget.objects.filter(team=team_id).order_by("name"))
+    top_ups = list(current.filter(team=team_id)) if budgets else []
+    for budget in budgets:
+        budget.current_top_ups = [top_up for top_up in top_ups if top_up.budget_id == budget.id]
+    return budgets
 
 
 @lru_cache(maxsize=512)

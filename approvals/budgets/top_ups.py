@@ -45,7 +45,7 @@ def top_up(change: Change, request: Request, amount: Amount) -> AmountData | Non
     lock_team(Team(id=request.team_id))
     spender = Spender(request.requester.username, request.agent_path, request.turn_id)
     budgets = read_budgets(request.team_id)
-    standings = standings_of(spender, budgets, change.now, lambda query: run(query)[0])
+    standings = standings_of(spender, budgets, change.now, run)
     standing = next((s for s in standings if s.key == request.budget["key"]), None)
     if standing is None:
         return None

@@ -18,6 +18,8 @@ class Budget(TeamSetting):
     """For one user, for each user, for one agent or else for the whole team."""
 
     EACH_USER = "*"
+    # Set by ``standing.read_budgets``.
+    current_top_ups: list["TopUp"]
 
     name = models.CharField(max_length=64)
     per = models.CharField(max_length=8, choices=Period)

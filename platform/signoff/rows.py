@@ -17,39 +17,45 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.base import ModelState
 
 from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.text import clean_json, clean_text, dump_json
 
 Row = TypeVar("Row", bound=models.Model)
 Statement = tuple[str, Sequence[Any]]
 
 
-def run(*statements: Statement) -> list[list[tuple[Any, ...]]]:
-    """Either queries, whose rows are returned, or writes. PostgreSQL gets all in one round trip."""
-    connection = connections[DEFAULT_DB_ALIAS]
-    together = connection.vendor == "postgresql"
-    if together and len(statements) > 1:
+def run(*statements: Statement) -> list[tuple[Any, ...]]:
+    """Return the rows of the last statement. PostgreSQL gets all of them in one round trip."""
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor == "postgresql":
         everything = [value for _, values in statements for value in values]
-        statements = (("; ".join(sql for sql, _ in statements), everything),)
-    results = []
-    with connection.cursor() as wrapper:
-        cursor = wrapper.cursor
+        sql = "; ".join([sql for sql, _ in statements])
+        rows: list[tuple[Any, ...]] = connection.execute_directly(sql, everything)
+        return rows
+    with connection.cursor() as cursor:
         for sql, values in statements:
-            wrapper.execute(sql, [v.hex if isinstance(v, UUID) else v for v in values])
-            while sql.startswith("SELECT"):
-                results.append(cursor.fetchall())
-                if not (together and cursor.nextset()):
-                    break
-    return results
+            cursor.execute(sql, [v.hex if isinstance(v, UUID) else v for v in values])
+        return list(cursor.cursor.fetchall())
 
 
 @cache
-def select(model: type[models.Model]) -> str:
-    """The start of a statement whose rows ``build`` takes."""
-    columns = ", ".join(f'"{field.column}"' for field in _fields(model))
-    return f"SELECT {columns} FROM {model._meta.db_table}"
+def columns(model: type[models.Model]) -> str:
+    """As ``build`` takes them."""
+    return _quoted(tuple(_names(model)))
 
 
 def fetch(model: type[Row], clauses: str, *values: Any) -> list[Row]:
-    return build(model, run((f"{select(model)} {clauses}", values))[0])
+    sql = f"SELECT {columns(model)} FROM {model._meta.db_table} {clauses}"
+    return build(model, run((sql, values)))
+
+
+def make(model: type[Row], /, **values: Any) -> Row:
+    """As ``model(**values)``, for a row that is given by its columns' names."""
+    constant, computed = _defaults(model)
+    assert values.keys() <= constant.keys()
+    instance = model.__new__(model)
+    own = {name: default() for name, default in computed if name not in values}
+    instance.__dict__.update(constant, _state=ModelState(), **own, **values)
+    return instance
 
 
 def build(model: type[Row], rows: Sequence[Sequence[Any]]) -> list[Row]:
@@ -85,7 +91,8 @@ class Writes:
 
     def insert(self, row: models.Model) -> None:
         model = type(row)
-        values = {field.attname: row.__dict__[field.attname] for field in _fields(model)}
+        given = row.__dict__
+        values = {name: given[name] for name in _names(model)}
         self._tables.setdefault(model, []).append(_Write(row, _prepared(row, values), True))
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
@@ -153,9 +160,18 @@ def _for_sqlite(value: Any) -> Any:
 
 
 def _prepared(row: models.Model, values: dict[str, Any]) -> dict[str, Any]:
-    for field in _cleaning(type(row)):
-        if values.get(field.attname) is not None:
-            values[field.attname] = field.get_prep_value(field.pre_save(row, False))
+    """As the fields' ``pre_save`` and ``get_prep_value``, in one pass."""
+    texts, documents = _cleaning(type(row))
+    for name in texts.intersection(values):
+        if values[name]:
+            values[name] = row.__dict__[name] = clean_text(values[name])
+    for name in documents.intersection(values):
+        if values[name] is not None:
+            text = dump_json(values[name])
+            if "\\u0000" in text or clean_text(text) is not text:
+                row.__dict__[name] = clean_json(values[name])
+                text = dump_json(row.__dict__[name])
+            values[name] = text
     return values
 
 
@@ -182,13 +198,27 @@ def _fields(model: type[models.Model]) -> list[Any]:
 
 
 @cache
+def _defaults(model: type[models.Model]) -> tuple[dict[str, Any], list[tuple[str, Any]]]:
+    computed = {
+        f.attname: f.default for f in _fields(model) if f.has_default() and callable(f.default)
+    }
+    return {f.attname: f.get_default() for f in _fields(model)}, list(computed.items())
+
+
+@cache
 def _attname(model: type[models.Model], name: str) -> str:
     return str(next(f.attname for f in _fields(model) if name in (f.name, f.attname)))
 
 
 @cache
-def _cleaning(model: type[models.Model]) -> list[Any]:
-    return [f for f in _fields(model) if isinstance(f, CleanTextField | OrderedJSONField)]
+def _names(model: type[models.Model]) -> list[str]:
+    return [field.attname for field in _fields(model)]
+
+
+@cache
+def _cleaning(model: type[models.Model]) -> list[set[str]]:
+    kinds = (CleanTextField, OrderedJSONField)
+    return [{f.attname for f in _fields(model) if isinstance(f, kind)} for kind in kinds]
 
 
 @cache
@@ -204,4 +234,4 @@ def _reading(
             connection
         ):
             converters.append((field.attname, convert, column))
-    return [field.attname for field in _fields(model)], converters
+    return _names(model), converters

@@ -13,6 +13,7 @@ from django.conf import settings
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _STRING_OR_BRACKET = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]', re.DOTALL)
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 
 
 def clean_text(text: str) -> str:
@@ -57,7 +58,7 @@ def load_json(text: str) -> Any:
 
 def dump_json(value: Any) -> str:
     """Compact JSON that keeps the order of keys and integers of any size."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    return _COMPACT.encode(value)
 
 
 def dump_json_quickly(value: Any) -> str:

@@ -130,5 +130,5 @@ def _now() -> datetime:
     """By the database's clock, so that the clocks of a cluster's machines need not agree."""
     if connection.vendor != "postgresql":
         return timezone.now()
-    now: datetime = run(("SELECT clock_timestamp()", ()))[0][0][0]
+    now: datetime = run(("SELECT clock_timestamp()", ()))[0][0]
     return now
