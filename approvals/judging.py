@@ -61,6 +61,11 @@ def ruling_on(change: Change, case: Case) -> Ruling:
     return ruling
 
 
+def was_asked_about(call: Call) -> bool:
+    """Now or at an earlier verdict. A grant is an answer that was given in advance."""
+    return not {"approval", "grant", "asked"}.isdisjoint(call.ruling or ())
+
+
 def current_book(change: Change) -> Book:
     return book_of(change.session.team_id, change.locked.team_revision)
 
@@ -102,7 +107,12 @@ def _standing_approval(case: Case, ruling: Ruling) -> Request | None:
 
 def note_ruling(change: Change, call: Call, ruling: Ruling, authority: dict[str, str]) -> None:
     """The session's standing is kept too, so that other rules can be replayed over the call."""
-    standing = {"profile": change.session.profile, "untrusted": change.session.untrusted}
+    standing: dict[str, Any] = {
+        "profile": change.session.profile,
+        "untrusted": change.session.untrusted,
+    }
+    if not authority and was_asked_about(call):
+        standing["asked"] = True
     noted: dict[str, Any] = {
         "effect": ruling.effect.value,
         "basis": ruling.basis.value,

@@ -12,6 +12,7 @@ from uuid import UUID
 from agents.kernel.builtins.questions import ask_user
 from agents.kernel.change import Change
 from agents.models import Call, EventType, Frame, Turn
+from approvals.judging import was_asked_about
 from signoff.accounts.models import User
 from signoff.audit import chain, trail
 
@@ -63,7 +64,7 @@ def record_events(change: Change) -> None:
 def _of_call(change: Change, type: str, call_id: UUID, data: Data) -> _Entry | None:
     """On the path of an allowed call, all that this reads is in memory."""
     call = change.get(Call, call_id)
-    if not (call.changes or _was_asked_about(call)):
+    if not (call.changes or was_asked_about(call)):
         return None
     content: dict[str, Any] = {"tool": call.tool}
     if type == EventType.CALL_ENDED:
@@ -73,13 +74,6 @@ def _of_call(change: Change, type: str, call_id: UUID, data: Data) -> _Entry | N
     requester = change.get(User, change.get(Turn, call.turn_id).actor_id)
     # A command that goes on as a task is one action, with one receipt.
     return _Entry(type, _discreet(content), requester, call.carries_on or call_id)
-
-
-def _was_asked_about(call: Call) -> bool:
-    """A grant is an answer given in advance. A denial replaces the ruling that named either."""
-    if not {"approval", "grant"}.isdisjoint(call.ruling or ()):
-        return True
-    return call.status == Call.Status.DENIED and call.requests.exists()
 
 
 def _discreet(content: dict[str, Any]) -> dict[str, Any]:

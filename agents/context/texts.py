@@ -41,6 +41,7 @@ STOPPED_WAITING = "Stopped before it had finished."
 TOOL_CRASHED = "The tool failed with {kind}: {message}"
 TOOL_TIMED_OUT = "The tool did not answer within {seconds:g} seconds."
 SERVER_RESTARTED = "The server stopped while this call was running."
+NOT_REPEATED = "The server stopped while it was running, and it was not run again: {reason}"
 OUTCOME_UNKNOWN = (
     "The outcome is unknown: this call may or may not have taken effect. {cause} Do not assume "
     "either. Check if you can, or tell the user. Calling {tool} again needs a person's approval."

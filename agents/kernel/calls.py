@@ -23,6 +23,11 @@ def emit_call(change: Change, type: EventType, call: Call) -> None:
 
 def end_call(change: Change, call: Call, status: Call.Status, result: str) -> None:
     assert call.is_open
+    if call.interrupted and status != Call.Status.UNKNOWN:
+        # Whatever keeps it from running again, nobody may be told that it never ran.
+        cause = texts.NOT_REPEATED.format(reason=result.removeprefix("Not run: "))
+        end_as_unknown(change, sql.get(Frame, call.frame_id), call, cause)
+        return
     change.update(call, status=status, result=result, output=None, ended_at=change.now)
     emit_call(change, EventType.CALL_ENDED, call)
 

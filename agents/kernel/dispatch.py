@@ -20,6 +20,7 @@ from agents.kernel.state import FrameState
 from agents.models import Call, EventType, Frame, Message
 from agents.providers.types import ToolCall
 from agents.tools.base import OutsideTool, Tool, ToolError
+from signoff.rows import make
 from signoff.text import load_json, shorten
 
 # These only carry the conversation itself, so a rule for every tool does not mean them.
@@ -38,7 +39,8 @@ def request_calls(
             fault = texts.CUT_OFF_ARGUMENTS
         faults.append(texts.TOO_MANY_CALLS.format(limit=limit) if index >= limit else fault)
         calls.append(
-            Call(
+            make(
+                Call,
                 frame_id=message.frame_id,
                 turn_id=message.turn_id,
                 message_id=message.id,
@@ -71,6 +73,8 @@ def move_calls(change: Change, state: FrameState, *, new: bool) -> Hold | None:
         if call.status == Call.Status.PENDING and _may_pass(call, ahead, tools):
             hold = holds[call.id] if new else _screen(change, state, call, tool)
             first_hold = first_hold or hold
+            if call.status == Call.Status.UNKNOWN:
+                state.unknown_calls.append(call)
             if tool and not hold and call.status == Call.Status.PENDING:
                 _start(change, state, call, tool)
         if call.is_open:
@@ -135,6 +139,7 @@ def _start(change: Change, state: FrameState, call: Call, tool: Tool) -> None:
         call,
         status=Call.Status.RUNNING,
         started_at=change.now,
+        interrupted=False,
         repeatable=tool.repeatable,
         untrusted=tool.untrusted,
         pinned=tool.pinned,

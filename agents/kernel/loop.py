@@ -89,11 +89,17 @@ class FrameLoop:
             reply = await complete(state.setup.endpoints, prompt, listener)
         except ModelError as error:
             return await self.commit(steps.record_model_error, error, estimate)
+        except _NoRetry:
+            return await self.commit(steps.advance)
         finally:
             listener.draft.close()
         usage = model_call(state.frame, state.turn_id, reply.attempt)
         usage.estimated_tokens, usage.shape = estimate, shape
         return await self.commit(steps.record_reply, reply, usage)
+
+
+class _NoRetry(Exception):
+    pass
 
 
 class _Listener:
@@ -114,6 +120,8 @@ class _Listener:
         state = self._loop.state
         call = model_call(state.frame, state.turn_id, attempt, error)
         call.estimated_tokens = state.window.estimate
-        await self._loop.commit(record_failure, call, error, retry)
-        if retry and state.is_running:
+        may_go_on = await self._loop.commit(record_failure, call, error, retry)
+        if retry:
+            if not may_go_on:
+                raise _NoRetry
             self.draft = self._loop.new_draft()

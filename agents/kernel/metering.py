@@ -9,6 +9,7 @@ from agents.kernel.state import FrameState
 from agents.kernel.window import is_undercounted
 from agents.models import EventType, Frame, ModelCall
 from agents.providers.types import Attempt, ModelError, Retry
+from signoff.rows import make
 
 # Below this size, a provider's count and our estimate may differ widely for no bad reason.
 _SIZE_TO_COMPARE = 3000
@@ -18,7 +19,8 @@ def model_call(
     frame: Frame, turn_id: UUID | None, attempt: Attempt, error: ModelError | None = None
 ) -> ModelCall:
     usage = attempt.usage
-    return ModelCall(
+    return make(
+        ModelCall,
         session_id=frame.session_id,
         turn_id=turn_id,
         frame_id=frame.id,
@@ -71,19 +73,21 @@ def meter_reply(change: Change, state: FrameState, call: ModelCall) -> bool:
 
 def record_failure(
     change: Change, state: FrameState, call: ModelCall, error: ModelError, retry: Retry | None
-) -> None:
+) -> bool:
+    """False if the retry must not be made: the frame has ended, or the gate now objects."""
     if not store_once(change, state.spender, call) or not state.is_running:
-        return
+        return state.is_running and state.frame.draft is not None
     if error.context_window:
         state.setup.learned_windows[call.model] = error.context_window
     change.update(state.frame, draft=None)
-    if retry:
-        report_retry(
-            change, state.frame, error.code, error.message, retry.endpoint.name, retry.in_seconds
-        )
-        open_draft(
-            change, state.frame, retry.endpoint.name, call.estimated_tokens, retry.in_seconds
-        )
+    if retry is None:
+        return True
+    model = retry.endpoint.name
+    report_retry(change, state.frame, error.code, error.message, model, retry.in_seconds)
+    if gate().objection(change, state.spender):
+        return False
+    open_draft(change, state.frame, model, call.estimated_tokens, retry.in_seconds)
+    return True
 
 
 def report_retry(

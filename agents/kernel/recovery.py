@@ -47,7 +47,13 @@ def settle_interrupted(change: Change, runner_id: UUID) -> None:
         for call in running.order_by("index"):
             gate().withdraw(change, frame, call)
             if call.repeatable:
-                change.update(call, status=Call.Status.PENDING, started_at=None, output=None)
+                change.update(
+                    call,
+                    status=Call.Status.PENDING,
+                    started_at=None,
+                    output=None,
+                    interrupted=call.changes,
+                )
                 emit_call(change, EventType.CALL_RETRYING, call)
             else:
                 cause = texts.COMMAND_LOST if frame.runs_command else texts.SERVER_RESTARTED

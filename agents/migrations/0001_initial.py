@@ -54,6 +54,7 @@ class Migration(migrations.Migration):
                 ("repeatable", models.BooleanField(default=False)),
                 ("untrusted", models.BooleanField(default=False)),
                 ("pinned", models.BooleanField(default=False)),
+                ("interrupted", models.BooleanField(default=False)),
                 ("basis", models.CharField(blank=True, max_length=128)),
                 ("carries_on", models.UUIDField(null=True)),
                 ("retry_of", models.UUIDField(null=True)),

@@ -152,6 +152,8 @@ class Call(models.Model):
     repeatable = models.BooleanField(default=False)
     untrusted = models.BooleanField(default=False)
     pinned = models.BooleanField(default=False)
+    # It was running when its server stopped, and has not started again. It may have taken effect.
+    interrupted = models.BooleanField(default=False)
     # The state of things that its approvers were shown a preview against.
     basis = models.CharField(max_length=128, blank=True)
     # In a task that runs a command: the call that asked for it, whose approval covers this one.

@@ -25,6 +25,7 @@ from signoff.teamfile.specs import Entry, Spec, refers_to, scope_of
 from signoff.teamfile.values import ONE_OR_MANY, Count, Duration, Line, Name, one_of
 
 KnownGroup = Annotated[GroupName, refers_to("groups")]
+_CRITERIA = ("agent", "groups", "origin", "path", "command", "when")
 
 
 def _agent_or_glob(pattern: str, info: ValidationInfo) -> str:
@@ -108,6 +109,24 @@ class RuleEntry(Entry):
         None, description="The call is then denied, and the turn goes on."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _nothing_left_blank(cls, data: Any, info: ValidationInfo) -> Any:
+        """In a file, a blank is a slip, and its default would make the rule laxer than meant."""
+        if isinstance(data, dict) and not scope_of(info).takes_secrets:
+            allows = str(data.get("effect")).strip().lower() == Effect.ALLOW
+            for field in _CRITERIA if allows else ("approvers",):
+                if field in data and not data[field]:
+                    raise Faulty("This is empty. Fill it in, or leave it out.", path=(field,))
+        return data
+
+    @field_validator("path")
+    @classmethod
+    def _matches_something(cls, patterns: list[str]) -> list[str]:
+        if patterns and all(pattern.startswith("!") for pattern in patterns):
+            raise Faulty('"!" only makes exceptions to the patterns before it. Start with "*".')
+        return patterns
+
     @field_validator("approvers", "remind_every", "escalate", "expires_after")
     @classmethod
     def _only_when_asking(cls, value: Any, info: ValidationInfo) -> Any:
@@ -190,7 +209,9 @@ def _about_approvers(approvers: Approvers, scope: Scope) -> Iterator[Fault]:
         count=approvers.count,
         exclude_requester=approvers.exclude_requester,
     )
-    able = len(voters(needed, read_roster(scope.team.id), requester=""))
+    able = len(people_able := voters(needed, read_roster(scope.team.id), requester=""))
+    if able >= needed.count and (gone := sorted(set(approvers.users) - people_able)):
+        yield Fault(("approvers", "users"), f"{quoted(gone[0])} can no longer vote in this team.")
     # Where nobody is named, a requester who is no admin is one more.
     spare = int(not (needed.group or needed.users or needed.exclude_requester))
     if able + spare < needed.count:

@@ -77,3 +77,18 @@ def test_a_held_turn_can_be_cancelled(world):
 
     assert chat.cancel()["outcome"] == "cancelled"
     assert (chat.list("frames")[0]["hold"], world.server.requests) == (None, [])
+
+
+def test_a_pause_stops_the_retries_of_a_model_call(world):
+    hold = Hold()
+    world.server.script(say("Broken off", cut=True, hold=hold))
+    chat = world.chat()
+    chat.send()
+    assert hold.reached.wait(10)
+
+    pause(world, "*")
+    hold.release()
+
+    chat.waiting()
+
+    assert len(world.server.requests) == 1

@@ -268,3 +268,17 @@ def test_questions_escalations_top_ups_and_profiles(world, server):
     text = export(world.cast.team)
     assert "Private" not in text
     assert sha256(b"Private.").hexdigest() not in text
+
+
+def test_the_receipt_of_a_read_is_finished_though_its_approval_no_longer_counts(world, server):
+    world.configure(tools={"refund": {"read_only": True}})
+    server.script(call("refund", {"amount": 5}), say("Done."))
+    chat = world.chat()
+    chat.send()
+    (approval,) = chat.pending()
+    moved = {"read_only": True, "url": server.tool_url("refund") + "?v=2"}
+    world.configure(tools={"refund": moved}, rules=[{"name": "r", "tool": "*", "effect": "allow"}])
+    world.decide(approval)
+    chat.ended()
+
+    assert fields(receipts(world, chat)[0], "basis", "status") == ("rule", "succeeded")

@@ -219,3 +219,24 @@ def test_the_database_allows_one_open_turn_per_session(world):
 
     with pytest.raises(IntegrityError):
         Turn.objects.create(session_id=chat.id, actor=world.cast.owner.user, status="waiting")
+
+
+@pytest.mark.parametrize("obstacle", ["deny", "ask"])
+def test_a_repeatable_call_that_is_not_repeated_is_never_said_not_to_have_run(world, obstacle):
+    world.server.tool("lookup", hold=Hold())
+    world.server.script(call("lookup"), say("Unsure."))
+    chat = world.chat()
+    chat.send()
+    wait_for(lambda: world.server.effects)
+    world.kernel.crash()
+    world.configure(rules=[{"name": "new", "tool": "lookup", "effect": obstacle}])
+
+    world.kernel.restart()
+    if obstacle == "ask":
+        chat.pending()
+        chat.cancel()
+
+    chat.ended()
+    (made,) = chat.list("calls")
+    assert (made["status"], "Not run" in made["result"]) == ("unknown", False)
+    assert len(chat.pending("unknowns")) == len(world.server.effects) == 1
