@@ -2,7 +2,7 @@ import gc
 
 import pytest
 
-pytest.register_assert_rewrite("tests.rig")
+pytest.register_assert_rewrite("tests.rig", "tests.browser.pages")
 
 pytest_plugins = [
     "tests.rig.browser",

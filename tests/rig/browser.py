@@ -9,6 +9,20 @@ import pytest
 from tests.rig.servers import find_program, or_skip
 
 TIMEOUT_MILLISECONDS = 20_000
+# Each new window would load parts of Chromium's own toolbar as pages, which costs more than a test.
+_TOOLBAR = """
+    InitialWebUI PreloadTopChromeWebUI SpareRendererForSitePerProcess WebUIOmniboxAimPopup
+    WebUIOmniboxFullPopup WebUIOmniboxPopup WebUIReloadButton
+"""
+# Chromium reads only the last list that it is given, so ours repeats Playwright's.
+_OFF_IN_PLAYWRIGHT = """
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+    DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay
+    MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch
+    SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning
+"""
+_FEATURES_OFF = ",".join((_TOOLBAR + _OFF_IN_PLAYWRIGHT).split())
+_ARGUMENTS = ["--disable-gpu", f"--disable-features={_FEATURES_OFF}"]
 _LOOP = pytest.StashKey[asyncio.AbstractEventLoop]()
 
 
@@ -21,7 +35,7 @@ def browser(pytestconfig):
     playwright = sync_playwright().start()
     loop = pytestconfig.stash[_LOOP] = asyncio.get_running_loop()
     with _running(loop):
-        browser = playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium, args=_ARGUMENTS)
     yield browser
     with _running(loop):
         browser.close()
