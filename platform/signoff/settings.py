@@ -77,6 +77,7 @@ INSTALLED_APPS = [
     "signoff.audit",
     "agents",
     "agents.skills",
+    "agents.workspaces",
     "agents.attachments",
     "approvals",
     "approvals.notifications",

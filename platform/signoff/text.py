@@ -73,6 +73,13 @@ def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def file_size(size_bytes: int) -> str:
+    for unit, power in (("GB", 3), ("MB", 2), ("KB", 1)):
+        if size_bytes >= 1024**power:
+            return f"{size_bytes / 1024**power:,.1f}".removesuffix(".0") + f" {unit}"
+    return "1 byte" if size_bytes == 1 else f"{size_bytes:,} bytes"
+
+
 def dollars(amount: float | Decimal) -> str:
     """Only nothing at all reads as zero."""
     if 0 < amount < 0.0001:

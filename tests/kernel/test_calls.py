@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from agents.workspaces.files import Workspace
+from agents.workspaces.places import Workspace
 from tests.rig.processes import free_port
 from tests.scripted import Hold, call, calls, say
 
@@ -172,7 +172,7 @@ def test_a_huge_response_is_read_only_up_to_the_limit(world, settings):
 
 def test_a_tools_exception_becomes_an_error_result(world, monkeypatch):
     world.expects_errors = True
-    monkeypatch.setattr(Workspace, "read", lambda *_: {}["boom"])
+    monkeypatch.setattr(Workspace, "open", lambda *_: {}["boom"])
 
     status, result = result_of(world, call("read_file", {"path": "a"}))
 

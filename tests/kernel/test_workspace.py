@@ -2,15 +2,13 @@ import os
 
 import pytest
 
-from agents.workspaces.files import Workspace
+from agents.workspaces.places import workspace_of
 from tests.scripted import call, calls, say
 
 
 @pytest.fixture
 def home(world):
-    root = Workspace.of(world.cast.team.id, world.cast.owner.user_id).root
-    root.mkdir(parents=True)
-    return root
+    return workspace_of(world.cast.team.id, world.cast.owner.user_id).home
 
 
 def test_writing_asks_and_reading_does_not(world, home):
@@ -20,7 +18,7 @@ def test_writing_asks_and_reading_does_not(world, home):
     chat = world.chat()
     chat.send()
     approval = chat.pending()[0]
-    assert list(home.iterdir()) == []
+    assert not (home / "notes").exists()
 
     world.decide(approval, member=world.cast.admin)
 
@@ -31,14 +29,14 @@ def test_writing_asks_and_reading_does_not(world, home):
 
 def test_no_path_leads_outside_the_users_own_workspace(world, home, data_dir):
     world.configure(rules=[{"name": "writes", "tool": "write_file", "effect": "allow"}])
-    theirs = Workspace.of(world.cast.team.id, world.cast.teammate.user_id)
+    theirs = workspace_of(world.cast.team.id, world.cast.teammate.user_id)
     theirs.write("secret.txt", b"hush")
-    (home / "folder").symlink_to(theirs.root)
-    (home / "link").symlink_to(theirs.root / "secret.txt")
+    (home / "folder").symlink_to(theirs.home)
+    (home / "link").symlink_to(theirs.home / "secret.txt")
     os.mkfifo(home / "pipe")
     ways_out = [
-        f"../{theirs.root.name}/secret.txt",
-        f"{theirs.root}/secret.txt",
+        f"../{theirs.home.name}/secret.txt",
+        f"{theirs.home}/secret.txt",
         "folder/secret.txt",
     ]
     reads = [("read_file", {"path": p}) for p in (*ways_out, "link", "pipe", "secret.txt", "", ".")]
