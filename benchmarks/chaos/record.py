@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from benchmarks.chaos.outside import TOOLS
 from tests.scripted import Effect
 
 Json = dict[str, Any]
@@ -65,6 +66,8 @@ class Session:
     # From the API, after the last fault.
     snapshot: Json = field(default_factory=dict)
     events: list[Json] = field(default_factory=list)
+    # By call. None where the API has none.
+    receipts: dict[str, Json | None] = field(default_factory=dict)
 
     def sent(self, kind: str, subject: str | None = None) -> list[Input]:
         """The inputs that landed, or may have."""
@@ -121,6 +124,8 @@ def read_back(record: Record, get: Get, effects: Iterable[Effect]) -> None:
             events = _all(get, f"{path}/events?limit=1000")
             session.snapshot = snapshot
             session.events = [event for event in events if event["seq"] <= snapshot["seq"]]
+            outward = (call["id"] for call in snapshot["calls"] if call["tool"] in TOOLS)
+            session.receipts = {id: get(f"calls/{id}/receipt") for id in outward}
     record.effects = [{"tool": e.tool, "arguments": e.arguments, "key": e.key} for e in effects]
 
 

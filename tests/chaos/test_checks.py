@@ -267,3 +267,13 @@ def test_failures_and_tracebacks_are_trouble(record, session):
         "traceback in web, agents: KeyError": 1,
         "traceback in web, printed by Python": 1,
     }
+
+
+def test_a_receipt_that_is_missing_or_tells_another_story(record, session):
+    refund = first(session.snapshot["calls"], tool="refund", status="succeeded")["id"]
+    session.receipts[refund]["votes"].clear()
+    assert_found(record, "receipt wrong", "had the votes")
+    session.receipts[refund]["status"] = "denied"
+    assert_found(record, "receipt wrong", "is succeeded, not denied")
+    session.receipts[refund] = None
+    assert_found(record, "receipt wrong", "ran and has none")

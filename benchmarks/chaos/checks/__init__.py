@@ -2,10 +2,16 @@
 
 from typing import NamedTuple
 
-from benchmarks.chaos.checks import effects, events, inputs, turns
+from benchmarks.chaos.checks import effects, events, inputs, receipts, turns
 from benchmarks.chaos.record import Record
 
-SESSION_CHECKS = (*inputs.CHECKS, *turns.CHECKS, *events.CHECKS, effects.check_consent)
+SESSION_CHECKS = (
+    *inputs.CHECKS,
+    *turns.CHECKS,
+    *events.CHECKS,
+    effects.check_consent,
+    receipts.check_receipts,
+)
 
 
 class Finding(NamedTuple):
