@@ -9,6 +9,8 @@ from agents.config import layouts
 from agents.config.models import Effort, ModelName, Temperature
 from agents.config.tools import is_glob, matches_any
 from agents.models import Agent
+from agents.providers.search import doubt_about_search
+from agents.providers.types import Api
 from signoff.accounts.models import Team
 from signoff.teamfile.faults import Fault, Faulty, quoted
 from signoff.teamfile.scope import Scope
@@ -38,6 +40,12 @@ class AgentEntry(Entry):
     subagents: Annotated[list[Annotated[Name, refers_to("agents")]], ONE_OR_MANY] = Field(
         [], title="Sub-agents", description="The agents that it may delegate to."
     )
+    web_search: bool = Field(
+        False,
+        title="Search the web",
+        description="It runs at the model's provider, outside the gate: no rule or approval sees "
+        "a query before it is sent. A search marks the session as having read untrusted content.",
+    )
     required_tool: Annotated[Name, refers_to("tools")] = Field(
         "", description="One of its tools, which it must call before a turn ends."
     )
@@ -57,6 +65,13 @@ class AgentEntry(Entry):
         elif not any(matches_any(pattern, [name]) for pattern in info.data.get("tools", ["*"])):
             raise Faulty(f"The agent could never call {quoted(name)}. Add it to its tools.")
         return name
+
+
+def _without_search(name: str, scope: Scope) -> Iterator[Fault]:
+    models = scope["models"].rows
+    for model in (models[each] for each in (name, *models[name].fallbacks) if each in models):
+        if doubt := doubt_about_search(Api(model.api), model.base_url, model.model):
+            yield Fault(("web_search",), f"{quoted(model.name)} {doubt}")
 
 
 class Agents(Section[AgentEntry, Agent]):
@@ -93,6 +108,8 @@ class Agents(Section[AgentEntry, Agent]):
                 yield Fault(("tools", index), f"{quoted(pattern)} matches no tool.", pattern, known)
             elif pattern == "delegate" and not entry.subagents:
                 yield Fault(("tools", index), "This has no effect until the agent has subagents.")
+        if entry.web_search:
+            yield from _without_search(entry.model, scope)
 
     def remove(self, row: Agent) -> None:
         row.retired = True

@@ -93,6 +93,8 @@ class Agent(TeamSetting, Sampling):
     subagents = OrderedJSONField(default=list)
     # Whether its shell commands share the server's network.
     network = models.BooleanField(default=False)
+    # Whether its model may use the provider's own search, which no rule sees.
+    web_search = models.BooleanField(default=False)
     required_tool = models.CharField(max_length=64, blank=True)
     max_rounds = models.PositiveIntegerField(null=True)
     # How long an unattended turn waits for its tasks.

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Any, Protocol, TypedDict
 
 
 class Api(StrEnum):
@@ -134,6 +134,21 @@ class Prompt:
     tail: str = ""
     # For the provider's own schema mode. Endpoints without ``native_schema`` leave it out.
     output_schema: dict[str, Any] | None = None
+
+
+class Source(TypedDict):
+    url: str
+    title: str
+    # Whether the answer refers to it. The others were only found.
+    cited: bool
+
+
+class Search(TypedDict):
+    """What the provider's own web search did during one reply."""
+
+    queries: list[str]
+    sources: list[Source]
+    errors: list[str]
 
 
 class Stop(StrEnum):

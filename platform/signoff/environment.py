@@ -31,6 +31,7 @@ class Environment:
     worker_address: tuple[str, int] | None
     tracing: bool
     mail_server: MailServer | None
+    fetch_private_hosts: frozenset[tuple[str, int]]
 
     @classmethod
     def read(cls, variables: Mapping[str, str]) -> Self:
@@ -68,6 +69,7 @@ class Environment:
             metrics_token=_metrics_token(get("SIGNOFF_METRICS_TOKEN")),
             worker_address=_worker_address(get("SIGNOFF_WORKER_ADDRESS")),
             tracing=_tracing(get),
+            fetch_private_hosts=_hosts_and_ports(get("SIGNOFF_FETCH_PRIVATE_HOSTS")),
             mail_server=read_mail_server(
                 get("SIGNOFF_EMAIL_URL"), get("SIGNOFF_EMAIL_FROM"), get("SIGNOFF_PUBLIC_URL")
             ),
@@ -145,6 +147,21 @@ def _worker_address(text: str) -> tuple[str, int] | None:
             f"SIGNOFF_WORKER_ADDRESS must look like 9100 or 0.0.0.0:9100, not {text!r}."
         )
     return parts.hostname or "127.0.0.1", parts.port
+
+
+def _hosts_and_ports(text: str) -> frozenset[tuple[str, int]]:
+    """A host without a port stands for the two ports of the web."""
+    pairs: set[tuple[str, int]] = set()
+    for entry in text.replace(",", " ").split():
+        parts = _split(f"//{entry}") if re.fullmatch(r"[\w.:\[\]-]+", entry, re.ASCII) else None
+        if parts is None or not parts.hostname:
+            raise ImproperlyConfigured(
+                "SIGNOFF_FETCH_PRIVATE_HOSTS must look like wiki.internal,10.0.0.5:8080, with no "
+                "scheme, path or wildcard."
+            )
+        ports = (parts.port,) if parts.port else (80, 443)
+        pairs |= {(parts.hostname.rstrip("."), port) for port in ports}
+    return frozenset(pairs)
 
 
 def _tracing(get: Callable[[str], str]) -> bool:

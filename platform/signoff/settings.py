@@ -24,6 +24,7 @@ LEASE_SECONDS: float = _environment.lease_seconds
 LIMITS: Limits = Limits.from_environment(os.environ)
 PUBLIC_URL: str = _environment.public_url  # An origin without a trailing slash, or "".
 MAIL_SERVER: MailServer | None = _environment.mail_server
+FETCH_PRIVATE_HOSTS: frozenset[tuple[str, int]] = _environment.fetch_private_hosts
 REDIS_URL: str = _environment.redis_url  # "" in the embedded shape.
 DATABASE_THREADS = 4  # The kernel's threads. Each keeps one connection.
 WORKER_CAPACITY = 250  # Sessions that one process runs at once. One user can have 200 of them.

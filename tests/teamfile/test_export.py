@@ -71,6 +71,7 @@ agents:
     reminder: Sign as Acme.
     tools: [refund, read_*]
     subagents: [support]
+    web_search: true
     required_tool: refund
     max_rounds: 7
     deadline: 2d
