@@ -10,9 +10,11 @@ from django.conf import settings
 from agents.kernel.builtins import delegation, notes, questions, reading, searching
 from agents.kernel.builtins.answers import FINAL_ANSWER
 from agents.models import Agent
+from agents.providers.search import WEB_SEARCH
 from agents.skills.tools import TOOLS as _FOR_SKILLS
 from agents.tools import files
 from agents.tools.base import OutsideTool, Tool
+from agents.tools.fetching import fetch_url
 from agents.tools.http import http_tools
 from agents.tools.packages import load_packages
 from signoff.text import shorten
@@ -21,6 +23,7 @@ from signoff.text import shorten
 _OWN: tuple[Tool, ...] = (
     files.read_file,
     files.write_file,
+    fetch_url,
     questions.ask_user,
     notes.write_todos,
     notes.update_scratchpad,
@@ -31,7 +34,7 @@ _OF_A_TEAM: tuple[Callable[[UUID], Iterable[Tool]], ...] = (http_tools,)
 _FOR_SUBAGENTS = (delegation.delegate, delegation.list_agents)
 _FOR_TASKS = (delegation.list_tasks, delegation.read_task, delegation.stop_task)
 # No rule is about these.
-_UNLISTED = (reading.read_result.name, searching.SEARCH_TOOLS, FINAL_ANSWER)
+_UNLISTED = (reading.read_result.name, searching.SEARCH_TOOLS, FINAL_ANSWER, WEB_SEARCH)
 
 _OWN_NAMES = frozenset(tool.name for tool in (*_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS, *_FOR_SKILLS))
 PACKAGES = load_packages({*_OWN_NAMES, *_UNLISTED})

@@ -86,7 +86,11 @@ AGENTS = Layout(
     removal="Its sessions stay readable, and go on if an agent of this name is added again.",
     parts=(
         Part("Agent", ("name", "model", "description", "instructions")),
-        Part("What it may use", ("tools", "subagents", "web_search"), "Rules still decide each tool call."),
+        Part(
+            "What it may use",
+            ("tools", "subagents", "web_search"),
+            "Rules still decide each tool call.",
+        ),
         Part(
             "Turns",
             ("max_rounds", "deadline", "required_tool", "summary_model", "reminder"),

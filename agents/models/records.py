@@ -82,6 +82,8 @@ class ModelCall(models.Model):
     input_tokens = models.PositiveBigIntegerField(null=True)
     output_tokens = models.PositiveBigIntegerField(null=True)
     cached_tokens = models.PositiveBigIntegerField(null=True)
+    # By the provider's own web search.
+    searches = models.PositiveIntegerField(default=0)
     cost = models.DecimalField(max_digits=20, decimal_places=10, null=True)
     first_token_ms = models.PositiveIntegerField(null=True)
     duration_ms = models.PositiveIntegerField(null=True)
