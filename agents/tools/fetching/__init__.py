@@ -7,7 +7,7 @@ from pydantic import Field
 from agents.tools.base import Arguments, ToolContext, ToolError, tool
 from agents.tools.fetching.addresses import parse_url
 from agents.tools.fetching.content import text_of
-from agents.tools.fetching.download import Elsewhere, download
+from agents.tools.fetching.downloading import Elsewhere, download
 
 DOWNLOAD_SECONDS = 30
 

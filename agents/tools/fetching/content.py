@@ -5,7 +5,7 @@ import re
 
 from agents.documents import DocumentError, is_document, read_document, read_html
 from agents.tools.base import ToolError
-from agents.tools.fetching.download import MAX_BYTES, Page
+from agents.tools.fetching.downloading import MAX_BYTES, Page
 from signoff.text import decode_text, shorten
 
 MAX_TEXT_BYTES = 5_000_000
