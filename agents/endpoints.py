@@ -4,7 +4,7 @@ import os
 from functools import partial
 from uuid import UUID
 
-from agents.models import Agent, LanguageModel
+from agents.models import Agent, Job, LanguageModel
 from agents.providers.types import Api, Deadlines, Endpoint, Prices
 from signoff import threads
 
@@ -27,6 +27,7 @@ def endpoint_for(model: LanguageModel, agent: Agent | None = None) -> Endpoint:
         replay_reasoning=model.replay_reasoning,
         strict_roles=model.strict_roles,
         native_schema=model.native_schema,
+        vision=model.vision and model.api != Api.DEMO,
         prices=_prices_of(model),
         deadlines=Deadlines(
             model.first_token_timeout_seconds, model.progress_timeout_seconds, model.timeout_seconds
@@ -40,6 +41,12 @@ def endpoints_for(model: LanguageModel, agent: Agent | None = None) -> tuple[End
     by_name = {row.name: row for row in rows}
     chain = [model, *(by_name[name] for name in model.fallbacks if name in by_name)]
     return tuple(endpoint_for(link, agent) for link in chain)
+
+
+def endpoints_for_job(team_id: UUID, name: Job.Name) -> tuple[Endpoint, ...]:
+    """Empty if the team names no model for it."""
+    job = Job.objects.select_related("model").filter(team=team_id, name=name).first()
+    return endpoints_for(job.model) if job else ()
 
 
 def _key_of(model: LanguageModel) -> str:

@@ -80,6 +80,7 @@ def _call_as_of(event: Event, call: Call) -> CallData:
     if status := _CALL_STATUS_AFTER.get(event.type):
         started_at = event.at.isoformat() if status == Call.Status.RUNNING else None
         data.update({"status": status, "result": None, "started_at": started_at, "ended_at": None})
+        data["attachments"] = []
     if event.type == EventType.CALL_REQUESTED and not call.carries_on:
         data.update({"arguments": call.original_arguments, "asked_arguments": None})
     return data

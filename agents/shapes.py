@@ -84,6 +84,7 @@ class MessageData(TypedDict):
     author: str | None
     task: str | None
     text: str
+    attachments: list[dict[str, Any]]
     reasoning: str
     created_at: str
 
@@ -95,6 +96,7 @@ class MailData(TypedDict):
     author: str | None
     task: str | None
     text: str
+    attachments: list[dict[str, Any]]
     created_at: str
 
 
@@ -109,6 +111,7 @@ class CallData(TypedDict):
     asked_arguments: dict[str, Any] | None
     status: str
     result: str | None
+    attachments: list[dict[str, Any]]
     started_at: str | None
     ended_at: str | None
 
@@ -234,6 +237,7 @@ def show_message(message: Message) -> MessageData:
         author=message.author.username if message.author else None,
         task=show_id(message.task_id),
         text=message.text,
+        attachments=message.attachments or [],
         reasoning=reasoning_of(message),
         created_at=message.created_at.isoformat(),
     )
@@ -247,6 +251,7 @@ def show_mail(mail: Mail) -> MailData:
         author=None if mail.task_id else mail.actor.username,
         task=show_id(mail.task_id),
         text=mail.text,
+        attachments=mail.attachments or [],
         created_at=mail.created_at.isoformat(),
     )
 
@@ -262,6 +267,7 @@ def show_call(call: Call) -> CallData:
         asked_arguments=call.asked_arguments,
         status=call.status,
         result=None if call.is_open else call.result,
+        attachments=call.attachments,
         started_at=show_time(call.started_at),
         ended_at=show_time(call.ended_at),
     )

@@ -1,6 +1,7 @@
 """Storing the copy of an image that models are sent."""
 
 import asyncio
+from base64 import b64encode
 from io import BytesIO
 from typing import IO, Any
 
@@ -34,3 +35,9 @@ def add_image(attachment: Attachment, file: IO[bytes]) -> None:
     attachment.image, attachment.media_type = picture.data, picture.media_type
     attachment.width, attachment.height = picture.width, picture.height
     attachment.notice = picture.notice
+
+
+def read_images(ids: list[str]) -> dict[str, str]:
+    """In base 64, by their ids."""
+    rows = Attachment.objects.filter(id__in=ids).values_list("id", "image")
+    return {str(id): b64encode(image).decode() for id, image in rows if image}

@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from signoff.accounts.models import Team, User
-from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.fields import CleanTextField
 from signoff.ids import new_id
 
 
@@ -25,6 +25,4 @@ class Attachment(models.Model):
     notice = CleanTextField(blank=True)
     # Written once, for models that cannot see.
     description = CleanTextField(blank=True)
-    # What sessions have been told about it, so that none is told twice.
-    reported = OrderedJSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)

@@ -5,6 +5,7 @@ layout records that order. It repeats neither the message's text nor its calls.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from agents.models import Message
@@ -48,10 +49,7 @@ def unpack_parts(message: Message, calls: Sequence[AnsweredCall]) -> AssistantIt
         elif slot["type"] == "reasoning":
             parts.append(Reasoning(slot["text"], opaque))
         else:
-            call = next(remaining)
-            parts.append(
-                AnsweredCall(call.id, call.name, call.arguments, call.result, call.is_error, opaque)
-            )
+            parts.append(replace(next(remaining), opaque=opaque))
     return AssistantItem(parts, message.layout["made_by"])
 
 

@@ -1,16 +1,17 @@
 """Stored entries as prompt items. Each entry is rendered once, so the prompt's start is stable."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.conf import settings
 
-from agents.context import texts
+from agents.context import attached, texts
 from agents.context.history import Entry, History
 from agents.context.parts import unpack_parts
 from agents.context.sizes import abridge, characters_within, estimate_tokens, excerpt
 from agents.models import Call, Message, Summary
-from agents.providers.types import AnsweredCall, Item, UserItem
+from agents.providers.types import AnsweredCall, Image, Item, UserItem
 from signoff.text import dump_json
 
 RESULT_SHARE = 1 / 5
@@ -23,7 +24,8 @@ _VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _INVALID_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _WRAPPERS = {Message.Role.NOTE.value: texts.NOTE, Message.Role.TASK.value: texts.TASK_RESULT}
 _WRAPPER_TAG = re.compile(
-    r"(?i)<(?=\s{0,9}/?\s{0,9}(system-note|task-result|conversation-summary|summary|transcript)\b)"
+    r"(?i)<(?=\s{0,9}/?\s{0,9}(system-note|task-result|conversation-summary|summary|transcript"
+    r"|attachments|image-description)\b)"
 )
 
 
@@ -60,6 +62,8 @@ class View:
     summary: Summary | None
     trimmed_before: int
     window: int
+    # Whether the model is sent images, and not their descriptions.
+    sees: bool = True
 
 
 class Rendering:
@@ -72,6 +76,7 @@ class Rendering:
         self.bulk: list[int] = []
         # Whether the model has been told of text that it can only get through ``read_result``.
         self.abridged = False
+        self.has_images = False
         self._ids: set[str] = set()
         if view.summary:
             text = wrap(texts.SUMMARY, view.summary.text)
@@ -97,7 +102,11 @@ class Rendering:
         text = self._fit(message.text, characters, message)
         if wrapper := _WRAPPERS.get(message.role):
             text = wrap(wrapper, text)
-        return UserItem(text), estimate_tokens(text), 0
+        if not message.attachments:
+            return UserItem(text), estimate_tokens(text), 0
+        files = wrap(texts.ATTACHMENTS, attached.list_files(message.attachments))
+        text, images = f"{text}\n\n{files}".lstrip(), attached.images_of(message.attachments)
+        return UserItem(text, images), estimate_tokens(text) + self._count(images), 0
 
     def _answer(self, entry: Entry) -> tuple[Item, int, int]:
         trimmed = entry.message.position < self.view.trimmed_before
@@ -109,7 +118,21 @@ class Rendering:
             size += estimate_tokens(call.arguments) + result_size
             if len(call.result) > BULKY_CHARACTERS and not row.is_pinned:
                 bulk += int(result_size * (1 - TRIMMED_CHARACTERS / len(call.result)))
+            if call.images:
+                image_size = self._count(call.images)
+                size += image_size
+                bulk += 0 if trimmed or row.is_pinned else image_size
         return unpack_parts(entry.message, calls), size, bulk
+
+    def _count(self, images: Sequence[Image]) -> int:
+        self.has_images |= bool(images)
+        each = (
+            image.tokens if self.view.sees else attached.DESCRIPTION_TOKENS
+            for image in images
+            if not image.trimmed
+        )
+        labels = sum(estimate_tokens(image.label) for image in images)
+        return labels + min(sum(each), int(self.view.window * attached.IMAGE_SHARE))
 
     def _call(self, call: Call, trimmed: bool) -> AnsweredCall:
         characters = result_characters(call.result, self.view.window)
@@ -122,6 +145,9 @@ class Rendering:
             result=edit_note(call)
             + (self._fit(call.result, characters, call) or texts.EMPTY_RESULT),
             is_error=call.status != Call.Status.SUCCEEDED,
+            images=attached.images_of(call.attachments, trimmed=trimmed and not call.is_pinned)
+            if call.attachments
+            else (),
         )
 
     def _wire_id(self, call: Call) -> str:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from agents.context import texts
+from agents.context.attached import mention
 from agents.context.history import Entry
 from agents.context.rendering import edit_note
 from agents.context.sizes import characters_within, estimate_tokens, excerpt
@@ -35,8 +36,10 @@ def write_transcript(entries: Sequence[Entry], part_tokens: int, max_parts: int)
 
 def _passages(entry: Entry) -> list[str]:
     message = entry.message
-    passages = [f"[{message.role}]\n{message.text}"] if message.text else []
+    said = message.text + mention(message.attachments)
+    passages = [f"[{message.role}]\n{said}"] if said else []
     for call in entry.calls:
         passages.append(f"[call to {call.tool}]\n{dump_json(call.arguments)}")
-        passages.append(f"[result of {call.tool}: {call.status}]\n{edit_note(call)}{call.result}")
+        result = edit_note(call) + call.result + mention(call.attachments)
+        passages.append(f"[result of {call.tool}: {call.status}]\n{result}")
     return passages

@@ -140,7 +140,8 @@ def _trim(change: Change, state: FrameState) -> None:
 
 def _build(change: Change, state: FrameState) -> None:
     frame, setup, window = state.frame, state.setup, state.window
-    window.render(state.history, View(state.history.summary, frame.trimmed_before, setup.window))
+    view = View(state.history.summary, frame.trimmed_before, setup.window, setup.sees)
+    window.render(state.history, view)
     tools = state.tools
     if not window.rendering.abridged:
         del tools[read_result.name]

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
+from agents.attachments.viewing import FrameViewer
 from agents.kernel import fitting, steps
 from agents.kernel.change import Change
+from agents.kernel.errands import Objection
 from agents.kernel.execution import Execution
 from agents.kernel.lease import Lease
 from agents.kernel.metering import model_call, record_failure
@@ -29,6 +31,7 @@ class FrameLoop:
         self._lease = lease
         self._summariser = summariser
         self._streams = streams
+        self._viewer: FrameViewer | None = None
         self._committing = False
 
     @property
@@ -85,8 +88,12 @@ class FrameLoop:
             self._summariser.prepare(state)
         prompt, estimate, shape = window.prompt, window.estimate, window.shape
         listener = _Listener(self)
+        if window.rendering.has_images and not self._viewer:
+            self._viewer = FrameViewer(self._lease, state)
         try:
-            reply = await complete(state.setup.endpoints, prompt, listener)
+            reply = await complete(state.setup.endpoints, prompt, listener, viewer=self._viewer)
+        except Objection:
+            return await self.commit(steps.stand_back)
         except ModelError as error:
             return await self.commit(steps.record_model_error, error, estimate)
         except _NoRetry:

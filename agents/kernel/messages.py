@@ -68,6 +68,7 @@ def add_mail(change: Change, frame: Frame, position: int, mailbox: list[Mail]) -
             task_id=mail.task_id,
             kind=mail.kind,
             text=mail.text,
+            attachments=mail.attachments,
         )
         for offset, mail in enumerate(mailbox)
     ]

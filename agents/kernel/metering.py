@@ -61,7 +61,9 @@ def meter_reply(change: Change, state: FrameState, call: ModelCall) -> bool:
     if not store_once(change, state.spender, call):
         return False
     state.window.last_call = call
-    if _was_cut(call) and not (previous and _was_cut(previous)):
+    # Models count images too differently for the comparison to say anything.
+    comparable = not state.window.rendering.has_images
+    if comparable and _was_cut(call) and not (previous and _was_cut(previous)):
         message = (
             f"{call.model} read {call.input_tokens:,} tokens of about {call.estimated_tokens:,}. "
             "Its server may be dropping the rest: make the model's context_window and the "

@@ -33,6 +33,8 @@ class Setup:
     subagents: dict[str, Agent]
     # Windows that providers' errors have revealed, by the model's name.
     learned_windows: dict[str, int] = field(default_factory=dict)
+    # Likewise, how many images a model takes in one request.
+    learned_images: dict[str, int] = field(default_factory=dict)
 
     @property
     def max_rounds(self) -> int:
@@ -41,6 +43,11 @@ class Setup:
     @property
     def window(self) -> int:
         return self.window_of(self.endpoints[0]) if self.endpoints else 128_000
+
+    @property
+    def sees(self) -> bool:
+        first = self.endpoints[0] if self.endpoints else None
+        return first is not None and first.vision and self.learned_images.get(first.name) != 0
 
     def window_of(self, endpoint: Endpoint) -> int:
         stated = endpoint.context_window

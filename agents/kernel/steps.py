@@ -94,6 +94,13 @@ def record_model_error(change: Change, state: FrameState, error: ModelError, est
     return _end(change, state, failed(error.code, error.message, retryable=error.retryable))
 
 
+def stand_back(change: Change, state: FrameState) -> Step:
+    """A budget or a pause came between the round's start and its request."""
+    if state.is_running:
+        change.update(state.frame, draft=None)
+    return advance(change, state)
+
+
 def record_summary(change: Change, state: FrameState, summary: Summary | str) -> Step:
     """``summary`` is the reason instead, if none could be written."""
     if state.is_current and state.frame.compacting:

@@ -13,15 +13,14 @@ from agents.context.rendering import wrap
 from agents.context.sizes import estimate_tokens
 from agents.context.transcript import write_transcript
 from agents.kernel.change import Change
+from agents.kernel.errands import Errand, Objection
 from agents.kernel.fitting import Reason, cut_for
-from agents.kernel.gate import Spender, gate
+from agents.kernel.gate import Spender
 from agents.kernel.lease import Lease, LeaseLost
-from agents.kernel.metering import model_call, store_once
 from agents.kernel.setup import Setup
 from agents.kernel.state import FrameState
 from agents.models import Frame, ModelCall, Summary
-from agents.providers.retry import complete
-from agents.providers.types import Attempt, Failure, ModelError, Prompt, Retry, Stop, Text, UserItem
+from agents.providers.types import Failure, ModelError, Prompt, Stop, Text, UserItem
 
 logger = logging.getLogger(__name__)
 
@@ -114,7 +113,7 @@ class _Job:
                 text = await self._summarise_in_parts()
         except TimeoutError:
             return f"The summary was not written within {seconds} seconds."
-        except (ModelError, NoSummary) as error:
+        except (ModelError, NoSummary, Objection) as error:
             return str(error)
         previous = self.cut.previous
         replaced = self.cut.tokens + (estimate_tokens(previous.text) if previous else 0)
@@ -146,47 +145,19 @@ class _Job:
         return text
 
     async def _ask(self, so_far: str, transcript: str, window: int) -> str:
-        if objection := await self.lease.commit(self._check_spending):
-            raise NoSummary(objection)
         request = wrap(texts.SUMMARY_SO_FAR, so_far) if so_far else ""
         request += wrap(texts.TRANSCRIPT, transcript)
         instructions = texts.SUMMARISER.format(words=min(MAX_WORDS, window // 16))
         prompt = Prompt(instructions, (), [UserItem(request)])
-        reply = await complete(self.setup.summary_endpoints, prompt, self)
-        await self._meter(reply.attempt, None)
+        purpose = ModelCall.Purpose.SUMMARY
+        errand = Errand(self.lease, self.frame, self.spender, self.setup, purpose, self.cut.tokens)
+        reply = await errand.ask(self.setup.summary_endpoints, prompt)
         text = "".join(part.text for part in reply.parts if isinstance(part, Text)).strip()
         if reply.stop is Stop.LENGTH:
             raise NoSummary("The summary was cut off by the model's output limit.")
         if reply.stop is Stop.REFUSAL or not text:
             raise NoSummary(f"The model wrote no summary. {reply.refusal}".strip())
         return text
-
-    def on_text(self, text: str) -> None:
-        """Nobody watches a summary being written."""
-
-    on_reasoning = on_text
-
-    async def on_failure(self, attempt: Attempt, error: ModelError, retry: Retry | None) -> None:
-        if error.context_window:
-            self.setup.learned_windows[attempt.endpoint.name] = error.context_window
-        await self._meter(attempt, error)
-
-    async def _meter(self, attempt: Attempt, error: ModelError | None) -> None:
-        call = model_call(self.frame, self.spender.turn_id, attempt, error)
-        call.purpose = ModelCall.Purpose.SUMMARY
-        call.estimated_tokens = self.cut.tokens
-        await self.lease.commit(self._store_usage, call)
-
-    def _check_spending(self, change: Change) -> str:
-        return gate().objection(change, self.spender)
-
-    def _store_usage(self, change: Change, call: ModelCall) -> None:
-        """The usage of a turn that has ended is final. What comes later is the session's alone."""
-        if not Frame.objects.filter(
-            id=self.frame.id, turn=self.spender.turn_id, status=Frame.Status.RUNNING
-        ).exists():
-            call.turn_id = None
-        store_once(change, self.spender, call)
 
     def _find_summary(self, change: Change) -> Summary | None:
         unused = Summary.objects.filter(frame=self.frame.id, applied_at=None)

@@ -4,11 +4,12 @@ from typing import Any
 
 from orjson import Fragment
 
+from agents.providers import images
 from agents.providers.draft import Draft, Part, tokens, usage_of
 from agents.providers.history import Entry, Round, arrange
 from agents.providers.quirks import Dialect, Quirk
 from agents.providers.sse import Event
-from agents.providers.types import AnsweredCall, Endpoint, Prompt, Stop, Text, ToolSpec
+from agents.providers.types import AnsweredCall, Endpoint, Prompt, Stop, Text, ToolSpec, UserItem
 
 Block = dict[str, Any]
 
@@ -102,8 +103,8 @@ def _messages(entries: list[Entry], tail: str) -> list[dict[str, Any]]:
             messages.append({"role": role, "content": blocks})
 
     for entry in entries:
-        if isinstance(entry, str):
-            add("user", [{"type": "text", "text": entry}])
+        if isinstance(entry, UserItem):
+            add("user", images.anthropic_blocks(entry.text, entry.images))
         else:
             said, results = _round(entry)
             add("assistant", said)
@@ -124,7 +125,8 @@ def _round(parts: Round) -> tuple[list[Block], list[Block]]:
         if isinstance(part, AnsweredCall):
             arguments = Fragment(part.arguments.encode(errors="replace"))
             said.append({"type": "tool_use", "id": part.id, "name": part.name, "input": arguments})
-            results.append({"type": "tool_result", "tool_use_id": part.id, "content": part.result})
+            content = images.for_anthropic(part.result, part.images)
+            results.append({"type": "tool_result", "tool_use_id": part.id, "content": content})
             if part.is_error:
                 results[-1]["is_error"] = True
         elif isinstance(part, Text):

@@ -1,37 +1,53 @@
 """A prompt's history, put in the shape that every wire format accepts."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from agents.providers.quirks import Quirk
-from agents.providers.types import AnsweredCall, AssistantItem, Prompt, Reasoning, Text, UserItem
+from agents.providers.types import (
+    AnsweredCall,
+    AssistantItem,
+    Image,
+    Prompt,
+    Reasoning,
+    Text,
+    UserItem,
+)
 
 # These stand where an API refuses a gap.
 NO_OUTPUT = "(no output)"
 GO_ON = "Continue."
 NO_ANSWER = "(no answer yet)"
+FROM_TOOLS = "These images are part of the tool results above. The user did not send them."
 
 Round = list[Text | Reasoning | AnsweredCall]
 # What the user said, or what the assistant did.
-Entry = str | Round
+Entry = UserItem | Round
 
 
-def arrange(prompt: Prompt, identity: str, quirks: Quirk) -> tuple[list[Entry], str]:
+def arrange(
+    prompt: Prompt, identity: str, quirks: Quirk, *, text_results: bool = False
+) -> tuple[list[Entry], str]:
     """The entries, and the tail if it is still to be placed.
 
     No entry is blank, the first is the user's, and the last is the user's or has calls.
+    With ``text_results``, the images of a round's results follow it in the user's role.
     """
     trusted = None if Quirk.DROP_SIGNED in quirks else identity
     entries: list[Entry] = []
     for item in prompt.history:
         if isinstance(item, UserItem):
             if item.text and not item.text.isspace():
-                entries.append(item.text)
+                entries.append(item)
         elif parts := _sendable(item, own=item.made_by == trusted):
             entries.append(parts)
-    if not entries or not isinstance(entries[0], str):
-        entries.insert(0, GO_ON)
+            for part in parts if text_results else ():
+                if isinstance(part, AnsweredCall) and part.images:
+                    _add_images(entries, part.images)
+    if not entries or not isinstance(entries[0], UserItem):
+        entries.insert(0, UserItem(GO_ON))
     if _role(entries[-1]) == "assistant":
-        entries.append(GO_ON)
+        entries.append(UserItem(GO_ON))
     tail = prompt.tail if prompt.tail.strip() else ""
     if Quirk.STRICT_ROLES not in quirks:
         return entries, tail
@@ -59,9 +75,16 @@ def _sendable(item: AssistantItem, *, own: bool) -> Round:
     return parts
 
 
+def _add_images(entries: list[Entry], images: Sequence[Image]) -> None:
+    if isinstance(last := entries[-1], UserItem):
+        entries[-1] = UserItem(FROM_TOOLS, (*last.images, *images))
+    else:
+        entries.append(UserItem(FROM_TOOLS, images))
+
+
 def _role(entry: Entry) -> str:
     """Who speaks last in it."""
-    if isinstance(entry, str):
+    if isinstance(entry, UserItem):
         return "user"
     return "tool" if any(isinstance(part, AnsweredCall) for part in entry) else "assistant"
 
@@ -71,11 +94,11 @@ def _alternate(entries: list[Entry]) -> list[Entry]:
     merged = entries[:1]
     for entry in entries[1:]:
         last = merged[-1]
-        if isinstance(last, str) and isinstance(entry, str):
-            merged[-1] = f"{last}\n\n{entry}"
+        if isinstance(last, UserItem) and isinstance(entry, UserItem):
+            merged[-1] = UserItem(f"{last.text}\n\n{entry.text}", (*last.images, *entry.images))
         elif isinstance(last, list) and isinstance(entry, list) and _role(last) == "assistant":
             last += entry
-        elif isinstance(entry, str) and _role(last) == "tool":
+        elif isinstance(entry, UserItem) and _role(last) == "tool":
             merged += [[Text(NO_ANSWER)], entry]
         else:
             merged.append(entry)
@@ -83,8 +106,8 @@ def _alternate(entries: list[Entry]) -> list[Entry]:
 
 
 def _with_tail(entry: Entry, tail: str) -> Entry:
-    if isinstance(entry, str):
-        return f"{entry}\n\n{tail}"
+    if isinstance(entry, UserItem):
+        return replace(entry, text=f"{entry.text}\n\n{tail}")
     call = [part for part in entry if isinstance(part, AnsweredCall)][-1]
     extended = replace(call, result=f"{call.result}\n\n{tail}")
     return [extended if part is call else part for part in entry]

@@ -3,12 +3,13 @@
 from hashlib import blake2s
 from typing import Any
 
+from agents.providers import images
 from agents.providers.draft import Draft, Kind, Part, tokens, usage_of
 from agents.providers.errors import Complaint
 from agents.providers.history import Round, arrange
 from agents.providers.quirks import Dialect, Quirk
 from agents.providers.sse import Event, parse_json
-from agents.providers.types import AnsweredCall, Endpoint, Prompt, Stop, Text
+from agents.providers.types import AnsweredCall, Endpoint, Prompt, Stop, Text, UserItem
 
 # Gemini's documented stand-in, for calls that another model made.
 _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
@@ -49,13 +50,13 @@ def encode(endpoint: Endpoint, prompt: Prompt, dialect: Dialect) -> dict[str, An
 
 
 def _messages(endpoint: Endpoint, prompt: Prompt, quirks: Quirk) -> list[dict[str, Any]]:
-    entries, tail = arrange(prompt, endpoint.identity, quirks)
+    entries, tail = arrange(prompt, endpoint.identity, quirks, text_results=True)
     messages: list[dict[str, Any]] = []
     if prompt.instructions.strip():
         messages.append({"role": "system", "content": prompt.instructions})
     for entry in entries:
-        if isinstance(entry, str):
-            messages.append({"role": "user", "content": entry})
+        if isinstance(entry, UserItem):
+            messages.append({"role": "user", "content": images.for_chat(entry.text, entry.images)})
         else:
             messages += _round(entry, endpoint.replay_reasoning)
     if tail:

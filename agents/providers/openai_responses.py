@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from agents.providers import images
 from agents.providers.draft import Draft, Kind, Part, usage_of
 from agents.providers.errors import Complaint
 from agents.providers.history import Round, arrange
 from agents.providers.quirks import Dialect, Quirk
 from agents.providers.sse import Event
-from agents.providers.types import AnsweredCall, Endpoint, Prompt, Stop, Text
+from agents.providers.types import AnsweredCall, Endpoint, Prompt, Stop, Text, UserItem
 
 _LEAST_OUTPUT_TOKENS = 16
 
@@ -59,8 +60,9 @@ def _input(endpoint: Endpoint, prompt: Prompt, quirks: Quirk) -> list[dict[str, 
     entries, tail = arrange(prompt, endpoint.identity, quirks)
     items: list[dict[str, Any]] = []
     for entry in entries:
-        if isinstance(entry, str):
-            items.append({"type": "message", "role": "user", "content": entry})
+        if isinstance(entry, UserItem):
+            content = images.for_responses(entry.text, entry.images)
+            items.append({"type": "message", "role": "user", "content": content})
         else:
             items += _round(entry)
     if tail:
@@ -77,7 +79,8 @@ def _round(parts: Round) -> list[dict[str, Any]]:
             items.append(
                 {"type": "function_call", "call_id": id, "name": name, "arguments": arguments}
             )
-            results.append({"type": "function_call_output", "call_id": id, "output": part.result})
+            output = images.for_responses(part.result, part.images)
+            results.append({"type": "function_call_output", "call_id": id, "output": output})
         elif isinstance(part, Text):
             message = {"type": "message", "role": "assistant", "content": part.text}
             items.append(message | part.opaque if part.opaque else message)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from agents.providers import quirks
 from agents.providers.attempt import Failed, ask
+from agents.providers.sight import Viewer
 from agents.providers.types import Endpoint, Failure, Listener, Prompt, Reply, Retry
 
 
@@ -35,6 +36,7 @@ async def complete(
     listener: Listener,
     *,
     policy: RetryPolicy | None = None,
+    viewer: Viewer | None = None,
 ) -> Reply:
     """Ask the first endpoint, and the others in turn if it fails. Raises the last ``ModelError``.
 
@@ -43,12 +45,13 @@ async def complete(
     policy = policy or POLICY
     tries, fallbacks = _Tries(endpoints[0], policy), list(endpoints[1:])
     while True:
-        outcome = await ask(tries.endpoint, prompt, tries.dialect, listener)
+        shown = await viewer.show(prompt, tries.endpoint) if viewer else prompt
+        outcome = await ask(tries.endpoint, shown, tries.dialect, listener)
         if isinstance(outcome, Reply):
             if tries.rewordings:
                 quirks.remember(tries.endpoint, tries.dialect)
             return outcome
-        wait = tries.next_wait(outcome)
+        wait = tries.next_wait(outcome, viewer)
         if wait is None:
             if not fallbacks or outcome.error.code is Failure.OVERFLOW:
                 await listener.on_failure(outcome.attempt, outcome.error, None)
@@ -70,7 +73,7 @@ class _Tries:
         self._retries = 0
         self._bad_keys = 0
 
-    def next_wait(self, failed: Failed) -> float | None:
+    def next_wait(self, failed: Failed, viewer: Viewer | None) -> float | None:
         """Seconds until this model is asked again, or ``None`` to give it up."""
         if failed.complaint and failed.complaint.is_bad_key:
             self._bad_keys += 1
@@ -78,20 +81,22 @@ class _Tries:
             return waits[self._bad_keys - 1] if self._bad_keys <= len(waits) else None
         # Any other answer ends an incident with the key.
         self._bad_keys = 0
-        return 0 if self._reword(failed) else self._back_off(failed)
+        return 0 if self._reword(failed, viewer) else self._back_off(failed)
 
     async def renew_key(self) -> None:
         if self._bad_keys and self.endpoint.reread_key:
             self.endpoint = replace(self.endpoint, api_key=await self.endpoint.reread_key())
 
-    def _reword(self, failed: Failed) -> bool:
+    def _reword(self, failed: Failed, viewer: Viewer | None) -> bool:
         spent = self.rewordings >= self._policy.rewordings
         if spent or not failed.complaint or failed.error.code not in _REWORDABLE:
             return False
         if dialect := quirks.adapt(self.endpoint, self.dialect, failed.complaint):
             self.dialect = dialect
-            self.rewordings += 1
-        return dialect is not None
+        elif not (viewer and viewer.heed(self.endpoint, failed.complaint)):
+            return False
+        self.rewordings += 1
+        return True
 
     def _back_off(self, failed: Failed) -> float | None:
         policy, asked = self._policy, failed.error.retry_after_seconds or 0

@@ -51,6 +51,7 @@ class Endpoint:
     # The model's template takes one system message, first, and then roles that alternate.
     strict_roles: bool = False
     native_schema: bool = False
+    vision: bool = True
     prices: Prices | None = None
     deadlines: Deadlines = Deadlines()
 
@@ -86,6 +87,22 @@ class ToolCall:
 
 
 @dataclass(frozen=True, slots=True)
+class Image:
+    """A history holds it without ``data``, which is read only for a request that shows it."""
+
+    id: str
+    # What the model is told of it, whether or not it is shown.
+    label: str
+    media_type: str
+    size: int
+    tokens: int
+    # It is from an old result, and has been given up to make room.
+    trimmed: bool = False
+    # In base 64.
+    data: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True, slots=True)
 class AnsweredCall:
     """A past call with its result, so that no history can hold one without the other.
 
@@ -99,11 +116,13 @@ class AnsweredCall:
     result: str
     is_error: bool = False
     opaque: dict[str, Any] | None = None
+    images: Sequence[Image] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class UserItem:
     text: str
+    images: Sequence[Image] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,6 +44,9 @@ COMMITS = [
     "store_summary",
     "store_usage",
     "check_spending",
+    "store_description",
+    "report_images",
+    "stand_back",
 ]
 
 
