@@ -1,13 +1,17 @@
 """What people do to sessions. Each action has committed by the time it returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.db import transaction
 
 from agents.access import agents_of, find
+from agents.attachments.enclosing import enclose, put_to_use
+from agents.attachments.models import Attachment
 from agents.kernel import cancelling, faults, mailbox, standing
 from agents.kernel.change import open_change
 from agents.kernel.gate import gate
@@ -62,25 +66,31 @@ def post_message(
     session: Session,
     text: str,
     *,
+    attachment_ids: Sequence[str] = (),
     steer: bool = True,
     output_schema: dict[str, Any] | None = None,
 ) -> Accepted:
     """With ``steer``, the message joins the open turn if there is one. It never approves."""
     require_may_act(member)
-    text = clean_text(text)
-    _check_text(text)
     if output_schema is not None:
         _check_schema(output_schema)
     if session.agent.retired:
         detail = f"The agent {session.agent.name} was removed. Start a session with another."
         raise Conflict("agent_removed", detail)
-    with open_change(session.id, "post_message") as change:
-        mail = Mail(session=change.session, actor=member.user, text=text, created_at=change.now)
-        turn = mailbox.deliver_message(change, mail, steer=steer, output_schema=output_schema)
-        if not change.session.title:
-            title = shorten(" ".join(text[:1000].split()), _DERIVED_TITLE_CHARACTERS)
-            change.update(change.session, title=title)
-    return Accepted(mail.id, turn.id)
+    text, files = _compose(member, text, attachment_ids)
+    return _deliver(member, session, text, files, steer, output_schema)
+
+
+def start_with_message(
+    member: Member, agent_name: str, text: str, *, attachment_ids: Sequence[str], profile: str
+) -> Session:
+    """A message that is refused leaves no empty session behind."""
+    require_may_act(member)
+    text, files = _compose(member, text, attachment_ids)
+    with transaction.atomic():
+        session = start_session(member, agent_name, profile=profile)
+        _deliver(member, session, text, files, steer=True, output_schema=None)
+    return session
 
 
 def withdraw_message(member: Member, session: Session, message_id: str | UUID) -> None:
@@ -127,6 +137,30 @@ def require_may_act(member: Member) -> None:
         raise Forbidden("read_only", "Auditors can read, but cannot run agents or decide.")
 
 
+def _compose(member: Member, text: str, ids: Sequence[str]) -> tuple[str, list[Attachment]]:
+    text = clean_text(text)
+    _check_text(text, may_be_empty=bool(ids))
+    return enclose(member, text, ids)
+
+
+def _deliver(
+    member: Member,
+    session: Session,
+    text: str,
+    files: list[Attachment],
+    steer: bool,
+    output_schema: dict[str, Any] | None,
+) -> Accepted:
+    with open_change(session.id, "post_message") as change:
+        mail = Mail(session=change.session, actor=member.user, text=text, created_at=change.now)
+        mail.attachments = put_to_use(files)
+        turn = mailbox.deliver_message(change, mail, steer=steer, output_schema=output_schema)
+        if not change.session.title:
+            words = " ".join(text[:1000].split()) or ", ".join(file.name for file in files)
+            change.update(change.session, title=shorten(words, _DERIVED_TITLE_CHARACTERS))
+    return Accepted(mail.id, turn.id)
+
+
 def _no_such_agent(member: Member, name: str) -> Invalid:
     names = list(agents_of(member).values_list("name", flat=True))
     if close := get_close_matches(name[:100], names, n=1):
@@ -145,12 +179,12 @@ def _checked_profile(member: Member, name: str) -> str:
     return name
 
 
-def _check_text(text: str) -> None:
+def _check_text(text: str, *, may_be_empty: bool) -> None:
     limit = settings.LIMITS.message_bytes
     if len(text.encode()) > limit:
         detail = f"text: A message may be at most {limit:,} bytes."
         raise TooLarge("message_too_large", detail, field="text")
-    if not text.strip():
+    if not (may_be_empty or text.strip()):
         raise Invalid("invalid_field", "text: The message is empty.", field="text")
 
 

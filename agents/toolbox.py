@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 
+from agents.attachments.generating import GENERATE_IMAGE, image_tools
 from agents.kernel.builtins import delegation, notes, questions, reading, searching
 from agents.kernel.builtins.answers import FINAL_ANSWER
 from agents.models import Agent
@@ -29,7 +30,10 @@ _OWN: tuple[Tool, ...] = (
     notes.update_scratchpad,
 )
 # Likewise. Each of these gives the tools that a team's configuration defines.
-_OF_A_TEAM: tuple[Callable[[UUID], Iterable[Tool]], ...] = (http_tools,)
+_OF_A_TEAM: tuple[Callable[[UUID], Iterable[Tool]], ...] = (
+    image_tools,
+    http_tools,
+)
 # An agent has these as soon as it has a use for them.
 _FOR_SUBAGENTS = (delegation.delegate, delegation.list_agents)
 _FOR_TASKS = (delegation.list_tasks, delegation.read_task, delegation.stop_task)
@@ -37,6 +41,7 @@ _FOR_TASKS = (delegation.list_tasks, delegation.read_task, delegation.stop_task)
 _UNLISTED = (reading.read_result.name, searching.SEARCH_TOOLS, FINAL_ANSWER, WEB_SEARCH)
 
 _OWN_NAMES = frozenset(tool.name for tool in (*_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS, *_FOR_SKILLS))
+_OWN_NAMES |= {GENERATE_IMAGE}
 PACKAGES = load_packages({*_OWN_NAMES, *_UNLISTED})
 BUILT_IN_NAMES = _OWN_NAMES | frozenset(PACKAGES.tools)
 RESERVED_NAMES = BUILT_IN_NAMES | frozenset(_UNLISTED)

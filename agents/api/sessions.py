@@ -26,7 +26,8 @@ class SessionChanges(serializers.Serializer[Any]):
 
 
 class NewMessage(serializers.Serializer[Any]):
-    text = serializers.CharField(trim_whitespace=False, allow_blank=True)
+    text = serializers.CharField(trim_whitespace=False, allow_blank=True, default="")
+    attachments = serializers.ListField(child=serializers.CharField(), default=(), allow_null=True)
     mode = serializers.ChoiceField(["steer", "queue"], default="steer")
     output_schema = serializers.DictField(default=None, allow_null=True)
 
@@ -92,6 +93,7 @@ class Messages(ApiView):
             self.member,
             session,
             body["text"],
+            attachment_ids=body["attachments"] or (),
             steer=body["mode"] == "steer",
             output_schema=body["output_schema"],
         )

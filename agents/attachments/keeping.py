@@ -15,10 +15,10 @@ from signoff.text import clean_text, shorten
 _NAME_CHARACTERS = 200
 
 
-async def keep_image(context: Caller, data: bytes, name: str, path: str = "") -> dict[str, Any]:
+async def keep_image(context: Caller, data: bytes, name: str) -> dict[str, Any]:
     name = shorten(" ".join(clean_text(name).split()), _NAME_CHARACTERS) or "image"
     attachment = Attachment(
-        team_id=context.team_id, owner_id=context.user_id, name=name, size=len(data), path=path
+        team_id=context.team_id, owner_id=context.user_id, name=name, size=len(data)
     )
     try:
         await asyncio.to_thread(add_image, attachment, BytesIO(data))
@@ -26,6 +26,12 @@ async def keep_image(context: Caller, data: bytes, name: str, path: str = "") ->
         raise ToolError(problem.detail, notice=problem.detail) from None
     await threads.WRITERS.run(attachment.save, force_insert=True)
     return show_attachment(attachment)
+
+
+async def set_path(shown: dict[str, Any], path: str) -> dict[str, Any]:
+    """For a tool that has also saved its image in the workspace."""
+    await threads.WRITERS.run(Attachment.objects.filter(id=shown["id"]).update, path=path)
+    return shown | {"path": path}
 
 
 def add_image(attachment: Attachment, file: IO[bytes]) -> None:

@@ -16,6 +16,10 @@ class Attachment(models.Model):
     size = models.PositiveBigIntegerField()
     # Where it landed in its owner's workspace. Empty for an image that is nowhere else.
     path = CleanTextField(blank=True)
+    # The SHA-256 of the file as it was uploaded.
+    digest = models.CharField(max_length=64, blank=True)
+    # False while an upload is in no message. Only then can it be discarded.
+    in_use = models.BooleanField(default=True)
     # The image as models are sent it. It never changes, whatever becomes of the file.
     image = models.BinaryField(null=True)
     media_type = models.CharField(max_length=128)

@@ -88,6 +88,8 @@ class ModelForm(forms.Form):
         }
         if window := typed["context_window"] or listed_window(typed["base_url"], typed["model"]):
             entry["context_window"] = window
+        if not self.preset.vision:
+            entry["vision"] = False
         if typed["api_key"]:
             entry |= {"api_key": typed["api_key"], "api_key_env": ""}
         elif typed.get("use_found_key"):

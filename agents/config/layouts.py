@@ -26,7 +26,7 @@ MODELS = Layout(
     empty="An agent needs a model: a provider's, or one on a server of your own.",
     removal="Its stored key is deleted.",
     parts=(
-        Part("Model", ("name", "api", "model", "context_window", "fallbacks")),
+        Part("Model", ("name", "api", "model", "context_window", "fallbacks", "vision")),
         Part("Connection", ("base_url", "api_key", "api_key_env", "allow_private")),
         Part("Prices", ("prices",), "What budgets count it at", folded=True),
         Part("Sampling", _SAMPLING, "Temperature, length and reasoning", folded=True),
@@ -106,5 +106,21 @@ AGENTS = Layout(
         "tools": Look(offers="tools", empty="Patterns, such as crm_*"),
         "max_rounds": Look(empty="The site's limit", half=True),
         "summary_model": Look(empty="Its own model", half=True),
+    },
+)
+
+JOBS = Layout(
+    blurb="Which model describes images, and which one draws them.",
+    icon="image",
+    heading="Agents",
+    order=9,
+    empty="Name a model to describe images for models that cannot see, or to generate images.",
+    parts=(Part("Job", ("name", "model")),),
+    looks={
+        "name": Look(
+            half=True,
+            labels={"describe_images": "Describe images", "generate_images": "Generate images"},
+        ),
+        "model": _HALF,
     },
 )

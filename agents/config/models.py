@@ -80,6 +80,11 @@ class ModelEntry(Entry):
     fallbacks: Annotated[list[ModelName], ONE_OR_MANY] = Field(
         [], description="Tried in this order when this model fails."
     )
+    vision: bool = Field(
+        True,
+        title="Can see images",
+        description="If not, it is given descriptions by the model for the job describe_images.",
+    )
     temperature: Temperature | None = Field(None, description="From 0 to 2.")
     max_output_tokens: Count | None = Field(None, title="Longest answer", description="In tokens.")
     reasoning_effort: Effort = ""

@@ -19,6 +19,8 @@ class Preset:
     context_window: str = ""
     needs_key: bool = False
     key_variable: str = ""
+    # False where a model that cannot see may be sent images without any complaint.
+    vision: bool = True
 
 
 _PRESETS = (
@@ -69,6 +71,7 @@ _PRESETS = (
         model_hint="A model that can call tools, as “ollama list” names it.",
         window_hint="In tokens. Match OLLAMA_CONTEXT_LENGTH: Ollama silently drops what is beyond.",
         context_window="4096",
+        vision=False,
     ),
     Preset(
         "llamacpp",

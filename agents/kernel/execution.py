@@ -79,7 +79,8 @@ async def _run_tool(
         return in_doubt, Output(texts.TOOL_TIMED_OUT.format(seconds=tool.timeout_seconds))
     except ToolError as error:
         status = in_doubt if isinstance(error, OutcomeUnknown) else Call.Status.FAILED
-        return status, Output(str(error), notices=[error.notice] if error.notice else [])
+        notices = [error.notice] if error.notice else []
+        return status, Output(str(error), notices=notices, attempts=error.attempts)
     except Exception as error:
         kind = type(error).__name__
         logger.error("The tool %s raised %s in call %s.", tool.name, kind, call.id)

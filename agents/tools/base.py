@@ -28,12 +28,13 @@ from agents.schemas import Schema
 class ToolError(Exception):
     """The call failed. The model is given the message, so it should say what to try instead.
 
-    The user is shown the ``notice``, if there is one.
+    The user is shown the ``notice``, if there is one. ``attempts`` are as in ``Output``.
     """
 
-    def __init__(self, message: str, *, notice: str = "") -> None:
+    def __init__(self, message: str, *, notice: str = "", attempts: Sequence[Attempt] = ()) -> None:
         super().__init__(message)
         self.notice = notice
+        self.attempts = attempts
 
 
 class OutcomeUnknown(ToolError):

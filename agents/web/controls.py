@@ -1,6 +1,5 @@
 """What a browser does to a session."""
 
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
@@ -14,10 +13,13 @@ from signoff.accounts.models import Member
 @require_POST
 @member_required
 def start(request: HttpRequest, member: Member) -> HttpResponse:
-    with transaction.atomic():  # A message that is refused leaves no empty session behind.
-        agent, profile = typed(request, "agent"), typed(request, "profile")
-        session = actions.start_session(member, agent, profile=profile)
-        actions.post_message(member, session, typed(request, "text"))
+    session = actions.start_with_message(
+        member,
+        typed(request, "agent"),
+        typed(request, "text"),
+        attachment_ids=request.POST.getlist("attachments"),
+        profile=typed(request, "profile"),
+    )
     return go_to(request, "session", session_id=session.id)
 
 
@@ -26,7 +28,8 @@ def start(request: HttpRequest, member: Member) -> HttpResponse:
 def send(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
     session = access_session(member, session_id)
     steer = request.POST.get("mode") != "queue"
-    actions.post_message(member, session, typed(request, "text"), steer=steer)
+    text, ids = typed(request, "text"), request.POST.getlist("attachments")
+    actions.post_message(member, session, text, attachment_ids=ids, steer=steer)
     return done(request, "session", session_id=session.id)
 
 

@@ -10,6 +10,8 @@ urlpatterns = [
     path("", include("signoff.audit.urls")),
     path("", include("approvals.receipts.urls")),
     path("api/v1/", include("agents.api.urls")),
+    path("api/v1/", include("agents.attachments.api")),
+    path("", include("agents.attachments.pages")),
     path("api/v1/", include("approvals.api.urls")),
     path("api/v1/", include("approvals.notifications.api")),
     path("", include("approvals.settings_area.urls")),

@@ -10,6 +10,7 @@ from agents.kernel import faults, lease, service, steps
 from agents.models import Runner, Session
 from approvals.models import TopUp
 from signoff.accounts.members import add_member
+from tests.attachments.samples import attach, is_description, with_describer
 from tests.kernel.test_compaction import OVERFLOW, is_summary
 from tests.rig.kernel import COMMITS
 from tests.rig.printer import Printer
@@ -58,11 +59,11 @@ class Fault:
 
         return wait_for(reached)
 
-    def chat(self, text):
+    def chat(self, text, **fields):
         self.request("POST", "sessions", {"agent": "support"})
         chat = Chat(self.world, {"id": str(Session.objects.get().id)})
         self.world.chats.append(chat)
-        self.request("POST", f"{chat.path}/messages", {"text": text})
+        self.request("POST", f"{chat.path}/messages", {"text": text, **fields})
         chat.last_turn = chat.list("turns")[0]["id"]
         return chat
 
@@ -185,6 +186,21 @@ def a_talkative_tool(world, fault, monkeypatch):
     assert (printer.runs, len(fed()) <= 1, world.all("questions?status=pending")) == (1, True, [])
 
 
+def a_picture(world, fault, monkeypatch):
+    """Its description uses up the budget before the round's own request is made."""
+    with_describer(world, budgets=[{"name": "cap", "per": "turn", "tokens": 100}])
+    world.server.respond_with(lambda request: say("A box." if is_description(request) else "Done."))
+    chat = fault.chat("root", attachments=[attach(world)])
+    fault.pending("top-ups")
+    with_describer(world)
+
+    assert fault.outcome(chat) == "completed"
+    assert "A box." in world.server.requests[-1].last_user_text
+    assert [event["data"]["code"] for event in chat.events("notice")] == ["images_described"]
+    lost = (fault.commit, fault.kind) == ("store_description", "crash before")
+    assert len(world.server.requests) == 2 + lost
+
+
 def a_bug(world, fault, monkeypatch):
     monkeypatch.setattr(steps, "review", lambda *_: 1 / 0)
     world.server.respond_with(lambda request: say("Done."))
@@ -201,6 +217,7 @@ STORIES = {
     " cancel_turn",
     a_tight_rein: "set_profile edit_approval wake_held decide_top_up",
     a_talkative_tool: "save_output ask_during_call",
+    a_picture: "store_description stand_back report_images",
     a_bug: "fail",
 }
 STORY_OF = {commit: story for story, commits in STORIES.items() for commit in commits.split()}

@@ -1,5 +1,6 @@
 """What the server was sent, with views that read the same in every wire format."""
 
+from base64 import b64decode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -48,6 +49,11 @@ class ModelRequest:
         return next((text for role, text in reversed(self._entries) if role == "user"), "")
 
     @property
+    def images(self):
+        """The bytes of each image, in order."""
+        return [b64decode(data) for _, data in images_in(self.body)]
+
+    @property
     def tools(self):
         """The names of the tools that the model may call."""
         if self.body.get("tool_choice") in ("none", {"type": "none"}):
@@ -64,6 +70,25 @@ def text_of(content):
     if isinstance(content, list):
         return "".join(block.get("text", "") for block in content)
     return content or ""
+
+
+def images_in(value):
+    """The media type and the base 64 of each image in a request body, or in a part of one."""
+    if isinstance(value, list):
+        for item in value:
+            yield from images_in(item)
+    elif not isinstance(value, dict):
+        return
+    elif value.get("type") == "image":
+        yield value["source"]["media_type"], value["source"]["data"]
+    elif value.get("type") in ("image_url", "input_image"):
+        url = value["image_url"]["url"] if value["type"] == "image_url" else value["image_url"]
+        media_type, _, data = url.removeprefix("data:").partition(";base64,")
+        yield media_type, data
+    else:
+        for key in ("messages", "input", "content", "output"):
+            if value.get("type") != "tool_use":
+                yield from images_in(value.get(key))
 
 
 def blocks_of(message):

@@ -67,6 +67,8 @@ class ScriptedServer:
     async def _serve(self, listening):
         app = web.Application(client_max_size=2**28)
         app.router.add_post("/tools/{name}", self._run_tool)
+        # It answers at once and with JSON, so it is scripted as a tool is.
+        app.router.add_post("/v1/{name:images/generations}", self._run_tool)
         app.router.add_post(f"/v1/{{route:{'|'.join(_APIS)}}}", self._run_model)
         app.router.add_post("/openai/deployments/{name}/{route:chat/completions}", self._run_model)
         # A handler is cancelled when its client leaves, which is how a hold sees the drop.

@@ -2,8 +2,10 @@
 
 import json
 import re
+from base64 import b64decode
+from io import BytesIO
 
-from tests.scripted.requests import blocks_of, text_of
+from tests.scripted.requests import blocks_of, images_in, text_of
 
 _ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -14,7 +16,7 @@ def violations(api, body):
     check = {"openai-chat": _chat, "openai-responses": _responses, "anthropic": _anthropic}[api]
     pairs = _Pairs()
     try:
-        found = [*_common(body), *check(body, pairs)]
+        found = [*_common(body), *_images(body), *check(body, pairs)]
     except (AttributeError, IndexError, KeyError, TypeError) as error:
         return [f"malformed request: {error!r}"]
     pairs.expect_all_answered()
@@ -74,6 +76,25 @@ def _common(body):
         yield "duplicate tool names"
 
 
+def _images(body):
+    """By the limits of the strictest provider."""
+    images = list(images_in(body))
+    if len(images) > 20 or sum(len(data) for _, data in images) > 20_000_000:
+        yield "too many images, or too many bytes of them"
+    for media_type, data in images:
+        from PIL import Image  # Most tests send none.
+
+        try:
+            image = Image.open(BytesIO(b64decode(data, validate=True)), formats=["PNG", "JPEG"])
+        except (OSError, ValueError):
+            yield "an image is not a PNG or JPEG in base 64"
+            continue
+        if media_type != image.get_format_mimetype():
+            yield f"an image is not of its media type {media_type}"
+        if max(image.size) > 2000 or len(data) > 5_000_000:
+            yield "an image is too large"
+
+
 def _chat(body, pairs):
     for message in body["messages"]:
         role = message["role"]
@@ -83,6 +104,8 @@ def _chat(body, pairs):
             pairs.expect_all_answered()
         if role not in ("system", "developer", "user", "assistant", "tool"):
             yield f"unknown role {role!r}"
+        if role != "user" and any(images_in(message)):
+            yield f"a {role} message has an image"
         if message.get("tool_calls") == []:
             yield "tool_calls is an empty list"
         if role == "assistant" and not (message.get("content") or message.get("tool_calls")):
@@ -164,5 +187,7 @@ def _anthropic_block(block):
         yield "a thinking block has no signature"
     if block["type"] in ("thinking", "redacted_thinking") and "cache_control" in block:
         yield "a thinking block has a cache marker"
+    if block.get("is_error") and any(images_in(block)):
+        yield "an error result has an image"
     if block.get("is_error") and not text_of(block.get("content")):
         yield "an error result is empty"

@@ -31,6 +31,7 @@ models:
     api_key_env: MAIN_KEY
     context_window: 32000
     fallbacks: [demo]
+    vision: false
     temperature: 0.0
     max_output_tokens: 1000
     reasoning_effort: high
@@ -78,6 +79,10 @@ agents:
     temperature: 1.0
     max_output_tokens: 500
     reasoning_effort: low
+
+jobs:
+  - name: generate_images
+    model: main
 
 profiles:
   - name: careful

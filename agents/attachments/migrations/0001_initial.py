@@ -26,6 +26,8 @@ class Migration(migrations.Migration):
                 ("name", signoff.fields.CleanTextField()),
                 ("size", models.PositiveBigIntegerField()),
                 ("path", signoff.fields.CleanTextField(blank=True)),
+                ("digest", models.CharField(blank=True, max_length=64)),
+                ("in_use", models.BooleanField(default=True)),
                 ("image", models.BinaryField(null=True)),
                 ("media_type", models.CharField(max_length=128)),
                 ("width", models.PositiveIntegerField(null=True)),

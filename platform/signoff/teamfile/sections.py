@@ -18,6 +18,7 @@ SECTIONS = (
     "agents.config.models.Models",
     "agents.config.tools.Tools",
     "agents.config.agents.Agents",
+    "agents.config.jobs.Jobs",
     "approvals.config.profiles.Profiles",
     "approvals.config.rules.Rules",
     "approvals.config.budgets.Budgets",

@@ -1,18 +1,10 @@
 // Follows each htmx request. Its answer raises `signoff:acted`, and an error is shown in the
 // nearest `data-errors` around its form, or else atop the page.
 
+import { explain } from "./explaining.js";
+
 const pageError = document.getElementById("page-error");
 const UNREACHABLE = "The server did not answer, so this may not have arrived. Try again.";
-
-function explain(xhr) {
-  if (xhr.getResponseHeader("Content-Type")?.includes("problem+json")) {
-    return JSON.parse(xhr.responseText).detail;
-  }
-  const page = new DOMParser().parseFromString(xhr.responseText, "text/html");
-  const detail = page.querySelector("[data-problem]")?.textContent;
-  // A program is told which field is wrong. Here the message stands next to it.
-  return detail?.replace(/^[a-z_]+: /, "") ?? `The server answered with error ${xhr.status}.`;
-}
 
 // The slot is found now: a live update may take the form off the page before the answer comes.
 document.addEventListener("htmx:beforeRequest", ({ detail: { elt, xhr } }) => {

@@ -1,0 +1,44 @@
+"""What the composer and the transcript ask for."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.urls import path
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from agents.attachments import actions, transfers
+from agents.attachments.access import access_attachment
+from signoff.accounts.access import member_required
+from signoff.accounts.models import Member
+
+
+@require_POST
+@member_required
+def upload(request: HttpRequest, member: Member) -> HttpResponse:
+    return JsonResponse(transfers.receive(request, member), status=201)
+
+
+@require_http_methods(["DELETE"])
+@member_required
+def discard(request: HttpRequest, member: Member, attachment_id: str) -> HttpResponse:
+    actions.discard(access_attachment(member, attachment_id))
+    return HttpResponse(status=204)
+
+
+@require_safe
+@member_required
+def file(request: HttpRequest, member: Member, attachment_id: str) -> HttpResponseBase:
+    return transfers.serve_file(access_attachment(member, attachment_id))
+
+
+@require_safe
+@member_required
+def image(request: HttpRequest, member: Member, attachment_id: str) -> HttpResponse:
+    return transfers.serve_image(access_attachment(member, attachment_id))
+
+
+urlpatterns = [
+    path("attachments", upload, name="upload_attachment"),
+    path("attachments/<attachment_id>", discard, name="discard_attachment"),
+    path("attachments/<attachment_id>/content", file, name="attachment_file"),
+    path("attachments/<attachment_id>/image", image, name="attachment_image"),
+]

@@ -1,0 +1,68 @@
+from base64 import b64encode
+
+import pytest
+
+from tests.attachments.samples import colours, picture, workspace
+from tests.scripted import call, say
+
+ROUTE = "images/generations"
+DRAWN = {"data": [{"b64_json": b64encode(picture()).decode()}]}
+USAGE = {"usage": {"input_tokens": 10, "output_tokens": 1000}}
+FREE = {"input": 0, "output": 0}
+
+
+def draw(world, *, named=True, **painter):
+    model = {"name": "painter", "api": "openai-chat", "base_url": world.server.url, "model": "p"}
+    world.configure(
+        model={"prices": FREE},
+        models=[model | painter],
+        jobs=[{"name": "generate_images", "model": "painter"}] * named,
+        agent={"tools": ["generate_image"]},
+        rules=[{"name": "drawing", "tool": "generate_image", "effect": "allow"}],
+    )
+    world.server.script(
+        call("generate_image", {"prompt": "A box", "name": "../box"}), say("There.")
+    )
+    chat = world.chat()
+    return chat, chat.ask()
+
+
+def test_it_is_offered_only_with_a_model_for_it(world, server):
+    draw(world, named=False)
+    assert (server.requests[0].tools, server.effects) == ([], [])
+
+
+def test_the_image_is_saved_shown_and_paid_for(world, server, signed_in):
+    server.tool(ROUTE, DRAWN | USAGE)
+    chat, turn = draw(world, prices={"input": 5, "output": 40})
+
+    assert server.effects[0].arguments == {
+        "model": "p",
+        "prompt": "A box",
+        "response_format": "b64_json",
+    }
+    assert workspace(world.cast.owner).read("images/box.png", 1000) == picture()
+    assert colours(server.requests[-1]) == [(255, 0, 0)]
+    assert turn["usage"]["cost"] == 0.04005
+    [image] = chat.list("calls")[0]["attachments"]
+    page = signed_in(world.cast.owner).get(f"/sessions/{chat.id}").content.decode()
+    assert f'<img src="/attachments/{image["id"]}/image"' in page
+
+
+@pytest.mark.parametrize(
+    ("answer", "result", "cost"),
+    [
+        ({"result": DRAWN}, "saved as images/box.png", None),
+        ({"result": DRAWN | USAGE}, "saved as images/box.png", None),
+        ({"result": {"data": [{"url": "/a.png"}]}}, "without an image", None),
+        ({"result": {"data": [{"b64_json": "AAAA"}]}}, "is not a JPEG", None),
+        ({"drop": True}, "may be billed", None),
+        ({"result": {"error": {"message": "No such size"}}, "status": 400}, "No such size", 0),
+    ],
+)
+def test_it_is_free_only_if_it_was_turned_away(world, server, answer, result, cost):
+    server.tool(ROUTE, **answer)
+    chat, turn = draw(world)
+
+    assert result in chat.list("calls")[0]["result"]
+    assert (turn["usage"]["cost"], len(server.effects)) == (cost, 1)
