@@ -15,11 +15,13 @@ _FAULTS_SHOWN = 5
 
 
 class Schema:
-    def __init__(self, source: dict[str, Any]) -> None:
+    def __init__(self, source: dict[str, Any], *, formats: bool = False) -> None:
         """Raises ``ValueError``, saying what is wrong and where, if ``source`` is no schema."""
         self.source = source
         try:
-            self._validator = jsonschema_rs.validator_for(source, retriever=_refuse_to_fetch)
+            self._validator = jsonschema_rs.validator_for(
+                source, retriever=_refuse_to_fetch, validate_formats=formats or None
+            )
         except jsonschema_rs.ValidationError as error:
             raise ValueError(_describe(error)) from None
         except jsonschema_rs.ReferencingError as error:

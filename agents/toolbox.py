@@ -10,6 +10,9 @@ from django.conf import settings
 from agents.attachments.generating import GENERATE_IMAGE, image_tools
 from agents.kernel.builtins import delegation, notes, questions, reading, searching
 from agents.kernel.builtins.answers import FINAL_ANSWER
+from agents.mcp import catalogue
+from agents.mcp.models import Link
+from agents.mcp.tools import mcp_tools
 from agents.models import Agent
 from agents.providers.search import WEB_SEARCH
 from agents.skills.tools import TOOLS as _FOR_SKILLS
@@ -47,13 +50,15 @@ BUILT_IN_NAMES = _OWN_NAMES | frozenset(PACKAGES.tools)
 RESERVED_NAMES = BUILT_IN_NAMES | frozenset(_UNLISTED)
 
 
-def tools_of(agent: Agent, subagents: dict[str, Agent], *, skills: bool = False) -> dict[str, Tool]:
+def tools_of(
+    agent: Agent, subagents: dict[str, Agent], links: Iterable[Link] = (), *, skills: bool = False
+) -> dict[str, Tool]:
     """In an order that does not vary, since the list is part of the cached prompt."""
 
     def listed(tools: Iterable[Tool]) -> list[Tool]:
         return [t for t in tools if any(fnmatchcase(t.name, pattern) for pattern in agent.tools)]
 
-    added = listed(_added_tools(agent.team_id))
+    added = listed(_added_tools(agent.team_id, links))
     tools = [*added, *listed(_OWN)]
     if skills:
         tools += _FOR_SKILLS
@@ -68,14 +73,16 @@ def tools_of(agent: Agent, subagents: dict[str, Agent], *, skills: bool = False)
 
 def tools_of_team(team_id: UUID) -> dict[str, Tool]:
     """Every tool that a rule can be about."""
-    tools = (*_added_tools(team_id), *_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS, *_FOR_SKILLS)
+    added = _added_tools(team_id, catalogue.links().filter(team=team_id))
+    tools = (*added, *_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS, *_FOR_SKILLS)
     return {tool.name: tool for tool in tools}
 
 
-def _added_tools(team_id: UUID) -> list[Tool]:
-    """Where a package brings a name that a team already uses, the team's tool keeps it."""
+def _added_tools(team_id: UUID, links: Iterable[Link]) -> list[Tool]:
+    """Where a package or a server brings a name that a team already uses, the team keeps it."""
     of_team = {tool.name: tool for source in _OF_A_TEAM for tool in source(team_id)}
-    return list({**PACKAGES.tools, **of_team}.values())
+    of_servers = {tool.name: tool for tool in mcp_tools(links)}
+    return list({**PACKAGES.tools, **of_servers, **of_team}.values())
 
 
 def _delegate_to(subagents: dict[str, Agent]) -> Tool:

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Prefetch, prefetch_related_objects
 
-from agents import sql
+from agents import question_forms, sql
 from agents.actions import require_may_act
 from agents.kernel.calls import release_call, settle_call
 from agents.kernel.change import Change, open_change
@@ -23,6 +23,7 @@ from approvals.models import Request, Requirement, Vote
 from approvals.shapes import in_full
 from signoff.accounts.models import Member, User
 from signoff.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
+from signoff.text import clean_json, dump_json
 
 NOTE_CHARACTERS = 10_000
 
@@ -98,17 +99,23 @@ def decide_top_up(
 
 
 def answer_question(member: Member, question: Request, text: str) -> Request:
-    limit = settings.LIMITS.message_bytes
-    if len(text.encode(errors="replace")) > limit:
-        detail = f"text: An answer may be at most {limit:,} bytes."
-        raise TooLarge("message_too_large", detail, field="text")
+    _check_answer(text, "text")
     if not text.strip():
         raise Invalid("invalid_field", "text: The answer is empty.", field="text")
-    with _locked(member, question, "answer_question") as (change, member, question):
-        _require_pending(change, question)
-        settle_request(change, question, Request.Status.ANSWERED, member.user, text)
-        hand_over_answer(change, question, Call.Status.SUCCEEDED, text)
-    return question
+    if question.form:
+        return fill_in_form(member, question, question_forms.read_text(question.form, text))
+    return _settle_question(member, question, Request.Status.ANSWERED, text)
+
+
+def fill_in_form(member: Member, question: Request, values: dict[str, Any]) -> Request:
+    _check_answer(dump_json(values), "values")
+    checked = question_forms.checked_values(_form_of(question, "values"), clean_json(values))
+    return _settle_question(member, question, Request.Status.ANSWERED, dump_json(checked))
+
+
+def decline_form(member: Member, question: Request) -> Request:
+    _form_of(question, "decline")
+    return _settle_question(member, question, Request.Status.REJECTED, "")
 
 
 def acknowledge_unknown(
@@ -124,6 +131,30 @@ def acknowledge_unknown(
         change.update(unknown, finding=finding)
         settle_request(change, unknown, Request.Status.ACKNOWLEDGED, member.user, note)
     return unknown
+
+
+def _settle_question(
+    member: Member, question: Request, status: Request.Status, answer: str
+) -> Request:
+    with _locked(member, question, "answer_question") as (change, member, question):
+        _require_pending(change, question)
+        settle_request(change, question, status, member.user, answer)
+        hand_over_answer(change, question, Call.Status.SUCCEEDED, answer)
+    return question
+
+
+def _form_of(question: Request, field: str) -> dict[str, Any]:
+    if question.form is None:
+        detail = f"{field}: This question has no form. Answer it with text."
+        raise Invalid("invalid_field", detail, field=field)
+    return question.form
+
+
+def _check_answer(text: str, field: str) -> None:
+    limit = settings.LIMITS.message_bytes
+    if len(text.encode(errors="replace")) > limit:
+        detail = f"{field}: An answer may be at most {limit:,} bytes."
+        raise TooLarge("message_too_large", detail, field=field)
 
 
 def _count_votes(change: Change, approval: Request, vote: Vote) -> None:

@@ -45,7 +45,8 @@ class RuleGate:
 
     def answer_to(self, question_id: UUID) -> tuple[bool, str | None]:
         status, text = Request.objects.values_list("status", "response").get(id=question_id)
-        return status != Request.Status.PENDING, text if status == Request.Status.ANSWERED else None
+        by_a_person = status in (Request.Status.ANSWERED, Request.Status.REJECTED)
+        return status != Request.Status.PENDING, text if by_a_person else None
 
     def report_unknown(self, change: Change, frame: Frame, call: Call) -> None:
         open_request(change, new_request(change, Request.Kind.UNKNOWN, frame, call=call))

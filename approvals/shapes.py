@@ -81,6 +81,9 @@ class QuestionData(RequestData):
     title: str
     question: str
     suggestions: list[str]
+    # The MCP server that asks, and a JSON Schema of what it wants. The answer is then JSON.
+    server: str | None
+    form: dict[str, Any] | None
     answer: str | None
 
 
@@ -159,6 +162,8 @@ def show_question(request: Request) -> QuestionData:
         title=request.arguments["title"],
         question=request.arguments["question"],
         suggestions=request.arguments.get("suggestions", []),
+        server=request.arguments.get("server"),
+        form=request.form,
         answer=request.response if request.status == Request.Status.ANSWERED else None,
     )
 

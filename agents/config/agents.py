@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from agents.config import layouts
 from agents.config.models import Effort, ModelName, Temperature
-from agents.config.tools import is_glob, matches_any
+from agents.config.tools import is_glob, matches_any, may_match_a_tool, require_tool
 from agents.models import Agent
 from agents.providers.search import doubt_about_search
 from agents.providers.types import Api
@@ -19,10 +19,13 @@ from signoff.teamfile.specs import Entry, refers_to, scope_of
 from signoff.teamfile.values import ONE_OR_MANY, Count, Duration, Name, Text
 
 
+def _tool(name: str, info: ValidationInfo) -> str:
+    require_tool(name, scope_of(info))
+    return name
+
+
 def _tool_or_glob(pattern: str, info: ValidationInfo) -> str:
-    if not is_glob(pattern):
-        scope_of(info).require("tools", pattern)
-    return pattern
+    return pattern if is_glob(pattern) else _tool(pattern, info)
 
 
 class AgentEntry(Entry):
@@ -46,7 +49,7 @@ class AgentEntry(Entry):
         description="It runs at the model's provider, outside the gate: no rule or approval sees "
         "a query before it is sent. A search marks the session as having read untrusted content.",
     )
-    required_tool: Annotated[Name, refers_to("tools")] = Field(
+    required_tool: Annotated[Name, AfterValidator(_tool)] = Field(
         "", description="One of its tools, which it must call before a turn ends."
     )
     max_rounds: Count | None = Field(None, title="Most model calls in a turn")
@@ -104,7 +107,7 @@ class Agents(Section[AgentEntry, Agent]):
     def warn(self, entry: AgentEntry, scope: Scope) -> Iterator[Fault]:
         known = scope["tools"].names
         for index, pattern in enumerate(entry.tools):
-            if not matches_any(pattern, known):
+            if not may_match_a_tool(pattern, scope):
                 yield Fault(("tools", index), f"{quoted(pattern)} matches no tool.", pattern, known)
             elif pattern == "delegate" and not entry.subagents:
                 yield Fault(("tools", index), "This has no effect until the agent has subagents.")

@@ -100,7 +100,8 @@ AGENTS = Layout(
         Part("Sampling", _SAMPLING, "Where it differs from its model", folded=True),
     ),
     looks={
-        **dict.fromkeys(("name", "model", "deadline", "required_tool"), _HALF),
+        **dict.fromkeys(("name", "model", "deadline"), _HALF),
+        "required_tool": Look(offers="tools", strict=True, half=True),
         **_sampling("The model's"),
         "instructions": Look(tall=True),
         "tools": Look(offers="tools", empty="Patterns, such as crm_*"),

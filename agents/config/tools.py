@@ -8,9 +8,12 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from agents.config import layouts
+from agents.mcp.catalogue import listed_names
+from agents.mcp.naming import SEPARATOR, may_mean
 from agents.models import HttpTool
 from agents.schemas import Schema
 from agents.toolbox import BUILT_IN_NAMES, RESERVED_NAMES
+from signoff.accounts.models import Team
 from signoff.teamfile.destinations import (
     PRIVATE_HINT,
     PRIVATE_TITLE,
@@ -19,6 +22,7 @@ from signoff.teamfile.destinations import (
     Destinations,
 )
 from signoff.teamfile.faults import Faulty, Path, quoted
+from signoff.teamfile.scope import Scope
 from signoff.teamfile.specs import Entry, Secret
 from signoff.teamfile.values import Address, Duration, JsonObject, Name, Text, Variable
 
@@ -96,6 +100,29 @@ class Tools(Destinations[ToolEntry, HttpTool]):
     table = HttpTool
     address = "url"
     secret = "bearer_token"
+
+    def discovered(self, team: Team) -> set[str]:
+        return listed_names(team.id)
+
+
+def require_tool(name: str, scope: Scope) -> None:
+    """A server's tools come and go, so for one of those it is the server that must exist."""
+    server, servers = name.partition(SEPARATOR)[0], scope["mcp_servers"]
+    is_a_servers = SEPARATOR in name and (server in servers.names or server in servers.pruned)
+    if is_a_servers and name not in scope["tools"].rows:
+        scope.require("mcp_servers", server)
+    else:
+        scope.require("tools", name)
+
+
+def may_match_a_tool(pattern: str, scope: Scope) -> bool:
+    """A server whose tools are not all known gets the benefit of the doubt."""
+    known, servers = scope["tools"].names, scope["mcp_servers"]
+    return matches_any(pattern, known) or any(
+        row.per_user or not matches_any(f"{name}{SEPARATOR}*", known)
+        for name, row in servers.rows.items()
+        if may_mean(pattern, name)
+    )
 
 
 def is_glob(pattern: str) -> bool:

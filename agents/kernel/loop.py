@@ -14,6 +14,7 @@ from agents.kernel.state import FrameState
 from agents.kernel.steps import Step
 from agents.kernel.streaming import Draft, Streams
 from agents.kernel.summariser import Summariser
+from agents.mcp.readiness import find_outages
 from agents.providers.retry import complete
 from agents.providers.types import Attempt, ModelError, Retry
 
@@ -37,7 +38,9 @@ class FrameLoop:
     @property
     def is_streaming(self) -> bool:
         """Whether cancelling ``run`` now would lose nothing but a request to a model."""
-        return self.step in (Step.CALL_MODEL, Step.COMPACT) and not self._committing
+        return (
+            self.step in (Step.CALL_MODEL, Step.COMPACT, Step.LIST_TOOLS) and not self._committing
+        )
 
     async def run(self) -> None:
         """Until the frame ends or has to wait. Cancelling this drops the stream or the tools."""
@@ -49,6 +52,8 @@ class FrameLoop:
                         self.step = await self._call_model()
                     case Step.RUN_CALLS:
                         self.step = await self._run_calls()
+                    case Step.LIST_TOOLS:
+                        self.step = await self._list_tools()
                     case Step.COMPACT:
                         summary = await self._summariser.summarise(self.state)
                         self.step = await self.commit(steps.record_summary, summary)
@@ -76,6 +81,11 @@ class FrameLoop:
 
     def new_draft(self) -> Draft:
         return Draft(self._streams, self._lease, self.state)
+
+    async def _list_tools(self) -> Step:
+        setup = self.state.setup
+        self.state.outages = await find_outages(setup.links, setup.actor.id)
+        return await self.commit(steps.advance)
 
     async def _run_calls(self) -> Step:
         if results := await self.execution.run(self.state):

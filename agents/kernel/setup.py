@@ -8,6 +8,8 @@ from django.conf import settings
 
 from agents.context.prompt import fill_in
 from agents.endpoints import endpoints_for
+from agents.mcp.catalogue import links_for
+from agents.mcp.models import Link
 from agents.models import Agent
 from agents.providers.types import Endpoint
 from agents.skills.prompting import catalogue
@@ -31,6 +33,8 @@ class Setup:
     summary_endpoints: tuple[Endpoint, ...]
     tools: dict[str, Tool]
     subagents: dict[str, Agent]
+    # To the MCP servers that its tools may come from.
+    links: tuple[Link, ...] = ()
     # Windows that providers' errors have revealed, by the model's name.
     learned_windows: dict[str, int] = field(default_factory=dict)
     # Likewise, how many images a model takes in one request.
@@ -65,6 +69,7 @@ def load_setup(agent_id: UUID, actor_id: UUID, revision: int) -> Setup:
     endpoints = endpoints_for(agent.model, agent) if agent.model and not agent.retired else ()
     skills = catalogue(agent.team_id, actor_id, endpoints[0].context_window) if endpoints else ""
     instructions = fill_in(agent.instructions, agent, actor)
+    links = links_for(agent.team_id, actor_id, agent.tools)
     return Setup(
         revision=revision,
         agent=agent,
@@ -75,6 +80,7 @@ def load_setup(agent_id: UUID, actor_id: UUID, revision: int) -> Setup:
         reminder=fill_in(agent.reminder, agent, actor),
         endpoints=endpoints,
         summary_endpoints=endpoints_for(agent.summary_model) if agent.summary_model else endpoints,
-        tools=tools_of(agent, subagents, skills=bool(skills)) if endpoints else {},
+        tools=tools_of(agent, subagents, links, skills=bool(skills)) if endpoints else {},
         subagents=subagents,
+        links=links,
     )

@@ -15,6 +15,7 @@ from agents.kernel.change import Change
 from agents.kernel.gate import Spender
 from agents.kernel.setup import Setup, load_setup
 from agents.kernel.window import Window
+from agents.mcp.readiness import Outage
 from agents.models import Call, Frame, Message, ModelCall, Session, Turn
 from agents.schemas import Schema
 from agents.tools.base import OutsideTool, Tool
@@ -37,6 +38,8 @@ class FrameState:
         self.unknown_calls: list[Call] = []
         # The tool as the gate judged it, for each call that is marked running and not yet begun.
         self.cleared: dict[UUID, OutsideTool] = {}
+        # None until the agent's MCP servers have been asked for their tools.
+        self.outages: list[Outage] | None = None
         # Set when the process is stopping: finish what runs, and start nothing.
         self.draining = False
         self._current = False

@@ -18,6 +18,7 @@ from agents.kernel.gate import Deny, Hold, gate
 from agents.kernel.holds import set_hold
 from agents.kernel.messages import add_mail, add_message
 from agents.kernel.metering import meter_reply, open_draft
+from agents.kernel.outages import report_outages
 from agents.kernel.results import Result, record_late_result, record_result
 from agents.kernel.reviews import GoOn, WaitForTasks, review
 from agents.kernel.state import FrameState
@@ -29,6 +30,7 @@ class Step(Enum):
     CALL_MODEL = auto()
     RUN_CALLS = auto()
     COMPACT = auto()
+    LIST_TOOLS = auto()
     REST = auto()  # The frame has ended, or waits for something that will wake it.
 
 
@@ -165,6 +167,10 @@ def _start_round(change: Change, state: FrameState) -> Step:
         taken = add_mail(change, state.frame, history.length, sql.unread_mail(state.turn))
         history.entries += map(Entry, taken)
         state.has_mail = False
+    if state.setup.links and state.outages is None:
+        return Step.LIST_TOOLS
+    if state.outages:
+        report_outages(change, state)
     if not fitting.fit_prompt(change, state):
         return Step.COMPACT
     open_draft(change, state.frame, state.setup.endpoints[0].name, state.window.estimate)

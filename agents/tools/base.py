@@ -55,7 +55,10 @@ class Live(Protocol):
         """Stream output to whoever watches. Call it on the event loop. It is not the result."""
 
     async def ask(self, question: dict[str, Any], seconds: int) -> str | None:
-        """Put a question in the user's inbox. None if nobody is there, or answers in time."""
+        """Put a question in the user's inbox. None if nobody is there, or answers in time.
+
+        With a ``form`` (see ``agents.question_forms``), the answer is JSON, or "" if declined.
+        """
 
 
 @dataclass(frozen=True, slots=True)

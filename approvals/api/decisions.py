@@ -14,7 +14,7 @@ from approvals.bulk import cast_votes
 from approvals.grants import FOR_THE_SESSION, Wish
 from approvals.models import Request, Vote
 from signoff.api.views import ApiView
-from signoff.errors import Problem
+from signoff.errors import Invalid, Problem
 
 
 class Note(serializers.Serializer[Any]):
@@ -52,7 +52,9 @@ class Edit(serializers.Serializer[Any]):
 
 
 class Answer(serializers.Serializer[Any]):
-    text = serializers.CharField(trim_whitespace=False, allow_blank=True)
+    text = serializers.CharField(trim_whitespace=False, allow_blank=True, default=None)
+    values = serializers.DictField(default=None)
+    decline = serializers.BooleanField(default=False)
 
 
 class Finding(Note):
@@ -113,7 +115,16 @@ class EditApproval(_Settle):
 class AnswerQuestion(_Settle):
     def post(self, request: HttpRequest, id: str) -> Response:
         question = access_request(self.member, id, Request.Kind.QUESTION)
-        return self.reply(actions.answer_question(self.member, question, **self.parse(Answer)))
+        body = self.parse(Answer)
+        match body["text"], body["values"], body["decline"]:
+            case str(text), None, False:
+                return self.reply(actions.answer_question(self.member, question, text))
+            case None, dict(values), False:
+                return self.reply(actions.fill_in_form(self.member, question, values))
+            case None, None, True:
+                return self.reply(actions.decline_form(self.member, question))
+        detail = "text: Give this, or for a question with a form either values or decline."
+        raise Invalid("invalid_field", detail, field="text")
 
 
 class Acknowledge(_Settle):

@@ -145,6 +145,10 @@ class Request(models.Model):
         return arguments
 
     @property
+    def form(self) -> dict[str, Any] | None:
+        return self.question.get("form") if self.question else None
+
+    @property
     def standing_votes(self) -> list["Vote"]:
         """An edit changes the digest, and so voids the votes before it."""
         return [vote for vote in self.votes.all() if vote.digest == self.digest]

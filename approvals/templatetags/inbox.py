@@ -1,5 +1,6 @@
 """Requests on pages whose views know nothing of them."""
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +9,7 @@ from uuid import UUID
 from django import template
 
 from agents.models import Call, Session
+from agents.question_forms import fields_of
 from approvals.access import requests_of
 from approvals.explaining import Explanation, explain
 from approvals.models import Request
@@ -83,3 +85,13 @@ def waiting_in(member: Member, session: Session) -> Waiting | None:
     ids = list(pending.order_by("id").values_list("id", flat=True))
     cards = cards_of(member, requests_of(member).filter(id__in=ids[:1]))
     return Waiting(cards[0], len(ids) - 1) if cards else None
+
+
+register.filter("form_fields", fields_of)
+
+
+@register.filter
+def form_answers(question: Request) -> list[tuple[str, str]]:
+    """The fields that were filled in, and their values, as the form labelled both."""
+    values, fields = json.loads(question.response), fields_of(question.form or {})
+    return [(f.label, f.in_words(values[f.name])) for f in fields if f.name in values]

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.access import find
+from agents.question_forms import read_posted
 from agents.web.posts import done, go_to, typed
 from approvals import actions
 from approvals.access import access_request
@@ -66,7 +67,12 @@ def edit(request: HttpRequest, member: Member, request_id: str) -> HttpResponse:
 @member_required
 def answer(request: HttpRequest, member: Member, request_id: str) -> HttpResponse:
     question = access_request(member, request_id, Request.Kind.QUESTION)
-    actions.answer_question(member, question, typed(request, "text"))
+    if "decline" in request.POST:
+        actions.decline_form(member, question)
+    elif question.form:
+        actions.fill_in_form(member, question, read_posted(question.form, request.POST.getlist))
+    else:
+        actions.answer_question(member, question, typed(request, "text"))
     return done(request, "request", request_id=question.id)
 
 

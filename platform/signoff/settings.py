@@ -41,11 +41,16 @@ INPUT_ANNOTATORS = [
 AUDIT_WORDINGS = [
     "signoff.audit.summaries.WORDINGS",
     "approvals.wordings.WORDINGS",
+    "agents.mcp.wordings.WORDINGS",
     "agents.skills.actions.WORDINGS",
 ]
 AGENTS_GATE = "approvals.gate.RuleGate"
 # They stop in reverse order, so notices go out while the kernel drains.
-SERVICES = ["approvals.notifications.sending.Notifier", "agents.kernel.service.KernelService"]
+SERVICES = [
+    "approvals.notifications.sending.Notifier",
+    "agents.mcp.service.McpService",
+    "agents.kernel.service.KernelService",
+]
 
 # Operations
 
@@ -55,6 +60,7 @@ DOCTOR_CHECKS = [
     "agents.doctor.check_models",
     "agents.doctor.check_tools",
     "agents.doctor.check_packages",
+    "agents.mcp.doctor.check_servers",
     "approvals.notifications.doctor.check_email",
     "approvals.notifications.doctor.check_channels",
 ]
@@ -80,6 +86,7 @@ INSTALLED_APPS = [
     "agents.skills",
     "agents.workspaces",
     "agents.attachments",
+    "agents.mcp",
     "approvals",
     "approvals.notifications",
     "allauth",
@@ -225,5 +232,7 @@ LOGGING = {
         "django.request": {"filters": ["has_traceback"]},
         # It would log a traceback each second that Redis is away. ``signoff.push`` says it briefly.
         "channels_redis.pubsub": {"level": "CRITICAL"},
+        # It quotes servers' addresses and answers, which may hold secrets.
+        "mcp": {"level": "CRITICAL"},
     },
 }

@@ -16,6 +16,8 @@ urlpatterns = [
     path("api/v1/", include("approvals.notifications.api")),
     path("", include("approvals.settings_area.urls")),
     path("api/v1/", include("signoff.teamsettings.api_urls")),
+    path("api/v1/", include("agents.mcp.api")),
+    path("", include("agents.mcp.pages")),
     path("", include("agents.web.urls")),
     path("", include("approvals.web.urls")),
     path("", include("signoff.teamsettings.urls")),

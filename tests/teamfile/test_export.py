@@ -60,6 +60,28 @@ tools:
     untrusted: true
     timeout: 10s
 
+mcp_servers:
+  - name: tracker
+    url: http://127.0.0.1:9001/mcp
+    header: X-Api-Key
+    token_env: TRACKER_KEY
+    untrusted: true
+    read_only: [get_*]
+    repeatable: [get_*]
+    parallel: [get_issue]
+    handshake: true
+    timeout: 1m
+    connect_timeout: 5s
+    question_timeout: 10m
+  - name: wiki
+    url: https://wiki.example/mcp
+    per_user: true
+  - name: local
+    command: [notes-server, --quiet]
+    env:
+      PORT: "1"
+    pass_env: [NOTES_KEY]
+
 agents:
   - name: support
     description: Answers customers.

@@ -15,7 +15,7 @@ MISTAKES = [
     ("team: acme", "team: a/b", 1, "team", "cannot name a team"),
     ("rules:", "rule:", 32, "rule", 'Did you mean "rules"?'),
     ("rules:", "webhooks: []\nrules:", 32, "webhooks", "no field"),
-    ("rules:", "mcp_servers:\nrules:", 32, "mcp_servers", "no field"),
+    ("rules:", "mcp:\nrules:", 32, "mcp", "no field"),
     ("effect: allow", "effect: allow, command: ls", 33, "rules[0].command", "no field"),
     ("model: some-model", "modle: some-model", 7, "models[0].modle", 'mean "model"?'),
     ("    model: some-model\n", "", 4, "models[0].model", "required"),

@@ -112,7 +112,7 @@ def load_shelves(
         stored = {name for name, row in rows.items() if section.exists(row)}
         names = {name for data in declared.get(key, ()) if (name := name_in(data))}
         pruned = stored - names if prune and section.prunable else set()
-        names |= (stored - pruned) | section.built_in
+        names |= (stored - pruned) | section.built_in | section.discovered(team)
         shelves[key] = Shelf(section.noun, section.advice, rows, names, pruned)
     return shelves
 

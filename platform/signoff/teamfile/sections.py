@@ -17,6 +17,7 @@ SECTIONS = (
     "signoff.teamfile.groups.Groups",
     "agents.config.models.Models",
     "agents.config.tools.Tools",
+    "agents.mcp.config.Servers",
     "agents.config.agents.Agents",
     "agents.config.jobs.Jobs",
     "approvals.config.profiles.Profiles",
@@ -47,6 +48,10 @@ class Section(Generic[EntryT, RowT]):
 
     def rows(self, team: Team) -> Iterable[RowT]:
         return self.table._default_manager.filter(team=team).order_by("id")
+
+    def discovered(self, team: Team) -> set[str]:
+        """Like ``built_in``, for names that only this team has."""
+        return set()
 
     def exists(self, row: RowT) -> bool:
         """False for a row that outlives its entry."""

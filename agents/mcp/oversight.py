@@ -1,0 +1,89 @@
+"""What admins see of a server, and what they do about it."""
+
+from typing import Any, TypedDict
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents.mcp.models import Link, Server, ToolChange
+from agents.mcp.tools import declared_traits
+from agents.shapes import show_time
+from signoff.accounts.models import Member
+from signoff.audit import trail
+from signoff.ids import parse_id
+from signoff.teamfile.editing import access_entry
+from signoff.teamfile.entries import require_admin
+
+
+class StateData(TypedDict):
+    status: str  # unchecked, up or down
+    problem: str | None
+    protocol: str | None
+    checked_at: str | None
+
+
+class ServerData(StateData):
+    name: str
+    tools: list[dict[str, Any]]
+    left_out: dict[str, str]
+    changes: list[dict[str, Any]]
+
+
+def access_server(member: Member, name: str) -> Server:
+    server: Server = access_entry(member, "mcp_servers", name).row
+    return server
+
+
+def show_state(link: Link | None) -> StateData:
+    if link is None or link.checked_at is None:
+        return StateData(status="unchecked", problem=None, protocol=None, checked_at=None)
+    return StateData(
+        status="down" if link.problem else "up",
+        problem=link.problem or None,
+        protocol=link.protocol or None,
+        checked_at=show_time(link.checked_at),
+    )
+
+
+def show_server(server: Server) -> ServerData:
+    """With people's own tokens: all the tools that any of them sees, and the best state."""
+    links = sorted(server.links.all(), key=lambda link: (not link.checked_at, bool(link.problem)))
+    listed = [link for link in links if link.is_listed]
+    tools = {tool["name"]: tool for link in listed for tool in link.tools}
+    return ServerData(
+        **show_state(links[0] if links else None),
+        name=server.name,
+        tools=[
+            {"name": name, "definition": tool["source"], "declared": declared_traits(server, tool)}
+            for name, tool in sorted(tools.items())
+        ],
+        left_out={name: reason for link in listed for name, reason in link.left_out.items()},
+        changes=[_show_change(c) for c in server.changes.filter(reviewed=False).order_by("-id")],
+    )
+
+
+def check_soon(member: Member, server: Server) -> None:
+    """A process that runs turns does it, since only there a command can be started."""
+    require_admin(member)
+    server.links.filter(member=None).update(due_at=timezone.now())
+
+
+@transaction.atomic
+def review_changes(member: Member, server: Server, through: str) -> None:
+    """``through`` is the latest change that the admin was shown."""
+    require_admin(member)
+    seen = server.changes.filter(reviewed=False, id__lte=parse_id(through, "change"))
+    if tools := sorted(set(seen.values_list("tool", flat=True))):
+        seen.update(reviewed=True)
+        content = {"server": server.name, "tools": tools}
+        trail.record(server.team_id, "mcp.changes_reviewed", content, actor=member.user)
+
+
+def _show_change(change: ToolChange) -> dict[str, Any]:
+    return {
+        "id": str(change.id),
+        "tool": change.tool,
+        "before": change.before,
+        "after": change.after,
+        "at": show_time(change.created_at),
+    }

@@ -1,0 +1,24 @@
+"""What models and users are told about servers."""
+
+DOWN = "The MCP server {server} is not available. {problem}"
+DOWN_FOR_MODEL = "{notice} In this turn its tools ({server}__*) may be missing or fail."
+SLOW = "It has not answered yet."
+NO_TOKEN = (
+    "The MCP server {server} needs a token of your own. Enter it under Connections in the "
+    "account menu."
+)
+NO_TOKEN_FOR_MODEL = (
+    "The tools of the MCP server {server} are not offered until the user has entered a token for "
+    "it, under Connections in the account menu."
+)
+NOT_SENT = "Nothing was sent. {notice}"
+REDEFINED = "The MCP server {server} has changed or removed {tool}, so the call was not sent."
+REDEFINED_FOR_MODEL = "{notice} Read the tool's definition again before you call it."
+LOST = "The MCP server {server} did not finish the call. {problem}"
+TIMED_OUT = "It gave no result within {seconds} s, and was told to stop."
+REFUSED = "The MCP server answered with an error: {message}"
+QUESTION_TITLE = "The MCP server {server} asks"
+NO_CONTENT = "The tool returned nothing."
+LEFT_OUT = "[{what} was left out: {reason}]"
+IMAGE = "[Image {number} is attached.]"
+CUT = "\n[The result was longer than {limit:,} characters. The rest was dropped.]"
