@@ -88,7 +88,7 @@ def test_a_changed_description_voids_grants_and_approvals_and_shows_to_admins(
     granted = world.begin("ping")
     waiting = granted.pending()[0]
     tool = tools_of_team(world.cast.team.id)["tracker__ping"]
-    assert not (tool.harmless or tool.read_only or tool.repeatable or tool.parallel)
+    assert not any([tool.harmless, tool.read_only, tool.repeatable, tool.parallel])
     other = world.begin("ping")
     other.pending()
     world.decide(waiting, allow_again={"reach": "tool", "lasting": "1d"})
