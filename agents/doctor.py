@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from agents import toolbox
 from agents.endpoints import endpoint_for
-from agents.models import HttpTool, LanguageModel
+from agents.models import HttpTool, Job, LanguageModel
 from agents.providers.probe import probe
 from agents.providers.types import Endpoint, ModelError
 from signoff import outbound
@@ -17,11 +17,16 @@ def check_models() -> Iterator[Finding]:
     models = LanguageModel.objects.select_related("team").order_by("team__name", "name")
     if not models:
         yield note("models", "No team has one. Connect one in the browser, or apply a team file.")
+    painters = set(
+        Job.objects.filter(name=Job.Name.GENERATE_IMAGES).values_list("model", flat=True)
+    )
     endpoints = {}
     for model in models:
         subject = f"model {model.team.name}/{model.name}"
         if _is_unset(model.api_key_env):
             yield _unset(subject, model.api_key_env)
+        elif model.id in painters:
+            yield note(subject, "It generates images, which cost money, so it is not tried.")
         else:
             endpoints[subject] = endpoint_for(model)
     yield from asyncio.run(_ask_all(endpoints))

@@ -16,7 +16,6 @@ from agents.kernel.lease import Lease
 from agents.kernel.state import FrameState
 from agents.models import Job, ModelCall
 from agents.providers.types import Endpoint, Image, ModelError, Prompt, Stop, Text, UserItem
-from signoff import threads
 from signoff.text import clean_text, shorten
 
 MOST_CHARACTERS = 8000
@@ -38,7 +37,7 @@ class Describer:
     async def describe(self, images: Sequence[Image]) -> dict[str, str]:
         """The descriptions that there are, by the images' ids. Raises an ``Objection``."""
         if new := {image.id: image for image in images if image.id not in self._tried}:
-            self._descriptions |= await threads.read(_read_descriptions, list(new))
+            self._descriptions |= await self._lease.read(_read_descriptions, list(new))
             if missing := [image for id, image in new.items() if id not in self._descriptions]:
                 await self._write_all(missing)
             self._tried.update(new)
@@ -46,8 +45,8 @@ class Describer:
 
     async def _write_all(self, images: list[Image]) -> None:
         team_id, job = self._state.session.team_id, Job.Name.DESCRIBE_IMAGES
-        endpoints = [e for e in await threads.read(endpoints_for_job, team_id, job) if e.vision]
-        if not endpoints:
+        named = await self._lease.read(endpoints_for_job, team_id, job)
+        if not (endpoints := [endpoint for endpoint in named if endpoint.vision]):
             self.trouble = _NOBODY
             return
         seconds = settings.LIMITS.summary_seconds
@@ -63,7 +62,7 @@ class Describer:
         await self._errand(0).check()
 
     async def _write(self, image: Image, endpoints: list[Endpoint]) -> None:
-        data = (await threads.read(read_images, [image.id]))[image.id]
+        data = (await self._lease.read(read_images, [image.id]))[image.id]
         request = UserItem(texts.DESCRIBE, [replace(image, data=data)])
         prompt = Prompt(texts.DESCRIBER, (), [request])
         reply = await self._errand(image.tokens).ask(endpoints, prompt)

@@ -15,13 +15,13 @@ from agents.kernel.state import FrameState
 from agents.providers import sight
 from agents.providers.errors import Complaint, quote
 from agents.providers.types import Endpoint, Image, Prompt
-from signoff import threads
 
 
 class FrameViewer:
     """One for each frame that has images, while its loop runs."""
 
     def __init__(self, lease: Lease, state: FrameState) -> None:
+        self._lease = lease
         self._state = state
         self._notices = Notices(lease, state)
         self._describer = Describer(lease, state)
@@ -62,7 +62,8 @@ class FrameViewer:
         return self._state.setup.learned_images.get(endpoint.name, usual)
 
     async def _with_data(self, images: list[Image]) -> Sequence[Image | str]:
-        data = await threads.read(read_images, [image.id for image in images]) if images else {}
+        ids = [image.id for image in images]
+        data = await self._lease.read(read_images, ids) if ids else {}
         self._sent = len(images)
         return [replace(image, data=data[image.id]) for image in images]
 

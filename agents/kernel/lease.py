@@ -64,6 +64,17 @@ class Lease:
                     self._nudge()
                 return result
 
+    async def read(self, query: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a query outside any transaction. It waits for the database as a commit does."""
+        patience_ends = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return await threads.read(query, *args, **kwargs)
+            except threads.DATABASE_TROUBLE as error:
+                if time.monotonic() > patience_ends:
+                    raise LeaseLost from error
+                await asyncio.sleep(0.25)
+
     async def confirm(self) -> None:
         """Just before a tool starts: a process that was paused past its lease must not go on."""
         while (now := time.monotonic()) >= self.valid_until:

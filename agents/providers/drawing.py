@@ -85,6 +85,8 @@ async def _post(endpoint: Endpoint, body: dict[str, Any]) -> dict[str, Any]:
             content += chunk
             if len(content) > settings.LIMITS.upload_bytes:
                 raise ValueError("The answer is too long.")
+    if response.status in (502, 504):  # Behind the gateway, the model may have drawn it.
+        raise aiohttp.ServerDisconnectedError
     if response.status != 200:
         raise Complaint.from_bytes(bytes(content), response.status, response.headers)
     answer = parse_json(bytes(content))

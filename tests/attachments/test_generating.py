@@ -2,6 +2,7 @@ from base64 import b64encode
 
 import pytest
 
+from agents.doctor import check_models
 from tests.attachments.samples import colours, picture, workspace
 from tests.scripted import call, say
 
@@ -32,6 +33,13 @@ def test_it_is_offered_only_with_a_model_for_it(world, server):
     assert (server.requests[0].tools, server.effects) == ([], [])
 
 
+def test_the_doctor_does_not_chat_with_the_painter(world, server):
+    draw(world)
+    server.script(say("Hello."))
+    assert "generates images" in str(list(check_models()))
+    assert {request.body["model"] for request in server.requests} == {"scripted"}
+
+
 def test_the_image_is_saved_shown_and_paid_for(world, server, signed_in):
     server.tool(ROUTE, DRAWN | USAGE)
     chat, turn = draw(world, prices={"input": 5, "output": 40})
@@ -57,6 +65,7 @@ def test_the_image_is_saved_shown_and_paid_for(world, server, signed_in):
         ({"result": {"data": [{"url": "/a.png"}]}}, "without an image", None),
         ({"result": {"data": [{"b64_json": "AAAA"}]}}, "is not a JPEG", None),
         ({"drop": True}, "may be billed", None),
+        ({"status": 504}, "may be billed", None),
         ({"result": {"error": {"message": "No such size"}}, "status": 400}, "No such size", 0),
     ],
 )

@@ -2,9 +2,11 @@ from base64 import b64encode
 from dataclasses import replace
 
 import pytest
+from django.db import OperationalError
 
 from agents import toolbox
-from agents.attachments import keep_image
+from agents.attachments import keep_image, viewing
+from agents.attachments.keeping import read_images
 from agents.models import ModelCall
 from agents.providers import sight
 from agents.providers.errors import Complaint
@@ -67,7 +69,7 @@ def test_a_model_sees_the_user_s_images_and_its_tools(world, server, with_camera
     first, second, third = server.requests
     assert (colours(first), colours(second)) == ([RED], [RED, BLUE, BLUE])
     assert third.images == second.images
-    assert "Scaled down from 4000x40 to 2000x20 pixels." in first.last_user_text + str(first.body)
+    assert "Scaled down from 4000x40 to 2000x20 pixels." in first.raw.decode()
     assert [len(call["attachments"]) for call in chat.list("calls")] == [1, 0, 1]
     assert "shot.png is not a JPEG" in second.results[1]
     assert [message[:22] for _, message in notices(chat)] == ["shot.png is not a JPEG"]
@@ -134,6 +136,21 @@ def test_a_fallback_that_cannot_see_gets_words(world, server):
     chat.ask()
 
     assert [len(request.images) for request in server.requests] == [1, 0, 1]
+
+
+def test_a_turn_waits_for_the_database_to_read_its_images(world, server, monkeypatch):
+    outage = [OperationalError()] * 3
+
+    def read(ids):
+        if outage:
+            raise outage.pop()
+        return read_images(ids)
+
+    monkeypatch.setattr(viewing, "read_images", read)
+    server.script(say("Red."))
+    world.chat().ask(attachments=[attach(world)])
+
+    assert (outage, colours(server.requests[0])) == ([], [RED])
 
 
 def test_a_turn_recovers_when_a_server_refuses_images(world, server):
