@@ -178,7 +178,8 @@ def usage(turn_ids: Collection[UUID]) -> tuple[dict[UUID, Used], set[UUID]]:
     sql = (
         "SELECT turn_id, COALESCE(SUM(input_tokens), 0), COALESCE(SUM(output_tokens), 0),"
         " COALESCE(SUM(cached_tokens), 0), SUM(cost), COUNT(*) - COUNT(input_tokens),"
-        " COUNT(*) FILTER (WHERE cost IS NULL AND input_tokens IS NOT NULL)"
+        # A tool's request, such as for an image, is paid for even where no tokens are counted.
+        " COUNT(*) FILTER (WHERE cost IS NULL AND (input_tokens IS NOT NULL OR purpose = 'tool'))"
         f" FROM agents_modelcall WHERE billable AND turn_id IN ({marks}) GROUP BY turn_id"
     )
     running = f"SELECT turn_id FROM agents_task WHERE status = 'running' AND turn_id IN ({marks})"

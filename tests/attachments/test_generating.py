@@ -30,7 +30,7 @@ def draw(world, *, named=True, **painter):
 
 def test_it_is_offered_only_with_a_model_for_it(world, server):
     draw(world, named=False)
-    assert (server.requests[0].tools, server.effects) == ([], [])
+    assert (server.requests[0].tools, server.drawings) == ([], [])
 
 
 def test_the_doctor_does_not_chat_with_the_painter(world, server):
@@ -44,7 +44,7 @@ def test_the_image_is_saved_shown_and_paid_for(world, server, signed_in):
     server.tool(ROUTE, DRAWN | USAGE)
     chat, turn = draw(world, prices={"input": 5, "output": 40})
 
-    assert server.effects[0].arguments == {
+    assert server.drawings[0].arguments == {
         "model": "p",
         "prompt": "A box",
         "response_format": "b64_json",
@@ -74,4 +74,4 @@ def test_it_is_free_only_if_it_was_turned_away(world, server, answer, result, co
     chat, turn = draw(world)
 
     assert result in chat.list("calls")[0]["result"]
-    assert (turn["usage"]["cost"], len(server.effects)) == (cost, 1)
+    assert (turn["usage"]["cost"], len(server.drawings)) == (cost, 1)

@@ -49,7 +49,7 @@ def notices(chat):
 
 
 @pytest.mark.parametrize(
-    ("api", "strict"),
+    ("wire", "strict"),
     [
         ("openai-chat", False),
         ("openai-chat", True),
@@ -57,8 +57,8 @@ def notices(chat):
         ("anthropic", False),
     ],
 )
-def test_a_model_sees_the_user_s_images_and_its_tools(world, server, with_camera, api, strict):
-    with_camera(model={"api": api, "strict_roles": strict})
+def test_a_model_sees_the_user_s_images_and_its_tools(world, server, with_camera, wire, strict):
+    with_camera(model={"api": wire, "strict_roles": strict})
     shots = [("camera", {"edge": edge}) for edge in (40, 0, 41)]
     server.script(calls(*shots), say("Seen."), say("Still."))
     chat = world.chat()
@@ -73,11 +73,11 @@ def test_a_model_sees_the_user_s_images_and_its_tools(world, server, with_camera
     assert [len(call["attachments"]) for call in chat.list("calls")] == [1, 0, 1]
     assert "shot.png is not a JPEG" in second.results[1]
     assert [message[:22] for _, message in notices(chat)] == ["shot.png is not a JPEG"]
-    if api != "anthropic" and not strict:
+    if wire != "anthropic" and not strict:
         last_image = second.raw.rindex(b64encode(second.images[-1]))
         assert third.raw.startswith(second.raw[:last_image])
     if not strict:
-        assert unfolded(official_type(api).validate_python(second.body)) == second.body
+        assert unfolded(official_type(wire).validate_python(second.body)) == second.body
 
 
 def test_a_model_that_cannot_see_is_given_one_description(world, server):

@@ -29,6 +29,7 @@ class ScriptedServer:
         self.requests = []
         self.violations = []
         self.effects = []
+        self.drawings = []
         self._script = deque()
         self._respond = lambda request: fail(400, "The scripted server has no reply left.")
         self._tools = {}
@@ -82,7 +83,7 @@ class ScriptedServer:
 
     async def _run_tool(self, http):
         name, arguments = http.match_info["name"], await http.json()
-        self.effects.append(
+        (self.effects if http.path.startswith("/tools/") else self.drawings).append(
             Effect(name, arguments, http.headers.get("Idempotency-Key"), http.headers)
         )
         result, status, headers, hold, drop = self._tools.get(name, ("ok", 200, None, None, False))
