@@ -15,10 +15,10 @@ from signoff.text import clean_text, shorten
 _NAME_CHARACTERS = 200
 
 
-async def keep_image(context: Caller, data: bytes, name: str) -> dict[str, Any]:
+async def keep_image(context: Caller, data: bytes, name: str, path: str = "") -> dict[str, Any]:
     name = shorten(" ".join(clean_text(name).split()), _NAME_CHARACTERS) or "image"
     attachment = Attachment(
-        team_id=context.team_id, owner_id=context.user_id, name=name, size=len(data)
+        team_id=context.team_id, owner_id=context.user_id, name=name, size=len(data), path=path
     )
     try:
         await asyncio.to_thread(add_image, attachment, BytesIO(data))
