@@ -5,8 +5,9 @@ from datetime import datetime
 from typing import Any, TypedDict
 from uuid import UUID
 
-from agents.context.parts import reasoning_of
+from agents.context.parts import reasoning_of, search_of
 from agents.models import Agent, Call, Frame, Mail, Message, ModelCall, Session, Summary, Task, Turn
+from agents.providers.types import Search
 from agents.usage import UsageData, usage_by_turn
 
 
@@ -86,6 +87,7 @@ class MessageData(TypedDict):
     text: str
     attachments: list[dict[str, Any]]
     reasoning: str
+    search: Search | None
     created_at: str
 
 
@@ -144,6 +146,7 @@ class ModelCallData(TypedDict):
     input_tokens: int | None
     output_tokens: int | None
     cached_tokens: int | None
+    searches: int
     cost: float | None
     first_token_ms: int | None
     duration_ms: int | None
@@ -239,6 +242,7 @@ def show_message(message: Message) -> MessageData:
         text=message.text,
         attachments=message.attachments or [],
         reasoning=reasoning_of(message),
+        search=search_of(message),
         created_at=message.created_at.isoformat(),
     )
 
@@ -306,6 +310,7 @@ def show_model_call(call: ModelCall) -> ModelCallData:
         input_tokens=call.input_tokens,
         output_tokens=call.output_tokens,
         cached_tokens=call.cached_tokens,
+        searches=call.searches,
         cost=None if call.cost is None else float(call.cost),
         first_token_ms=call.first_token_ms,
         duration_ms=call.duration_ms,

@@ -27,6 +27,7 @@ class Opening:
     instructions: str
     tools: tuple[ToolSpec, ...]
     output_schema: dict[str, Any] | None = None
+    web_search: bool = False
 
     @cached_property
     def tokens(self) -> int:
@@ -39,12 +40,17 @@ class Opening:
     @cached_property
     def _tools_json(self) -> str:
         tools = [(tool.name, tool.description, tool.parameters) for tool in self.tools]
-        return dump_json([tools, self.output_schema])
+        return dump_json([tools, self.output_schema, self.web_search])
 
 
 def build_prompt(opening: Opening, rendering: Rendering, tail: str) -> Prompt:
     return Prompt(
-        opening.instructions, opening.tools, tuple(rendering.items), tail, opening.output_schema
+        opening.instructions,
+        opening.tools,
+        tuple(rendering.items),
+        tail,
+        opening.output_schema,
+        opening.web_search,
     )
 
 

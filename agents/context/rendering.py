@@ -8,7 +8,7 @@ from django.conf import settings
 
 from agents.context import attached, texts
 from agents.context.history import Entry, History
-from agents.context.parts import unpack_parts
+from agents.context.parts import search_tokens, unpack_parts
 from agents.context.sizes import abridge, characters_within, estimate_tokens, excerpt
 from agents.models import Call, Message, Summary
 from agents.providers.types import AnsweredCall, Image, Item, UserItem
@@ -112,6 +112,8 @@ class Rendering:
         trimmed = entry.message.position < self.view.trimmed_before
         calls = [self._call(call, trimmed) for call in entry.calls]
         size = estimate_tokens(entry.message.text)
+        if entry.message.layout:
+            size += search_tokens(entry.message)
         bulk = 0
         for row, call in zip(entry.calls, calls, strict=True):
             result_size = estimate_tokens(call.result)

@@ -150,7 +150,7 @@ def _build(change: Change, state: FrameState) -> None:
     native = schema.source if schema and state.answers_natively else None
     how_to_answer = texts.ANSWER_AS_JSON if native else texts.ANSWER_BY_TOOL
     window.surround(
-        Opening(setup.instructions, specs, native),
+        Opening(setup.instructions, specs, native, setup.agent.web_search),
         write_tail(
             change.now,
             setup.actor.time_zone,

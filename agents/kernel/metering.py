@@ -28,6 +28,7 @@ def model_call(
         input_tokens=usage.input_tokens if usage else None,
         output_tokens=usage.output_tokens if usage else None,
         cached_tokens=usage.cached_tokens if usage else None,
+        searches=usage.searches if usage else 0,
         cost=attempt.cost,
         first_token_ms=attempt.first_token_ms,
         duration_ms=attempt.duration_ms,

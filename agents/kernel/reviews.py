@@ -93,6 +93,10 @@ def _has_results(change: Change, state: FrameState, entry: Entry) -> Next | None
     return GoOn() if entry.calls and not _final_call(state, entry) else None
 
 
+def _paused(change: Change, state: FrameState, entry: Entry) -> Next | None:
+    return GoOn() if entry.message.kind == Stop.PAUSE else None
+
+
 def _unread_mail(change: Change, state: FrameState, entry: Entry) -> Next | None:
     return GoOn() if state.has_mail else None
 
@@ -161,6 +165,7 @@ REVIEWS: list[Callable[[Change, FrameState, Entry], Next | None]] = [
     _schema_retries_spent,
     _looping,
     _has_results,
+    _paused,
     # From here on, the model means to finish.
     _unread_mail,
     _unfinished_tasks,

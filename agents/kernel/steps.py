@@ -21,8 +21,10 @@ from agents.kernel.metering import meter_reply, open_draft
 from agents.kernel.outages import report_outages
 from agents.kernel.results import Result, record_late_result, record_result
 from agents.kernel.reviews import GoOn, WaitForTasks, review
+from agents.kernel.standing import note_untrusted
 from agents.kernel.state import FrameState
 from agents.models import Call, Message, ModelCall, Outcome, Summary
+from agents.providers.search import WEB_SEARCH
 from agents.providers.types import Failure, ModelError, Reply, Stop, Text, ToolCall
 
 
@@ -54,7 +56,7 @@ def record_reply(change: Change, state: FrameState, reply: Reply, usage: ModelCa
     if reply.stop is Stop.REFUSAL:
         said = "".join(part.text for part in parts if isinstance(part, Text))
         parts = [Text(said if reply.refusal in said else f"{said}\n\n{reply.refusal}".strip())]
-    text, layout = pack_parts(parts, reply.attempt.endpoint.identity)
+    text, layout = pack_parts(parts, reply.attempt.endpoint.identity, reply.search)
     message = add_message(
         change,
         state.frame,
@@ -65,6 +67,9 @@ def record_reply(change: Change, state: FrameState, reply: Reply, usage: ModelCa
         text=text,
         layout=layout,
     )
+    if reply.search:
+        # The calls of this very reply may already be steered by what it found.
+        note_untrusted(change, WEB_SEARCH)
     asked = [part for part in parts if isinstance(part, ToolCall)]
     calls = request_calls(change, message, asked, cut_off=reply.stop is Stop.LENGTH)
     state.history.entries.append(Entry(message, calls))

@@ -67,6 +67,7 @@ class Window:
         last = self.last_call
         if last is None or last.input_tokens is None or is_undercounted(last):
             return self.estimate
-        if not same_history(last.shape, self.shape):
+        # A model reads the prompt again after each search, and the count is the sum of all that.
+        if last.searches or not same_history(last.shape, self.shape):
             return self.estimate
         return last.input_tokens + self.estimate - last.estimated_tokens

@@ -4,12 +4,21 @@ from typing import Any
 
 from orjson import Fragment
 
-from agents.providers import images
+from agents.providers import anthropic_search, images
 from agents.providers.draft import Draft, Part, tokens, usage_of
 from agents.providers.history import Entry, Round, arrange
 from agents.providers.quirks import Dialect, Quirk
 from agents.providers.sse import Event
-from agents.providers.types import AnsweredCall, Endpoint, Prompt, Stop, Text, ToolSpec, UserItem
+from agents.providers.types import (
+    AnsweredCall,
+    Endpoint,
+    Prompt,
+    SearchStep,
+    Stop,
+    Text,
+    ToolSpec,
+    UserItem,
+)
 
 Block = dict[str, Any]
 
@@ -23,6 +32,7 @@ _STOPS = {
     "max_tokens": Stop.LENGTH,
     "model_context_window_exceeded": Stop.LENGTH,
     "refusal": Stop.REFUSAL,
+    "pause_turn": Stop.PAUSE,
 }
 _DELTA_FIELDS = {
     "text_delta": "text",
@@ -45,7 +55,7 @@ def encode(endpoint: Endpoint, prompt: Prompt, dialect: Dialect) -> dict[str, An
     if prompt.output_schema is not None and endpoint.native_schema:
         schema = {"type": "json_schema", "schema": prompt.output_schema}
         body.setdefault("output_config", {})["format"] = schema
-    entries, tail = arrange(prompt, endpoint.identity, dialect.quirks & ~Quirk.STRICT_ROLES)
+    entries, tail = _arrange(prompt, endpoint.identity, dialect.quirks & ~Quirk.STRICT_ROLES)
     if tools := prompt.tools or _past_tools(entries):
         body["tools"] = [
             {
@@ -56,12 +66,25 @@ def encode(endpoint: Endpoint, prompt: Prompt, dialect: Dialect) -> dict[str, An
             for tool in tools
         ]
         body["tools"][-1]["cache_control"] = _CACHE
-        if not prompt.tools:
+        if not (prompt.tools or prompt.web_search):
             body["tool_choice"] = {"type": "none"}
+    if prompt.web_search:
+        body["tools"] = [anthropic_search.TOOL, *body.get("tools", ())]
     if prompt.instructions.strip():
         body["system"] = [{"type": "text", "text": prompt.instructions, "cache_control": _CACHE}]
     body["messages"] = _messages(entries, tail)
     return body
+
+
+def _arrange(prompt: Prompt, identity: str, quirks: Quirk) -> tuple[list[Entry], str]:
+    under_way = False
+    if prompt.web_search:
+        prompt, under_way = anthropic_search.pair_up(prompt, identity, quirks)
+    entries, tail = arrange(prompt, identity, quirks)
+    if not under_way:
+        return entries, tail
+    # Any word in the user's role would end the assistant's turn, and its search with it.
+    return entries if isinstance(entries[-1], list) else entries[:-1], ""
 
 
 def _thinking(effort: str | None, dialect: Dialect) -> dict[str, Any]:
@@ -130,7 +153,9 @@ def _round(parts: Round) -> tuple[list[Block], list[Block]]:
             if part.is_error:
                 results[-1]["is_error"] = True
         elif isinstance(part, Text):
-            said.append({"type": "text", "text": part.text})
+            said.append(anthropic_search.text_block(part))
+        elif isinstance(part, SearchStep):
+            said.append({**(part.opaque or {})})
         elif part.opaque and "data" in part.opaque:
             said.append({"type": "redacted_thinking", **part.opaque})
         elif part.opaque:
@@ -145,6 +170,7 @@ class Decoder(Draft):
         # The arguments that a call started with, which count only if no delta follows.
         self._first_input: dict[object, object] = {}
         self._counts: dict[str, int] = {}
+        self._searches = anthropic_search.Searches(self)
 
     def read(self, event: Event) -> None:
         index = event.get("index")
@@ -158,6 +184,8 @@ class Decoder(Draft):
             case "content_block_stop":
                 if (part := self._blocks.get(index)) and not part.pieces:
                     self.add(part, self._first_input[index])
+                if part and part.kind == "step":
+                    self._searches.close(part)
             case "message_start":
                 self._count((event.get("message") or {}).get("usage"))
             case "message_delta":
@@ -169,7 +197,11 @@ class Decoder(Draft):
         match block.get("type"):
             case "text":
                 part = self.open("text")
+                if self.searched:
+                    self._searches.set_apart(part)
                 self.add(part, block.get("text"))
+                for citation in block.get("citations") or ():
+                    self._searches.cite(part, citation)
             case "thinking":
                 part = self.open("reasoning")
                 self.add(part, block.get("thinking"))
@@ -180,6 +212,8 @@ class Decoder(Draft):
             case "tool_use":
                 part = self.open("call")
                 self.identify(part, block.get("id"), block.get("name"))
+            case anthropic_search.USE | anthropic_search.RESULT:
+                part = self._searches.open(block)
             case _:
                 return None
         return part
@@ -189,6 +223,8 @@ class Decoder(Draft):
             self.add(part, delta.get(field))
         elif delta["type"] == "signature_delta":
             _sign(part, delta.get("signature"))
+        elif delta["type"] == "citations_delta":
+            self._searches.cite(part, delta["citation"])
 
     def _finish(self, delta: Event, usage: Event | None) -> None:
         if reason := delta.get("stop_reason"):
@@ -211,6 +247,8 @@ class Decoder(Draft):
         for name, value in (usage or {}).items():
             if count := tokens(value):
                 self._counts[name] = count
+            elif name == "server_tool_use" and (used := (value or {}).get("web_search_requests")):
+                self.search_log.billed = tokens(used) or 0
 
 
 def _sign(part: Part, signature: str | None) -> None:

@@ -24,6 +24,7 @@ from agents.providers.types import (
     ModelError,
     Prompt,
     Reply,
+    Search,
     Stop,
 )
 from signoff import outbound
@@ -70,6 +71,7 @@ async def ask(
     except ModelError as error:
         # Once the server has said why it stopped, all that can be lost is the usage.
         problem = None if draft.stop else error
+    search = _note_search(endpoint, prompt, draft)
     attempt = Attempt(endpoint, reader.elapsed_ms, reader.first_token_ms, draft.usage)
     if draft.usage:
         attempt = replace(attempt, cost=await pricing.cost(endpoint, draft.usage))
@@ -77,12 +79,21 @@ async def ask(
         return Failed(attempt, problem)
     if problem and problem.is_refusal:
         explanation = quote(endpoint, problem.message) or UNEXPLAINED_REFUSAL
-        return Reply([], Stop.REFUSAL, attempt, explanation)
+        return Reply([], Stop.REFUSAL, attempt, explanation, search)
     if problem:
         return Failed(attempt, classify(endpoint, problem), problem)
     refusal = draft.refusal()
     stop = Stop.REFUSAL if refusal else draft.stop or Stop.DONE
-    return Reply(draft.finished_parts(), stop, attempt, refusal)
+    return Reply(draft.finished_parts(), stop, attempt, refusal, search)
+
+
+def _note_search(endpoint: Endpoint, prompt: Prompt, draft: Draft) -> Search | None:
+    if prompt.web_search and endpoint.api is Api.OPENAI_CHAT:
+        # This format does not say whether it searched. Its search models always do, once.
+        draft.search_log.billed = 1
+    if draft.searched and draft.usage:
+        draft.usage = replace(draft.usage, searches=draft.searched.billed)
+    return draft.searched.finished() if draft.searched else None
 
 
 async def _exchange(endpoint: Endpoint, prompt: Prompt, dialect: Dialect, reader: Reader) -> None:

@@ -5,11 +5,12 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, Literal
 
+from agents.providers.search import SearchLog
 from agents.providers.sse import Event
-from agents.providers.types import Listener, Reasoning, Stop, Text, ToolCall, Usage
+from agents.providers.types import Listener, Reasoning, SearchStep, Stop, Text, ToolCall, Usage
 from signoff.text import clean_json, clean_text, dump_json
 
-Kind = Literal["text", "reasoning", "call", "refusal"]
+Kind = Literal["text", "reasoning", "call", "refusal", "step"]
 
 UNEXPLAINED_REFUSAL = "The provider's content filter stopped the answer and gave no reason."
 
@@ -37,6 +38,8 @@ class Draft:
         self.closed = False
         # Characters of content. Only their growth is progress, so pings are not.
         self.written = 0
+        # None unless the reply shows any sign of a search.
+        self.searched: SearchLog | None = None
         self._unsent: list[tuple[Kind, str]] = []
         self._half_character: dict[Kind, str] = {}
 
@@ -47,6 +50,11 @@ class Draft:
     def size(self) -> int:
         return self.written + _PART_CHARACTERS * len(self.parts)
 
+    @property
+    def search_log(self) -> SearchLog:
+        self.searched = self.searched or SearchLog()
+        return self.searched
+
     def open(self, kind: Kind) -> Part:
         self.parts.append(Part(kind))
         return self.parts[-1]
@@ -55,7 +63,7 @@ class Draft:
         if piece is None or piece == "":
             return
         if not isinstance(piece, str):
-            if part.kind != "call":
+            if part.kind not in ("call", "step"):
                 raise TypeError(f"{part.kind} is not a string")
             # Some servers send the arguments as an object.
             piece = dump_json(piece) if piece else ""
@@ -102,6 +110,8 @@ class Draft:
                 finished.append(Text(text, opaque))
             elif part.kind == "reasoning" and (text or opaque):
                 finished.append(Reasoning(text, opaque))
+            elif part.kind == "step" and opaque:
+                finished.append(SearchStep("", opaque))
             elif part.kind == "call" and not refused:
                 if not text.strip():
                     # Cut off before its first argument, it must not pass for a call without any.

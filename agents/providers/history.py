@@ -39,7 +39,7 @@ def arrange(
         if isinstance(item, UserItem):
             if item.text and not item.text.isspace():
                 entries.append(item)
-        elif parts := _sendable(item, own=item.made_by == trusted):
+        elif parts := _sendable(item, own=_is_own(item, trusted, prompt)):
             entries.append(parts)
             for part in parts if text_results else ():
                 if isinstance(part, AnsweredCall) and part.images:
@@ -57,6 +57,11 @@ def arrange(
     return entries, ""
 
 
+def _is_own(item: AssistantItem, identity: str | None, prompt: Prompt) -> bool:
+    """The blocks of a search are refused in a request that offers none."""
+    return item.made_by == identity and (prompt.web_search or not item.searched)
+
+
 def _sendable(item: AssistantItem, *, own: bool) -> Round:
     parts: Round = []
     for part in item.parts:
@@ -70,7 +75,7 @@ def _sendable(item: AssistantItem, *, own: bool) -> Round:
             continue
         parts.append(part if own or part.opaque is None else replace(part, opaque=None))
     # Reasoning that led to nothing, as after a cut-off, is refused.
-    while parts and isinstance(parts[-1], Reasoning):
+    while parts and type(parts[-1]) is Reasoning:
         parts.pop()
     return parts
 

@@ -3,7 +3,7 @@
 from hashlib import blake2s
 from typing import Any
 
-from agents.providers import images
+from agents.providers import images, openai_search
 from agents.providers.draft import Draft, Kind, Part, tokens, usage_of
 from agents.providers.errors import Complaint
 from agents.providers.history import Round, arrange
@@ -45,6 +45,8 @@ def encode(endpoint: Endpoint, prompt: Prompt, dialect: Dialect) -> dict[str, An
             for tool in prompt.tools
         )
         body["tools"] = [{"type": "function", "function": function} for function in functions]
+    if prompt.web_search:
+        body["web_search_options"] = {}
     body["messages"] = _messages(endpoint, prompt, dialect.quirks)
     return body
 
@@ -135,6 +137,8 @@ class Decoder(Draft):
             self._keep_detail(detail)
         if content := delta.get("content"):
             self._write("text", content)
+        if annotations := delta.get("annotations"):
+            openai_search.read_annotations(self, annotations)
         if refusal := delta.get("refusal"):
             self._write("refusal", refusal)
         for call in delta.get("tool_calls") or ():

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agents.providers import images
+from agents.providers import images, openai_search
 from agents.providers.draft import Draft, Kind, Part, usage_of
 from agents.providers.errors import Complaint
 from agents.providers.history import Round, arrange
@@ -52,6 +52,9 @@ def encode(endpoint: Endpoint, prompt: Prompt, dialect: Dialect) -> dict[str, An
             }
             for tool in prompt.tools
         ]
+    if prompt.web_search:
+        body.setdefault("tools", []).append(openai_search.TOOL)
+        body.setdefault("include", []).append(openai_search.SOURCES)
     body["input"] = _input(endpoint, prompt, dialect.quirks)
     return body
 
@@ -105,6 +108,8 @@ class Decoder(Draft):
             self.add(self._part("reasoning", event, {}), "\n\n")
         elif name == "response.function_call_arguments.done":
             self._set_arguments(self._part("call", event, {}), event.get("arguments"))
+        elif name == "response.output_text.annotation.added":
+            openai_search.read_annotations(self, [event.get("annotation") or {}])
         elif name in _ENDS:
             self._finish(name, event.get("response") or {})
 
@@ -128,6 +133,8 @@ class Decoder(Draft):
         return part
 
     def _read_item(self, item: Event, event: Event, *, whole: bool) -> None:
+        if item.get("type") == "web_search_call":
+            openai_search.read_call(self, item, whole=whole)
         if not (kind := _ITEMS.get(item.get("type", ""))):
             return
         part = self._part(kind, event, item, new=not whole)
@@ -151,11 +158,13 @@ class Decoder(Draft):
         if "refusal" not in self._latest:
             for refusal in filter(None, (block.get("refusal") for block in blocks)):
                 self.add(self._part("refusal", {}, {}), refusal)
+        for block in blocks:
+            openai_search.read_annotations(self, block.get("annotations"))
         part.opaque = _to_send_back(item) or part.opaque
 
     def _fill_in(self, output: list[Event]) -> None:
         """The last event repeats the whole output, which is all that some servers send of it."""
-        if not self.parts:
+        if not (self.parts or self.searched):
             for index, item in enumerate(output):
                 self._read_item(item, {"output_index": index}, whole=True)
         calls = (part for part in self.parts if part.kind == "call")

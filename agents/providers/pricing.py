@@ -19,13 +19,24 @@ _listed: dict[tuple[str, str], "ModelInfo | None"] = {}
 
 async def cost(endpoint: Endpoint, usage: Usage) -> Decimal | None:
     """By the endpoint's own prices, or else the provider's list. ``None`` if neither has one."""
+    total: Decimal | None
     if prices := endpoint.prices:
-        return _total(usage, prices, prices.input * CACHE_WRITE_FACTOR)
+        total = _total(usage, prices, prices.input * CACHE_WRITE_FACTOR)
+    elif model := await _listing_of(endpoint):
+        total = _at_list_price(model, usage)
+    else:
+        return None
+    if total is not None and usage.searches and (model := await _listing_of(endpoint)):
+        fee = vars(model.get_prices(datetime.now(UTC))).get("web_searches_kcount")
+        total += usage.searches * (_in_tier(fee, usage.input_tokens) or Decimal(0)) / 1000
+    return total
+
+
+async def _listing_of(endpoint: Endpoint) -> "ModelInfo | None":
     key = (endpoint.base_url.strip(), endpoint.model)
     if key not in _listed:
         _listed[key] = await asyncio.to_thread(_look_up, *key)
-    model = _listed[key]
-    return _at_list_price(model, usage) if model else None
+    return _listed[key]
 
 
 def is_listed(base_url: str, model: str) -> bool:

@@ -52,7 +52,8 @@ _SIGNS = (
         Quirk.DROP_SIGNED,
         _ANY,
         r"thinking.{0,80}(signature|cannot be modified)|(signature|data).{0,30}thinking"
-        r"|thought.signature|encrypted.content|of type .reasoning.|item with id .rs_",
+        r"|thought.signature|encrypted.content|of type .reasoning.|item with id .rs_"
+        r"|without a corresponding .?web_search|web_search_tool_result|encrypted_index",
     ),
     (
         Quirk.SCHEMA_IN_WORDS,

@@ -77,6 +77,11 @@ class Reasoning:
 
 
 @dataclass(frozen=True, slots=True)
+class SearchStep(Reasoning):
+    """A block of the provider's own search, all in ``opaque``. It too is for its model alone."""
+
+
+@dataclass(frozen=True, slots=True)
 class ToolCall:
     """A call as the model wrote it. ``id`` may be empty or reused, ``arguments`` broken JSON."""
 
@@ -131,6 +136,7 @@ class AssistantItem:
 
     parts: Sequence[Text | Reasoning | AnsweredCall]
     made_by: str = ""
+    searched: bool = False
 
 
 Item = UserItem | AssistantItem
@@ -153,6 +159,7 @@ class Prompt:
     tail: str = ""
     # For the provider's own schema mode. Endpoints without ``native_schema`` leave it out.
     output_schema: dict[str, Any] | None = None
+    web_search: bool = False
 
 
 class Source(TypedDict):
@@ -174,6 +181,8 @@ class Stop(StrEnum):
     DONE = "done"
     LENGTH = "length"
     REFUSAL = "refusal"
+    # The provider broke off a long search, and goes on with it when asked again.
+    PAUSE = "pause"
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,6 +193,7 @@ class Usage:
     output_tokens: int
     cached_tokens: int = 0
     cache_write_tokens: int = 0
+    searches: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,6 +214,7 @@ class Reply:
     attempt: Attempt
     # With ``Stop.REFUSAL``, the provider's explanation. Never empty then.
     refusal: str = ""
+    search: Search | None = None
 
 
 class Failure(StrEnum):

@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from django import template
 from django.db.models import Exists, OuterRef
 from django.template import Context
@@ -51,3 +53,9 @@ def is_scripted(agent: Agent) -> bool:
 def in_words(status: str) -> str:
     """A call's status, or an outcome."""
     return _WORDS.get(status) or status.replace("_", " ").capitalize()
+
+
+@register.filter
+def host(url: str) -> str:
+    """A page chooses its own title, so a link to it also shows where it leads."""
+    return urlsplit(url).hostname or ""

@@ -14,7 +14,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.db.models.functions import Left
 
-from agents.context.parts import reasoning_of
+from agents.context.parts import reasoning_of, search_of
 from agents.models import Call, Event, EventType, Message, Turn
 from agents.usage import usage_by_turn
 
@@ -110,6 +110,7 @@ def _messages(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
         message.id: {
             "message": message,
             "reasoning": reasoning_of(message),
+            "search": search_of(message),
             **_excerpt(message.start, MESSAGE_CHARACTERS),
         }
         for message in messages.defer("text").annotate(start=Left("text", MESSAGE_CHARACTERS + 1))

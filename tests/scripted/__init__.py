@@ -9,6 +9,7 @@ with ScriptedServer() as server:
 
 from tests.scripted.replies import HangUp, Hold, call, calls, fail, raw, refuse, say, sse
 from tests.scripted.requests import Effect, ModelRequest
+from tests.scripted.searches import Search
 from tests.scripted.server import ScriptedServer
 from tests.scripted.strictness import violations
 
@@ -18,6 +19,7 @@ __all__ = [
     "Hold",
     "ModelRequest",
     "ScriptedServer",
+    "Search",
     "call",
     "calls",
     "fail",

@@ -42,7 +42,9 @@ class Answer:
     ids: tuple = ()
     reasoning: str = ""
     refusal: str | None = None
-    # "done" or "length".
+    # A ``Search`` by the provider.
+    search: object = None
+    # "done", "length", or Anthropic's "pause".
     stop: str = "done"
     # Input tokens (the cached ones included), output tokens and cached tokens, or None.
     usage: tuple | None = (100, 20, 0)

@@ -58,7 +58,13 @@ class ModelRequest:
         """The names of the tools that the model may call."""
         if self.body.get("tool_choice") in ("none", {"type": "none"}):
             return []
-        return [tool.get("function", tool)["name"] for tool in self.body.get("tools", [])]
+        own = (tool for tool in self.body.get("tools", []) if not _is_search(tool))
+        return [tool.get("function", tool)["name"] for tool in own]
+
+    @property
+    def searches(self):
+        """Whether the provider may search the web."""
+        return "web_search_options" in self.body or any(map(_is_search, self.body.get("tools", [])))
 
     @cached_property
     def _entries(self):
@@ -94,6 +100,10 @@ def images_in(value):
 def blocks_of(message):
     content = message["content"]
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _is_search(tool):
+    return tool.get("type", "").startswith("web_search")
 
 
 def _chat(body):

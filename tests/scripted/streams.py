@@ -2,6 +2,8 @@
 
 import re
 
+from tests.scripted import searches
+
 # Marks the place in a stream where a hold, a cut or an error acts.
 HALF_WAY = object()
 
@@ -41,6 +43,8 @@ def _chat(answer, calls):
     if answer.reasoning:
         yield chunk(reasoning_content=answer.reasoning)
     yield from _words(answer.text, lambda word: chunk(content=word))
+    for cited in searches.annotations(answer.search):
+        yield chunk(annotations=[{"type": cited.pop("type"), "url_citation": cited}])
     for index, (id, name, arguments) in enumerate(calls):
         function = {"name": name, "arguments": ""}
         yield chunk(
@@ -89,8 +93,12 @@ def _responses(answer, calls):
             {"summary": summary, "encrypted_content": f"sealed:{answer.reasoning}"},
             [delta("reasoning_summary_text")(answer.reasoning)],
         )
+    if answer.search:
+        start = {"type": "web_search_call", "status": "in_progress"}
+        yield from stream_item(start, searches.responses_item(answer.search), [])
     if answer.text:
-        content = [{"type": "output_text", "text": answer.text, "annotations": []}]
+        cited = searches.annotations(answer.search)
+        content = [{"type": "output_text", "text": answer.text, "annotations": cited}]
         words = _words(answer.text, delta("output_text"))
         yield from stream_item(message, {"content": content}, words)
     if answer.refusal:
@@ -127,6 +135,8 @@ def _anthropic(answer, calls):
         prompt, output, cached = answer.usage
         usage = {"input_tokens": prompt - cached, "cache_read_input_tokens": cached}
         start, end = {"usage": {**usage, "output_tokens": 1}}, {"usage": {"output_tokens": output}}
+        if answer.search and "result" in answer.search.blocks:
+            end["usage"]["server_tool_use"] = {"web_search_requests": 1}
     yield {"type": "message_start", "message": {"role": "assistant", "content": [], **start}}
     yield {"type": "ping"}
     for index, (block, deltas) in enumerate(_anthropic_blocks(answer, calls)):
@@ -138,7 +148,7 @@ def _anthropic(answer, calls):
     if not answer.text:
         yield HALF_WAY
     reason = "max_tokens" if answer.stop == "length" else "tool_use" if calls else "end_turn"
-    delta = {"stop_reason": reason}
+    delta = {"stop_reason": "pause_turn" if answer.stop == "pause" else reason}
     if answer.refusal is not None:
         details = {"type": "refusal", "explanation": answer.refusal or None}
         delta = {"stop_reason": "refusal", "stop_details": details}
@@ -153,9 +163,11 @@ def _anthropic_blocks(answer, calls):
             {"type": "signature_delta", "signature": f"sealed:{answer.reasoning}"},
         ]
         yield {"type": "thinking", "thinking": "", "signature": ""}, deltas
+    if answer.search:
+        yield from searches.anthropic_blocks(answer.search)
     if answer.text:
         deltas = _words(answer.text, lambda word: {"type": "text_delta", "text": word})
-        yield {"type": "text", "text": ""}, deltas
+        yield {"type": "text", "text": ""}, [*searches.anthropic_citations(answer.search), *deltas]
     for id, name, arguments in calls:
         deltas = [{"type": "input_json_delta", "partial_json": half} for half in _halves(arguments)]
         yield {"type": "tool_use", "id": id, "name": name, "input": {}}, deltas

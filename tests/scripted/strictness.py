@@ -6,6 +6,7 @@ from base64 import b64decode
 from io import BytesIO
 
 from tests.scripted.requests import blocks_of, images_in, text_of
+from tests.scripted.searches import anthropic_violations
 
 _ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -70,7 +71,8 @@ def _common(body):
         yield "no messages"
     if body.get("tools") == []:
         yield "tools is an empty list"
-    names = [tool.get("function", tool)["name"] for tool in body.get("tools", [])]
+    named = (tool for tool in body.get("tools", []) if tool != {"type": "web_search"})
+    names = [tool.get("function", tool)["name"] for tool in named]
     yield from (f"malformed tool name {name!r}" for name in names if not _NAME.fullmatch(name))
     if len(set(names)) < len(names):
         yield "duplicate tool names"
@@ -141,7 +143,9 @@ def _anthropic(body, pairs):
         yield "no max_tokens"
     if messages and messages[0]["role"] != "user":
         yield "the first message is not from the user"
-    if messages and messages[-1]["role"] != "user":
+    yield from anthropic_violations(body)
+    paused = messages and blocks_of(messages[-1])[-1]["type"].startswith(("server_", "web_search"))
+    if messages and messages[-1]["role"] != "user" and not paused:
         yield "the last message is not from the user"
     system = blocks_of({"content": body.get("system", [])})
     blocks = [*system, *(block for message in messages for block in blocks_of(message))]
