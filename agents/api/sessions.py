@@ -31,6 +31,11 @@ class NewMessage(serializers.Serializer[Any]):
     mode = serializers.ChoiceField(["steer", "queue"], default="steer")
     output_schema = serializers.DictField(default=None, allow_null=True)
 
+    def validate(self, body: dict[str, Any]) -> dict[str, Any]:
+        if "text" not in self.initial_data and not body["attachments"]:
+            raise serializers.ValidationError({"text": "This field is required."})
+        return body
+
 
 class Agents(ApiView):
     def get(self, request: Request) -> Response:

@@ -13,6 +13,7 @@ from agents.attachments.shapes import show_attachment
 from agents.workspaces.places import workspace_of
 from signoff.accounts.models import Member
 from signoff.errors import Invalid, NotFound
+from signoff.problems import body_too_large
 
 _INERT = {"Content-Security-Policy": "default-src 'none'; sandbox", "Cache-Control": "private"}
 
@@ -22,7 +23,10 @@ def receive(request: HttpRequest, member: Member) -> dict[str, Any]:
     if len(files) != 1:
         detail = "file: Send one file, as the field `file` of a multipart form."
         raise Invalid("invalid_field", detail, field="file")
-    return show_attachment(actions.upload(member, files[0].file, files[0].name or ""))
+    (file,) = files
+    if (file.size or 0) > settings.LIMITS.upload_bytes:
+        raise body_too_large(upload=True)
+    return show_attachment(actions.upload(member, file.file, file.name or ""))
 
 
 def serve_image(attachment: Attachment) -> HttpResponse:

@@ -77,7 +77,7 @@ def test_a_model_sees_the_user_s_images_and_its_tools(world, server, with_camera
         last_image = second.raw.rindex(b64encode(second.images[-1]))
         assert third.raw.startswith(second.raw[:last_image])
     if not strict:
-        assert unfolded(official_type(wire).validate_python(second.body)) == second.body
+        assert unfolded(official_type(Api(wire)).validate_python(second.body)) == second.body
 
 
 def test_a_model_that_cannot_see_is_given_one_description(world, server):

@@ -17,13 +17,13 @@ def test_files_are_picked_pasted_and_dropped(stage, server):
     page = stage.browser_of(stage.cast.owner, expected_errors=refusal(400))
     chat = ChatPage(page)
     chips = page.get_by_role("list", name="Attachments").get_by_role("listitem")
-    files = {"sales.csv": b"a,b\n1,2\n", "wrong.txt": b"x", "cut.png": picture()[:40]}
+    files = {"sales.csv": b"a,b\n1,2\n", "wrong.txt": b"xy", "cut.png": picture()[:40]}
     page.get_by_role("radio", name="support").check()
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Attach files").click()
     chooser.value.set_files([{"name": n, "mimeType": "", "buffer": b} for n, b in files.items()])
     chat.box.evaluate(TRANSFER, ["drop", "red.png", list(picture(size=(3000, 2000)))])
-    expect(chips).to_contain_text(["Saved as uploads/sales.csv", "Saved", "damaged", "Scaled down"])
+    expect(chips).to_contain_text(["8 bytes", "2 bytes", "It is a damaged", "Scaled down"])
     with page.expect_response(lambda response: response.request.method == "DELETE"):
         page.get_by_role("button", name="Remove wrong.txt").click()
     chat.box.press("Enter")

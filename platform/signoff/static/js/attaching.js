@@ -2,7 +2,10 @@
 
 import { explain } from "./explaining.js";
 
-const MEGABYTE = 1024 * 1024;
+function inUnits(bytes) {
+  const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 3);
+  return `${+(bytes / 1024 ** power).toFixed(1)} ${["bytes", "KB", "MB", "GB"][power]}`;
+}
 
 export class Attachments {
   #form;
@@ -94,7 +97,7 @@ export class Attachments {
   #refusal(file) {
     const { mostBytes, mostFiles } = this.#picker.dataset;
     if (file.size > mostBytes) {
-      return `A file may be at most ${+(mostBytes / MEGABYTE).toPrecision(3)} MB.`;
+      return `A file may be at most ${inUnits(mostBytes)}.`;
     }
     const count = this.#list.querySelectorAll(".chip:not([data-state=failed])").length;
     return count >= mostFiles ? `A message may have at most ${mostFiles} attachments.` : "";
@@ -109,17 +112,17 @@ export class Attachments {
     await this.#send(xhr, "POST", this.#picker.dataset.address, body);
     if (xhr.status !== 201) {
       const lost = "It could not be read, or the server did not answer. Attach it again.";
-      this.#settle(chip, "failed", xhr.status ? explain(xhr) : lost);
+      this.#settle(chip, "failed", xhr.status ? explain(xhr).replace(`${file.name} `, "It ") : lost);
       return false;
     }
-    const { id, image, notice, path } = JSON.parse(xhr.responseText);
+    const { id, image, notice } = JSON.parse(xhr.responseText);
     const field = { type: "hidden", name: "attachments", value: id };
     chip.append(Object.assign(document.createElement("input"), field));
     if (image) {
       const src = `${this.#picker.dataset.address}/${id}/image`;
       chip.firstElementChild.replaceChildren(Object.assign(new Image(), { src, alt: "" }));
     }
-    this.#settle(chip, "ready", notice ?? `Saved as ${path}`);
+    this.#settle(chip, "ready", notice ?? inUnits(file.size));
     return true;
   }
 
