@@ -95,8 +95,9 @@ def _pinned(history: History, rendering: Rendering, before: int) -> list[int]:
     seen = {text for entry in history.entries[before:] for text in entry.pinned_texts}
     for i in reversed(range(before)):
         texts = set(history.entries[i].pinned_texts)
-        if texts - seen and rendering.sizes[i] <= room:
-            room -= rendering.sizes[i]
+        size = rendering.sizes[i] - rendering.bulk[i]  # The round's other results get trimmed.
+        if texts - seen and size <= room:
+            room -= size
             seen |= texts
             chosen.append(history.entries[i].message.position)
     return chosen

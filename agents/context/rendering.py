@@ -95,7 +95,7 @@ class Rendering:
 
     def _input(self, entry: Entry) -> tuple[Item, int, int]:
         message = entry.message
-        if message.role == Message.Role.TASK:
+        if message.role == Message.Role.TASK or message.pinned:
             characters = result_characters(message.text, self.view.window)
         else:
             characters = characters_within(message.text, self.view.window * MESSAGE_SHARE)
@@ -109,7 +109,9 @@ class Rendering:
         return UserItem(text, images), estimate_tokens(text) + self._count(images), 0
 
     def _answer(self, entry: Entry) -> tuple[Item, int, int]:
-        trimmed = entry.message.position < self.view.trimmed_before
+        # A round that a summary covers is only here for its pinned results.
+        covered = self.view.summary.covers if self.view.summary else 0
+        trimmed = entry.message.position < max(self.view.trimmed_before, covered)
         calls = [self._call(call, trimmed) for call in entry.calls]
         size = estimate_tokens(entry.message.text)
         if entry.message.layout:

@@ -207,7 +207,7 @@ class Summary(models.Model):
     frame = models.ForeignKey(Frame, models.CASCADE, related_name="summaries")
     previous = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     covers = models.PositiveIntegerField()
-    # Positions of the covered messages that are still sent word for word: the current request.
+    # Positions of the covered messages that are still sent: the current request, and pinned ones.
     kept = OrderedJSONField(default=list)
     text = CleanTextField()
     # The agent's model when this was written. A summary prepared for another one is not used.
