@@ -13,6 +13,7 @@ from agents.kernel.builtins.answers import FINAL_ANSWER
 from agents.mcp import catalogue
 from agents.mcp.models import Link
 from agents.mcp.tools import mcp_tools
+from agents.memory import tools as memory
 from agents.models import Agent
 from agents.providers.search import WEB_SEARCH
 from agents.skills.tools import TOOLS as _FOR_SKILLS
@@ -31,6 +32,7 @@ _OWN: tuple[Tool, ...] = (
     questions.ask_user,
     notes.write_todos,
     notes.update_scratchpad,
+    *memory.TOOLS,
 )
 # Likewise. Each of these gives the tools that a team's configuration defines.
 _OF_A_TEAM: tuple[Callable[[UUID], Iterable[Tool]], ...] = (

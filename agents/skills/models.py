@@ -19,6 +19,8 @@ class Skill(TeamSetting):
     version = models.CharField(max_length=64)
     updated_at = models.DateTimeField(auto_now=True)
 
+    overridden: bool  # Set by ``access.visible_skills``.
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["team", "owner", "name"], name="own_skill_once"),

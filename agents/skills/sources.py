@@ -52,6 +52,12 @@ def read_folder(folder: Path) -> Bundle:
     return bundles.bundle_of(collector.files, folder.resolve().name)
 
 
+def skill_folders(folder: Path) -> list[Path]:
+    """The folder itself, unless it only holds the folders of skills."""
+    within = sorted({found.parent for found in folder.glob(f"*/{MANIFEST}")})
+    return within if within and not (folder / MANIFEST).exists() else [folder]
+
+
 def write_zip(skill: Skill) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:

@@ -117,8 +117,8 @@ class Tool:
     # Whether it may run beside other such calls of the same response, and how many of its own.
     parallel: bool = False
     at_once: int = 8
-    # What happens when no rule matches: run, or ask.
-    harmless: bool = False
+    # What happens when no rule matches: run, or ask. A function says it by the call's arguments.
+    harmless: bool | Callable[[dict[str, Any]], bool] = False
     # Whether it changes nothing outside the session. Any other tool's calls get a receipt.
     read_only: bool = False
     # Whether its results may have been written by outsiders.
@@ -133,6 +133,9 @@ class Tool:
     preview: Callable[[Caller, dict[str, Any]], Preview] | None = None
     # Whatever else decides what a call does, such as a URL. An approval is bound to it.
     target: str = ""
+
+    def is_harmless(self, arguments: dict[str, Any]) -> bool:
+        return self.harmless(arguments) if callable(self.harmless) else self.harmless
 
     @cached_property
     def spec(self) -> ToolSpec:

@@ -56,7 +56,7 @@ def rule_on(book: Book, facts: Facts) -> Ruling:
     for effect in (Effect.DENY, Effect.ASK, Effect.ALLOW):
         if rules := tuple(rule for rule in matching if rule.effect == effect):
             return Ruling(effect, Basis.RULE, rules, findings)
-    default = Effect.ALLOW if facts.tool.harmless else Effect.ASK
+    default = Effect.ALLOW if facts.tool.is_harmless(facts.arguments) else Effect.ASK
     return Ruling(default, Basis.DEFAULT, findings=findings)
 
 

@@ -48,7 +48,7 @@ def _help() -> str:
     lines = [
         f"  {name:<10}{management.load_command_class(app, name).help}"
         for name, app in sorted(management.get_commands().items())
-        if app in _OWN_APPS
+        if app.partition(".")[0] in _OWN_APPS
     ]
     return _HELP.format(commands="\n".join(lines))
 

@@ -36,12 +36,14 @@ EVENT_LISTENERS = [
     "approvals.trail.record_events",
 ]
 INPUT_ANNOTATORS = [
+    "agents.memory.prompting.open_with_notes",
     "agents.skills.prompting.run_named_skills",
 ]
 AUDIT_WORDINGS = [
     "signoff.audit.summaries.WORDINGS",
     "approvals.wordings.WORDINGS",
     "agents.mcp.wordings.WORDINGS",
+    "agents.memory.actions.WORDINGS",
     "agents.skills.actions.WORDINGS",
 ]
 AGENTS_GATE = "approvals.gate.RuleGate"
@@ -83,6 +85,7 @@ INSTALLED_APPS = [
     "signoff.accounts",
     "signoff.audit",
     "agents",
+    "agents.memory",
     "agents.skills",
     "agents.workspaces",
     "agents.attachments",

@@ -19,6 +19,8 @@ urlpatterns = [
     path("api/v1/", include("agents.mcp.api")),
     path("", include("agents.mcp.pages")),
     path("", include("agents.web.urls")),
+    path("", include("agents.memory.urls")),
+    path("", include("agents.skills.urls")),
     path("", include("approvals.web.urls")),
     path("", include("signoff.teamsettings.urls")),
     path("", include("approvals.notifications.pages")),

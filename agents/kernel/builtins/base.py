@@ -26,7 +26,7 @@ class KernelTool(Tool):
     """
 
     apply: Callable[[Scope, dict[str, Any]], str | None]
-    harmless: bool = True
+    harmless: bool | Callable[[dict[str, Any]], bool] = True
     read_only: bool = True
     parallel: bool = True
 
