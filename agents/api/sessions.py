@@ -27,7 +27,9 @@ class SessionChanges(serializers.Serializer[Any]):
 
 class NewMessage(serializers.Serializer[Any]):
     text = serializers.CharField(trim_whitespace=False, allow_blank=True, default="")
-    attachments = serializers.ListField(child=serializers.CharField(), default=(), allow_null=True)
+    attachments = serializers.ListField(
+        child=serializers.CharField(), default=None, allow_null=True
+    )
     mode = serializers.ChoiceField(["steer", "queue"], default="steer")
     output_schema = serializers.DictField(default=None, allow_null=True)
 

@@ -26,6 +26,7 @@ def receive(request: HttpRequest, member: Member) -> dict[str, Any]:
     (file,) = files
     if (file.size or 0) > settings.LIMITS.upload_bytes:
         raise body_too_large(upload=True)
+    assert file.file is not None
     return show_attachment(actions.upload(member, file.file, file.name or ""))
 
 
