@@ -83,7 +83,7 @@ def test_what_cannot_be_used_is_refused_and_leaves_nothing(world):
         assert cause in response.json()["detail"]
     assert world.post("attachments", status=400)["field"] == "file"
     path = f"{world.chat().path}/messages"
-    assert "empty" in world.post(path, {"attachments": []}, status=400)["detail"]
+    assert "empty" in world.post(path, {"text": "", "attachments": []}, status=400)["detail"]
     assert "at most 20" in world.post(path, {"attachments": ["x"] * 21}, status=413)["detail"]
     assert (Attachment.objects.count(), workspace(world.cast.owner).entries("")) == (0, [])
 
