@@ -17,7 +17,7 @@ from agents.memory import tools as memory
 from agents.models import Agent
 from agents.providers.search import WEB_SEARCH
 from agents.skills.tools import TOOLS as _FOR_SKILLS
-from agents.tools import files
+from agents.tools import editing, files
 from agents.tools.base import OutsideTool, Tool
 from agents.tools.fetching import fetch_url
 from agents.tools.http import http_tools
@@ -27,7 +27,10 @@ from signoff.text import shorten
 # An agent has those that its ``tools`` name.
 _OWN: tuple[Tool, ...] = (
     files.read_file,
-    files.write_file,
+    files.list_files,
+    files.search_files,
+    editing.write_file,
+    editing.edit_file,
     fetch_url,
     questions.ask_user,
     notes.write_todos,

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models.functions import Left
 
 from agents.kernel.change import Change
-from agents.kernel.gate import Case
+from agents.kernel.gate import Case, gate
 from agents.models import Message
 from agents.tools.base import Caller
 from approvals.grants import offers_for
@@ -44,7 +44,10 @@ def take_preview(change: Change, case: Case) -> str:
     """Return the diff, and bind the call to the state that it starts from."""
     if not (case.tool.preview and case.member):
         return ""
-    caller = Caller(change.session.team_id, case.member.user_id, change.session.id)
+    clearance = gate().clearance(change, case)
+    caller = Caller(
+        change.session.team_id, case.member.user_id, change.session.id, clearance=clearance
+    )
     preview = case.tool.preview(caller, case.call.arguments)
     change.update(case.call, basis=preview.basis)
     return preview.diff

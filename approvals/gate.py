@@ -1,6 +1,6 @@
 """The kernel's gate, kept by a team's rules, its budgets and its people."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
@@ -8,8 +8,10 @@ from uuid import UUID
 from agents.kernel.change import Change
 from agents.kernel.gate import Allow, Case, Deny, Hold, Spender, Verdict
 from agents.models import Call, Frame, ModelCall
+from agents.tools.base import Clearance
 from approvals import judging, timers
 from approvals.budgets import admission, ledger
+from approvals.clearance import clearance_under
 from approvals.lifecycle import new_request, open_request, settle_request
 from approvals.models import Request
 from approvals.policy.book import read_profiles
@@ -19,6 +21,10 @@ from approvals.shapes import in_full, show_by_kind
 class RuleGate:
     def judge(self, change: Change, case: Case) -> Verdict:
         return judging.judge(change, case)
+
+    def clearance(self, change: Change, case: Case) -> Callable[[str], Clearance]:
+        book, facts = judging.current_book(change), judging.facts_of(change, case)
+        return clearance_under(book, facts, running=case.call.status == Call.Status.RUNNING)
 
     def admit(self, change: Change, frame: Frame, spender: Spender) -> Allow | Deny | Hold:
         pause = judging.current_book(change).full_pause

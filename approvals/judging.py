@@ -45,8 +45,15 @@ def judge(change: Change, case: Case) -> Verdict:
 def ruling_on(change: Change, case: Case) -> Ruling:
     if case.member is None:
         return Ruling(Effect.DENY, Basis.USER_REMOVED)
+    ruling = rule_on(current_book(change), facts_of(change, case))
+    if ruling.effect == Effect.ALLOW and case.after_unknown:
+        return Ruling(Effect.ASK, Basis.UNKNOWN_OUTCOME, findings=ruling.findings)
+    return ruling
+
+
+def facts_of(change: Change, case: Case) -> Facts:
     assert case.frame.turn is not None
-    facts = Facts(
+    return Facts(
         tool=case.tool,
         arguments=case.call.arguments,
         agent_path=case.frame.agent_path,
@@ -55,10 +62,6 @@ def ruling_on(change: Change, case: Case) -> Ruling:
         profile=change.session.profile,
         untrusted=change.session.untrusted,
     )
-    ruling = rule_on(current_book(change), facts)
-    if ruling.effect == Effect.ALLOW and case.after_unknown:
-        return Ruling(Effect.ASK, Basis.UNKNOWN_OUTCOME, findings=ruling.findings)
-    return ruling
 
 
 def was_asked_about(call: Call) -> bool:

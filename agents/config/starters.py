@@ -22,7 +22,15 @@ ASSISTANT = {
         "of several steps. Some calls wait for a person's approval: if one is rejected, follow "
         "the note that comes with it."
     ),
-    "tools": ["read_file", "write_file", "ask_user", "write_todos"],
+    "tools": [
+        "read_file",
+        "list_files",
+        "search_files",
+        "write_file",
+        "edit_file",
+        "ask_user",
+        "write_todos",
+    ],
 }
 DEMO_AGENT = {
     "description": "A scripted demo, not a language model. It takes you through a real approval.",

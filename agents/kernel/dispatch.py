@@ -149,6 +149,9 @@ def _start(change: Change, state: FrameState, call: Call, tool: Tool) -> None:
     emit_call(change, EventType.CALL_STARTED, call)
     if at_once is None:
         assert isinstance(tool, OutsideTool)
+        if tool.reveals:
+            case = case_of(call, tool, state.frame, state.setup, ())
+            tool = tool.under(gate().clearance(change, case))
         state.cleared[call.id] = tool
         return
     try:

@@ -3,7 +3,7 @@
 A method that is given a change is called inside the kernel's transaction, with the session locked.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -15,7 +15,7 @@ from django.utils.module_loading import import_string
 
 from agents.kernel.change import Change
 from agents.models import Call, Frame, ModelCall
-from agents.tools.base import Tool
+from agents.tools.base import Clearance, Tool
 from signoff.accounts.models import Member
 
 
@@ -80,6 +80,9 @@ Verdict = Allow | Ask | Deny | Fail | Hold
 class Gate(Protocol):
     def judge(self, change: Change, case: Case) -> Verdict:
         """Called when a call is made, and again just before it runs if that is later."""
+
+    def clearance(self, change: Change, case: Case) -> Callable[[str], Clearance]:
+        """What the call may reveal. The function makes no query, and is used on other threads."""
 
     def admit(self, change: Change, frame: Frame, spender: Spender) -> Allow | Deny | Hold:
         """Called before each round's model call. ``Deny`` ends the frame."""

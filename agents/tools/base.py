@@ -12,7 +12,8 @@ import asyncio
 import inspect
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, Protocol, TypedDict, TypeVar, Unpack, get_type_hints
@@ -61,11 +62,21 @@ class Live(Protocol):
         """
 
 
+class Clearance(Enum):
+    """What the team's rules say about reading a path."""
+
+    CLEAR = auto()
+    ASKS = auto()
+    DENIED = auto()
+
+
 @dataclass(frozen=True, slots=True)
 class Caller:
     team_id: UUID
     user_id: UUID
     session_id: UUID
+    # Given to a preview, and to a tool that ``reveals``.
+    clearance: Callable[[str], Clearance] = field(default=lambda _: Clearance.DENIED, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +139,8 @@ class Tool:
     # The workspace paths that a call touches, resolved, for rules about paths. It raises a
     # ``ToolError`` if one leads nowhere.
     paths: Callable[[dict[str, Any]], list[str]] | None = None
+    # Whether it tells of files that no rule saw it read. It must heed ``Caller.clearance``.
+    reveals: bool = False
     # Called inside the transaction that asks for approval, so it must be quick. A ``ToolError``
     # fails the call, and nobody is asked.
     preview: Callable[[Caller, dict[str, Any]], Preview] | None = None
@@ -156,6 +169,9 @@ class OutsideTool(Tool):
     # Says whether these arguments ask for the call to go on as a task.
     background: Callable[[dict[str, Any]], Background | None] | None = None
 
+    def under(self, clearance: Callable[[str], Clearance]) -> "OutsideTool":
+        return replace(self, run=lambda c, args: self.run(replace(c, clearance=clearance), args))
+
 
 class Traits(TypedDict, total=False):
     """``Tool`` and ``OutsideTool`` say what each means."""
@@ -166,6 +182,7 @@ class Traits(TypedDict, total=False):
     read_only: bool
     untrusted: bool
     pinned: bool
+    reveals: bool
     timeout_seconds: float
     paths: Callable[[dict[str, Any]], list[str]]
     preview: Callable[[Caller, dict[str, Any]], Preview]

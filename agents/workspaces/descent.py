@@ -10,6 +10,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import BinaryIO
@@ -19,6 +20,7 @@ from agents.workspaces.paths import MAX_DEPTH, Steps, join, on_disk, spelled
 from signoff.errors import Conflict, Forbidden, Invalid, NotFound, Problem, TooLarge
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_YEAR_9000 = 221_845_392_000
 _CAUSES: dict[int | None, tuple[type[Problem], str, str]] = {
     errno.EEXIST: (Conflict, "name_taken", "exists already"),
     errno.EISDIR: (Invalid, "not_a_file", "is a folder"),
@@ -52,6 +54,13 @@ class Entry:
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
+
+    @property
+    def modified_at(self) -> datetime | None:
+        """A command can set a time that no calendar has."""
+        if self.modified is None or not 0 <= self.modified < _YEAR_9000:
+            return None
+        return datetime.fromtimestamp(self.modified, UTC)
 
 
 def entry_of(path: str, details: os.stat_result) -> Entry:

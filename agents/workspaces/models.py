@@ -24,6 +24,8 @@ class Folder(TeamSetting):
     # The row outlives its entry, so that declaring the name again brings the files back.
     removed = models.BooleanField(default=False)
 
+    is_back = False  # Whether the change in hand has declared it again.
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["team", "name"], name="folder_name_unique")]
 

@@ -77,7 +77,7 @@ class Workspace:
         return [Entry(SHARED, Kind.FOLDER), *found] if is_root and self.mounts else found
 
     def write(self, path: str, content: Content, *, expected: Stamp | None = None) -> None:
-        """A reader sees the old file or the new one. With ``expected``, the old must be that one."""
+        """A reader sees the old file or the new. With ``expected``, the old must be that one."""
         with self._changing(path) as (volume, steps):
             volume.write(steps, content, expected)
 

@@ -98,11 +98,14 @@ class Volume:
 
     def delete(self, steps: Steps) -> None:
         """It vanishes at once, and is taken apart afterwards."""
-        with self._scratch() as bin_:
-            with self.ledger() as ledger, open_folder(self.path, steps[:-1]) as folder:
-                unlock(folder, steps[-1])
-                os.rename(on_disk(steps[-1]), bin_ / "deleted", src_dir_fd=folder)
-                ledger.forget()
+        with (
+            self._scratch() as bin_,
+            self.ledger() as ledger,
+            open_folder(self.path, steps[:-1]) as folder,
+        ):
+            unlock(folder, steps[-1])
+            os.rename(on_disk(steps[-1]), bin_ / "deleted", src_dir_fd=folder)
+            ledger.forget()
 
     def _present(self, steps: Steps) -> os.stat_result | None:
         with suppress(FileNotFoundError), open_folder(self.path, steps[:-1]) as folder:

@@ -12,6 +12,7 @@ from approvals.grants import describe
 from approvals.models import Request, Requirement, Vote
 from approvals.policy.roster import shortfall
 from approvals.shapes import in_full
+from approvals.web.diffs import Diff, read_diff
 from signoff.accounts.models import Member
 from signoff.templatetags.exact import Arguments, list_arguments
 
@@ -31,6 +32,10 @@ class Card:
     @cached_property
     def arguments(self) -> Arguments:
         return list_arguments(self.request.arguments, self.whole)
+
+    @cached_property
+    def diff(self) -> Diff:
+        return read_diff(self.request.preview, whole=self.whole)
 
     @property
     def has_voted(self) -> bool:
@@ -58,7 +63,7 @@ class Card:
 
     @property
     def needs_own_look(self) -> bool:
-        return self.arguments.is_cut or self.edited_by_another
+        return self.arguments.is_cut or self.diff.has_more or self.edited_by_another
 
     @property
     def shortfall(self) -> str | None:

@@ -20,6 +20,7 @@ from signoff.asgi import application
 from signoff.errors import Unavailable
 from signoff.loading import loading
 from signoff.logs import capture_stray_errors, log_access
+from signoff.pacing import paced
 from signoff.problems import CONTENT_TYPE, body_too_large, problem_body, problem_response
 from signoff.services import start_services, stop_services
 
@@ -73,6 +74,10 @@ class _Request(WebRequest):  # type: ignore[misc]
         if self._response_started:
             return b"text/event-stream" in self.responseHeaders.getRawHeaders(b"content-type", [])
         return "wait" in parse_qs(self.query_string.decode())
+
+    @property
+    def is_download(self) -> bool:
+        return bool(self.channel) and self.responseHeaders.hasHeader(b"content-disposition")
 
     def send_away(self) -> None:
         if self.application_queue is None:
@@ -163,6 +168,13 @@ class _Server(daphne.Server):  # type: ignore[misc]
         self.endpoints: list[str] = []  # Daphne insists on one, but the socket is bound already.
         self._listener = listener
         self._on_ready = on_ready
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        if message.get("more_body") and protocol.is_download:
+            async with paced(protocol.channel):
+                await super().handle_reply(protocol, message)
+        else:
+            await super().handle_reply(protocol, message)
 
     def _accept(self) -> None:
         # Tell a client that its message was too large, instead of only dropping the connection.

@@ -40,6 +40,7 @@ INPUT_ANNOTATORS = [
     "agents.skills.prompting.run_named_skills",
 ]
 AUDIT_WORDINGS = [
+    "agents.workspaces.actions.WORDINGS",
     "signoff.audit.summaries.WORDINGS",
     "approvals.wordings.WORDINGS",
     "agents.mcp.wordings.WORDINGS",

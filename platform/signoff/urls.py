@@ -18,6 +18,8 @@ urlpatterns = [
     path("api/v1/", include("signoff.teamsettings.api_urls")),
     path("api/v1/", include("agents.mcp.api")),
     path("", include("agents.mcp.pages")),
+    path("api/v1/", include("agents.workspaces.api")),
+    path("", include("agents.workspaces.pages")),
     path("", include("agents.web.urls")),
     path("", include("agents.memory.urls")),
     path("", include("agents.skills.urls")),

@@ -19,6 +19,13 @@ team: acme
 
 groups: [finance, "no"]
 
+folders:
+  - name: reports
+    description: Monthly figures.
+    readers: ["no"]
+    writers: [finance]
+    everyone: read
+
 models:
   - name: demo
     api: demo

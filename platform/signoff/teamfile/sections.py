@@ -15,6 +15,7 @@ from signoff.teamfile.specs import Entry
 # In the order of saving: a section's foreign keys lead only to those above it.
 SECTIONS = (
     "signoff.teamfile.groups.Groups",
+    "agents.workspaces.config.Folders",
     "agents.config.models.Models",
     "agents.config.tools.Tools",
     "agents.mcp.config.Servers",

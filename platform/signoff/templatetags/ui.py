@@ -10,11 +10,12 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from signoff.markdown import render_markdown
-from signoff.text import dollars
+from signoff.text import dollars, file_size
 
 register = template.Library()
 register.filter("markdown", render_markdown)
 register.filter("dollars", dollars)
+register.filter("file_size", file_size)
 
 
 @register.simple_tag

@@ -1,0 +1,65 @@
+"""What people do with their files, from a page or through the API."""
+
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+
+from agents.workspaces.descent import Entry
+from agents.workspaces.paths import SHARED, join, resolve, split, tidy_name
+from agents.workspaces.places import Workspace, workspace_of
+from signoff.accounts.models import Member
+from signoff.audit.summaries import Wording
+from signoff.audit.trail import record
+from signoff.errors import Invalid
+from signoff.problems import body_too_large
+
+WORDINGS = {
+    "file.uploaded": Wording("{who} uploaded {path}"),
+    "file.moved": Wording("{who} moved {path} to {to}"),
+    "file.deleted": Wording("{who} deleted {path}"),
+}
+
+
+def workspace_for(member: Member) -> Workspace:
+    return workspace_of(member.team_id, member.user_id)
+
+
+def upload(member: Member, folder: str, files: list[UploadedFile], *, replace: bool) -> Entry:
+    """Unless it is to ``replace`` a file of its name, it gets a free one."""
+    if len(files) != 1:
+        raise Invalid("no_file", "file: Send one file, as a multipart form.", field="file")
+    (file,), workspace = files, workspace_for(member)
+    if (file.size or 0) > settings.LIMITS.upload_bytes:
+        raise body_too_large(upload=True)
+    if replace:
+        path = join(resolve(folder), tidy_name(file.name or ""))
+        workspace.write(path, file.chunks())
+    else:
+        path = workspace.save_as_new(folder, file.name or "", file.chunks())
+    _record(member, "file.uploaded", path, size=file.size)
+    return workspace.entry(path)
+
+
+def make_folder(member: Member, path: str) -> Entry:
+    workspace = workspace_for(member)
+    workspace.make_folder(path)
+    return workspace.entry(path)
+
+
+def move(member: Member, path: str, to: str) -> Entry:
+    workspace = workspace_for(member)
+    workspace.move(path, to)
+    _record(member, "file.moved", path, to=resolve(to))
+    return workspace.entry(to)
+
+
+def delete(member: Member, path: str) -> None:
+    workspace_for(member).delete(path)
+    _record(member, "file.deleted", path)
+
+
+def _record(member: Member, type: str, path: str, **facts: object) -> None:
+    """Other people's agents read a team folder. What is in a home is nobody else's business."""
+    if split(path)[0] == SHARED:
+        with transaction.atomic():
+            record(member.team_id, type, {"path": resolve(path), **facts}, actor=member.user)

@@ -1,0 +1,101 @@
+"""Text as it is saved. Models see and write it with LF, and the file keeps its own ways."""
+
+import codecs
+import io
+import re
+from dataclasses import dataclass
+from typing import BinaryIO, Self
+
+from signoff.errors import Invalid
+
+# A file is taken for UTF-8 if this much of it is.
+_SAMPLE_BYTES = 16 * 1024 * 1024
+_CHUNK_BYTES = 256 * 1024
+# UTF-32's mark starts like that of UTF-16.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "UTF-32-LE",
+    codecs.BOM_UTF32_BE: "UTF-32-BE",
+    codecs.BOM_UTF8: "UTF-8",
+    codecs.BOM_UTF16_LE: "UTF-16-LE",
+    codecs.BOM_UTF16_BE: "UTF-16-BE",
+}
+_UNREADABLE = re.compile("[\ud800-\udfff]")
+
+
+class NotText(Invalid):
+    def __init__(self, path: str) -> None:
+        super().__init__("not_text", f"{path} is not a text file.")
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    name: str = "UTF-8"
+    mark: bytes = b""
+
+    @classmethod
+    def of(cls, file: BinaryIO, path: str) -> Self:
+        start = file.read(8192)
+        for mark, name in _MARKS.items():
+            if start.startswith(mark):
+                return cls(name, mark)
+        if b"\0" in start:
+            raise NotText(path)
+        file.seek(0)
+        return cls("UTF-8" if _is_utf_8(file) else "Windows-1252")
+
+    def reader(self, file: BinaryIO) -> io.TextIOWrapper:
+        """With every line end as LF."""
+        file.seek(len(self.mark))
+        return io.TextIOWrapper(file, self.name, errors="replace", newline=None)
+
+    def decode(self, data: bytes, path: str) -> str:
+        """Losslessly: bytes that mean nothing come back from ``encode`` as they were."""
+        try:
+            return data.removeprefix(self.mark).decode(self.name, self._errors)
+        except UnicodeDecodeError:
+            raise NotText(path) from None
+
+    def encode(self, text: str, path: str) -> bytes:
+        try:
+            return self.mark + text.encode(self.name, self._errors)
+        except UnicodeEncodeError as error:
+            character = text[error.start]
+            raise Invalid(
+                "wrong_encoding",
+                f"{path} is saved as {self.name}, which has no {character} "
+                f"(U+{ord(character):04X}). Nothing was written. Do without that character, or "
+                "write a new file, which will be UTF-8.",
+            ) from None
+
+    @property
+    def _errors(self) -> str:
+        return "surrogatepass" if self.name.startswith(("UTF-16", "UTF-32")) else "surrogateescape"
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def as_read(text: str) -> str:
+    """What ``Encoding.reader`` gives for what ``Encoding.decode`` gave."""
+    return _UNREADABLE.sub("\ufffd", with_lf(text))
+
+
+def line_end_of(text: str) -> str | None:
+    """The commonest, if it has any."""
+    both = text.count("\r\n")
+    counts = {"\n": text.count("\n") - both, "\r\n": both, "\r": text.count("\r") - both}
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else None
+
+
+def _is_utf_8(file: BinaryIO) -> bool:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        while file.tell() < _SAMPLE_BYTES:
+            chunk = file.read(_CHUNK_BYTES)
+            decoder.decode(chunk, final=not chunk)
+            if not chunk:
+                break
+    except UnicodeDecodeError:
+        return False
+    return True

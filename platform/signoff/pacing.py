@@ -1,0 +1,38 @@
+"""Sending a download no faster than its client takes it. Daphne would hold the rest in memory."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+STALLED_SECONDS = 120
+
+
+class _Valve:
+    """Twisted's push producer: it is paused while the connection's buffer is full."""
+
+    def __init__(self) -> None:
+        self.is_open = asyncio.Event()
+        self.is_open.set()
+
+    def pauseProducing(self) -> None:
+        self.is_open.clear()
+
+    def resumeProducing(self) -> None:
+        self.is_open.set()
+
+    stopProducing = resumeProducing
+
+
+@asynccontextmanager
+async def paced(channel: Any) -> AsyncIterator[None]:
+    """Wait until what the block wrote has left, and drop a client that takes nothing."""
+    valve = _Valve()
+    channel.registerProducer(valve, True)
+    try:
+        yield
+        await asyncio.wait_for(valve.is_open.wait(), STALLED_SECONDS)
+    except TimeoutError:
+        channel.transport.abortConnection()
+    finally:
+        channel.unregisterProducer()
