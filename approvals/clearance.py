@@ -18,16 +18,17 @@ def clearance_under(book: Book, facts: Facts, *, running: bool) -> Callable[[str
     """
     answered = set(rule_on(book, facts).names) if running else set()
 
-    def clearance(path: str) -> Clearance:
-        reading = replace(facts, tool=read_file, arguments={"path": path})
-        rulings = [rule_on(book, reading)]
-        if facts.tool.read_only:
-            rulings.append(
-                rule_on(book, replace(facts, arguments=facts.arguments | {"path": path}))
-            )
-        if any(ruling.effect == Effect.DENY for ruling in rulings):
+    def under(hypothesis: Facts) -> Clearance:
+        ruling = rule_on(book, hypothesis)
+        if ruling.effect == Effect.DENY:
             return Clearance.DENIED
-        asking = {name for r in rulings if r.effect == Effect.ASK for name in r.names}
-        return Clearance.ASKS if asking - answered else Clearance.CLEAR
+        asks = ruling.effect == Effect.ASK and not answered.issuperset(ruling.names)
+        return Clearance.ASKS if asks else Clearance.CLEAR
+
+    def clearance(path: str) -> Clearance:
+        named = replace(facts, arguments=facts.arguments | {"path": path})
+        if facts.tool.read_only and under(named) != Clearance.CLEAR:
+            return Clearance.DENIED
+        return under(replace(facts, tool=read_file, arguments={"path": path}))
 
     return clearance

@@ -1,5 +1,7 @@
 """What people do with their files, from a page or through the API."""
 
+from typing import Any
+
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
@@ -24,7 +26,9 @@ def workspace_for(member: Member) -> Workspace:
     return workspace_of(member.team_id, member.user_id)
 
 
-def upload(member: Member, folder: str, files: list[UploadedFile], *, replace: bool) -> Entry:
+def upload(
+    member: Member, folder: str, files: list["UploadedFile[Any]"], *, replace: bool
+) -> Entry:
     """Unless it is to ``replace`` a file of its name, it gets a free one."""
     if len(files) != 1:
         raise Invalid("no_file", "file: Send one file, as a multipart form.", field="file")

@@ -19,7 +19,8 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "UTF-16-LE",
     codecs.BOM_UTF16_BE: "UTF-16-BE",
 }
-_UNREADABLE = re.compile("[\ud800-\udfff]")
+_UNREADABLE = re.compile("[\x00\ud800-\udfff]")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
 class NotText(Invalid):
@@ -38,7 +39,8 @@ class Encoding:
         for mark, name in _MARKS.items():
             if start.startswith(mark):
                 return cls(name, mark)
-        if b"\0" in start:
+        # Exports and logs have the odd NUL. In random bytes, one in twelve is a control character.
+        if b"\0" in start and len(_CONTROL.findall(start)) * 25 > len(start):
             raise NotText(path)
         file.seek(0)
         return cls("UTF-8" if _is_utf_8(file) else "Windows-1252")
@@ -77,7 +79,7 @@ def with_lf(text: str) -> str:
 
 
 def as_read(text: str) -> str:
-    """What ``Encoding.reader`` gives for what ``Encoding.decode`` gave."""
+    """What ``Encoding.decode`` gave, as a model is shown it."""
     return _UNREADABLE.sub("\ufffd", with_lf(text))
 
 

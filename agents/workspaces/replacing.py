@@ -1,6 +1,7 @@
 """Exact replacement in a text whose line ends a model cannot see."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 
@@ -60,9 +61,12 @@ def _as_saved(text: str, places: Iterator[int]) -> Iterator[int]:
 
 
 def _hint(seen: str, old: str, new: str) -> str:
-    bare, wanted = (re.sub(r"[^\S\n]+", "", text) for text in (seen, old))
+    bare, wanted = (
+        re.sub(r"[^\S\n]+", "", unicodedata.normalize("NFC", text)) for text in (seen, old)
+    )
     if wanted.strip() and (at := bare.find(wanted.strip())) >= 0:
-        return f"From line {_line_at(bare, at)}, it differs only in spaces or tabs. Read it again."
+        line = _line_at(bare, at)
+        return f"From line {line}, it differs only in spaces, tabs or how accents are composed."
     if len(new.strip()) > 10 and new in seen:
         return "new_text is, so the edit may have been made already."
     first = old.strip().partition("\n")[0]

@@ -1,7 +1,7 @@
 """A change to a text file, worked out first and made afterwards."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from io import BytesIO
 from typing import Self
@@ -29,7 +29,7 @@ class Original:
     # What an approval is bound to. Saving the same bytes again does not change it.
     basis: str = "absent"
     size: int = 0
-    encoding: Encoding = Encoding()
+    encoding: Encoding = field(default_factory=Encoding)
     text: str = ""
     # Why there is no text.
     fault: Problem | None = None

@@ -72,7 +72,7 @@ def test_a_grant_for_a_path_covers_no_other(world):
         return fate(world, chat, call("write_file", {"path": path, "content": "2"}))
 
     assert write("./a//b.md") == "succeeded"
-    assert {write("a/c.md"), write("a/b.md/../c.md")} == {"awaiting_approval"}
+    assert (write("a/c.md"), write("a/b.md/../c.md")) == ("awaiting_approval", "failed")
 
 
 def test_a_grant_overrides_no_stricter_rule_changed_tool_or_unknown_outcome(world):

@@ -37,7 +37,15 @@ def test_saving_makes_a_model_and_an_assistant_for_ones_own_team(cast, signed_in
     assert response.url == "/"
     agent = Agent.objects.get()
     assert (agent.team, agent.name) == (cast.outsider.team, "assistant")
-    assert agent.tools == ["read_file", "write_file", "ask_user", "write_todos"]
+    assert agent.tools == [
+        "read_file",
+        "list_files",
+        "search_files",
+        "write_file",
+        "edit_file",
+        "ask_user",
+        "write_todos",
+    ]
     model = agent.model
     assert (model.name, model.model, model.context_window) == ("small", "org/small", 32_000)
     assert (model.api_key, model.allow_private) == (KEY, False)

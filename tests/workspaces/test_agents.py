@@ -55,6 +55,7 @@ def test_no_other_tool_gets_around_a_rule_about_reading(world, own):
     rules = [
         {"name": "env", "tool": "read_file", "path": "*.env", "effect": "deny"},
         {"name": "pay", "tool": "read_file", "path": "pay.csv", "effect": "ask"},
+        {"name": "names", "tool": "list_files", "path": "vault/", "effect": "ask"},
         {"name": "vault", "tool": "search_files", "path": "vault/", "effect": "deny"},
         {
             "name": "searches",
@@ -85,10 +86,11 @@ def test_no_other_tool_gets_around_a_rule_about_reading(world, own):
     _, everywhere, named, listed, right, wrong = world.server.requests[-1].results
     withheld = "that the team's rules keep from this tool.]"
     assert chat.statuses()[0] == "denied"
-    assert everywhere == f"open.txt:1: KEY=1\n[Left out: 4 {withheld}"
+    assert everywhere == f"open.txt:1: KEY=1\n[Left out: 3 {withheld}"
     assert named == f"[Nothing was found.]\n[Left out: 1 {withheld}"
-    assert listed == f"open.txt  (5 bytes)\npay.csv  (5 bytes)\n[Left out: 1 {withheld}"
-    assert right == wrong and "cannot be edited" in right
+    assert listed == f"open.txt  (5 bytes)\npay.csv  (5 bytes)\n[Left out: 2 {withheld}"
+    assert right == wrong
+    assert "cannot be edited" in right
 
 
 def test_a_change_of_groups_holds_from_the_next_call(world):

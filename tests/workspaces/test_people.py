@@ -36,7 +36,7 @@ def test_a_user_manages_their_own_files_and_nobody_elses(cast, api, limit):
     assert upload(owner, "", content=bytes(20_000)).json()["code"] == "quota_exceeded"
     assert owner.post(FILES, {}).json()["code"] == "no_file"
     page = owner.get(FILES, {"path": "in", "limit": 1}).json()
-    assert page["quota"] == {"used_bytes": 3 * 4096, "limit_bytes": 30_000}
+    assert page["quota"] == {"used_bytes": 4 * 4096, "limit_bytes": 30_000}
     assert owner.get(page["next"]).json()["results"][0]["path"] == "in/a.html"
 
     def move(to):
@@ -82,7 +82,8 @@ def test_names_stay_text_on_the_pages(cast, api, signed_in):
 
     for url in ("/files", inside, inside.replace("?", "/details?")):
         page = browser.get(url).text
-        assert "&lt;i&gt;&quot;&amp;?#%" in page and "<i>" not in page
+        assert "&lt;i&gt;&quot;&amp;?#%" in page
+        assert "<i>" not in page
     assert browser.post("/files/new-folder", {"name": "shared"}).status_code == 400
     assert browser.get("/files?path=shared").status_code == 200
     assert signed_in(cast.teammate).get(inside).status_code == 404

@@ -45,6 +45,14 @@ def test_an_edit_touches_no_other_byte(space, use):
     assert "Windows-1252, which has no → (U+2192)" in use("write_file", path="a", content="→")
 
 
+def test_a_stray_nul_does_not_make_a_text_binary(space, use):
+    space.write("a.csv", data := b"name,city,amount\nAnn\0,Oslo,1200\nBo,Bern,7\n")
+
+    use("edit_file", path="a.csv", old_text="Oslo", new_text="Riga")
+
+    assert space.read("a.csv", 99) == data.replace(b"Oslo", b"Riga")
+
+
 def test_an_edit_that_does_not_fit_says_why(space, use):
     (file := space.home / "a").write_text(text := "one\n\tif x:\n\t\tgo()\none\naaa\n")
     (space.home / "b").write_bytes(b"\0\1")
@@ -120,7 +128,7 @@ def test_listing_and_searching(space, use, monkeypatch):
     (space.home / "loop").symlink_to(space.home)
 
     def found(tool, **arguments):
-        return re.findall(r"^([^\[ :]+)", use(tool, **arguments), re.MULTILINE)
+        return re.findall(r"^([^\[\s:]+)", use(tool, **arguments), re.MULTILINE)
 
     assert found("list_files") == ["shared/", ".git/", "src/", "a.py", "loop"]
     assert found("list_files", glob="*.py") == ["a.py", "src/b.py", "shared/drafts/e⟨U+000A⟩.py"]
@@ -180,4 +188,5 @@ def test_a_diff_is_short_where_it_can_be_and_says_when_it_is_cut():
     )
     for after in (before.replace("0\n", "\n"), "x" * 100_000 + before):
         diff = diffs.unified_diff(before, after)
-        assert diff.endswith(diffs.CUT) and len(diff) < diffs.MAX_CHARACTERS + 2000
+        assert diff.endswith(diffs.CUT)
+        assert len(diff) < diffs.MAX_CHARACTERS + 2000

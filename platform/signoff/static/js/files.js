@@ -1,5 +1,6 @@
 // Uploads from the picker or by a drop. Each file is a request of its own, with its own outcome.
 
+import { tick } from "./clock.js";
 import { coalesced, fetchPartial } from "./fetching.js";
 
 const page = document.getElementById("files");
@@ -12,6 +13,7 @@ const refresh = coalesced(
   async () => {
     const fresh = await fetchPartial(location.href);
     document.getElementById("listing").replaceWith(fresh);
+    tick();
   },
   { pauseMs: 300 },
 );
