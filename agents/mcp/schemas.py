@@ -69,6 +69,8 @@ def _is_readable(key: str, value: Any) -> bool:
             return isinstance(value, str)
         case "pattern":
             return _is_pattern(value)
+    if value is None:  # Some languages write every keyword that they know of.
+        return key in ("const", "default")
     return key not in _BY_NAME or isinstance(value, dict)
 
 

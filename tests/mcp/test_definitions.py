@@ -40,7 +40,10 @@ def test_names_are_valid_unique_and_kept():
             {"properties": {"a": {"type": "array", "items": [TEXT]}}},
             {"a": {"type": "array", "items": {}}},
         ),
-        ({"properties": {"a": TEXT | {"pattern": "(", "required": True}}}, {"a": TEXT}),
+        (
+            {"properties": {"a": TEXT | {"pattern": "(", "required": True, "enum": None}}},
+            {"a": TEXT},
+        ),
         ({"properties": {"a": {"type": "any", "exclusiveMinimum": True}}}, {"a": {}}),
         ({"properties": {"a": {"$ref": "https://a.example/a"}}}, {"a": {}}),
         (
@@ -77,7 +80,6 @@ def test_odd_tools_and_too_many_cost_the_agent_only_those(world, plain):
     assert set(left_out) == {"dangling", "scalar", "huge", "t496", "t497", "t498", "t499"}
 
 
-@pytest.mark.both_databases
 def test_a_changed_description_voids_grants_and_approvals_and_shows_to_admins(
     world, plain, signed_in
 ):

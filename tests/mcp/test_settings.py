@@ -11,7 +11,7 @@ from signoff.errors import Conflict
 from signoff.teamfile.entries import remove_entry, save_entry
 from signoff.teamfile.faults import Refused
 from tests.audit.reading import export
-from tests.mcp.conftest import listed
+from tests.mcp.conftest import HERE, listed
 from tests.scripted import say
 from tests.teamfile.files import apply, faults, warnings
 
@@ -132,3 +132,8 @@ def test_each_person_uses_their_own_token_and_it_stays_with_its_address(world, p
     assert world.request("PUT", path, {"token": "t", "url": plain.url}).status_code == 409
     chat.ask()
     assert "/elsewhere" not in plain.got("path")
+
+
+def test_the_manuals_example_applies_without_a_warning(database):
+    manual = (HERE.parents[1] / "docs/mcp.md").read_text(encoding="utf-8")
+    assert warnings(manual.split("```yaml")[1].split("```")[0]) == []
