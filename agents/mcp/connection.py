@@ -132,7 +132,7 @@ class Connection:
             elicitation_capabilities=types.ElicitationCapability(
                 form=types.FormElicitationCapability()
             ),
-            middleware=[_list_leniently],
+            middleware=[_list_leniently, _assume_complete],
             cache=None,
             # It would run a server's patterns on ``re``, and drop the result of a call that ran.
             validate_tool_results=False,
@@ -176,6 +176,12 @@ async def _list_leniently(message: Any, call_next: Any) -> Any:
         return result
     tools = [t for t in result["tools"] if isinstance(t, dict) and isinstance(t.get("name"), str)]
     return result | {"tools": [_outline(tool) for tool in tools]}
+
+
+async def _assume_complete(message: Any, call_next: Any) -> Any:
+    """The protocol says so of a result that names no type, but the library would refuse it."""
+    result = await call_next(message)
+    return {"resultType": "complete"} | result if message.method == "tools/call" else result
 
 
 def _outline(tool: dict[str, Any]) -> dict[str, Any]:

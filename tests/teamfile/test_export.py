@@ -84,7 +84,7 @@ mcp_servers:
     url: https://wiki.example/mcp
     per_user: true
   - name: local
-    command: [notes-server, --quiet]
+    command: [notes-server, quiet]
     env:
       PORT: "1"
     pass_env: [NOTES_KEY]
