@@ -33,7 +33,7 @@ _COMMON = re.compile(
 
 
 def terms_of_note(text: str) -> list[str]:
-    terms = []
+    terms: list[str] = []
     for word in _words(text):
         terms += [*word, *_pairs(word)] if _UNSPACED.match(word) else [_stem(word)]
     return list(dict.fromkeys(terms))

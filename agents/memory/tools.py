@@ -85,7 +85,7 @@ def forget(scope: Scope, arguments: Forget) -> str:
 def _show_loss(caller: Caller, arguments: dict[str, Any]) -> Preview:
     note = _to_forget(caller, Forget.model_validate(arguments))
     lines = note.text.split("\n")
-    head = f"--- a note by {note.author.username}\n+++ /dev/null\n@@ -1,{len(lines)} +0,0 @@\n"
+    head = f"@@ -1,{len(lines)} +0,0 @@\n"
     return Preview(head + "".join(f"-{line}\n" for line in lines), str(note.version))
 
 

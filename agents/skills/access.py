@@ -13,7 +13,8 @@ def visible_skills(team_id: UUID, user_id: UUID) -> QuerySet[Skill]:
     """Each has ``overridden``: it is personal, and the team has a skill of its name."""
     teams = Skill.objects.filter(team=team_id, owner=None, name=OuterRef("name"))
     skills = Skill.objects.filter(Q(owner=None) | Q(owner=user_id), team=team_id)
-    return skills.annotate(overridden=Exists(teams.exclude(id=OuterRef("id")))).defer("body")
+    overridden = Exists(teams.exclude(id=OuterRef("id")))
+    return skills.defer("body").annotate(overridden=overridden)  # type: ignore[no-redef]
 
 
 def usable_skills(team_id: UUID, user_id: UUID) -> QuerySet[Skill]:

@@ -22,6 +22,7 @@ DESCRIPTION_CHARACTERS = 1024
 
 _FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _FENCE = re.compile(r"^-{3,}[^\S\n]*$", re.MULTILINE)
+_AS_CODE = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 _FIELD = re.compile(r"^([\w-]+)[^\S\n]*:", re.MULTILINE)
 _COMMENTED = re.compile(r"""^description: +[^\s"'|>].* #""", re.MULTILINE)
 _SHAPE = "It must start with a line of ---, then name: and description:, then another line of ---."
@@ -74,6 +75,8 @@ def _decode(content: bytes) -> tuple[str, list[str]]:
 
 
 def _split(text: str) -> tuple[str, str]:
+    if copied_from_a_chat := _AS_CODE.fullmatch(text.strip()):
+        text = copied_from_a_chat[2]
     parts = _FENCE.split(text.lstrip(), maxsplit=2)
     if len(parts) == 1 or parts[0]:
         raise unusable(f"SKILL.md has no front matter. {_SHAPE}")

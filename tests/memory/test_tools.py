@@ -3,7 +3,6 @@ import pytest
 from agents.kernel import faults
 from agents.memory.actions import add_note, edit_note
 from agents.memory.models import Note
-from approvals.models import Request
 from tests.kernel.test_compaction import Model
 from tests.kernel.test_faults import Fault
 from tests.scripted import call, calls, say
@@ -17,7 +16,7 @@ def forget(note, **fields):
 
 
 @pytest.mark.both_databases
-def test_private_notes_are_kept_freely_and_the_teams_only_with_approval(world):
+def test_private_notes_are_kept_freely_and_the_teams_only_with_approval(world, signed_in):
     world.configure(agent=AGENT)
     owner, teammate = world.cast.owner, world.cast.teammate
     own, ours = (add_note(owner, "Tea is at four.", shared=flag)[0] for flag in (False, True))
@@ -36,7 +35,7 @@ def test_private_notes_are_kept_freely_and_the_teams_only_with_approval(world):
     assert not Note.objects.filter(text__startswith="Coffee").exists()
     world.decide(chat.pending()[0])
     chat.event("approval.requested", 2)
-    assert Request.objects.get(status="pending").preview.endswith("\n-Tea is at four.\n")
+    assert "Tea is at four." in read(signed_in(owner), "/inbox").text
     edit_note(owner, ours, text="Tea is at five.")
     world.decide(chat.pending()[0])
     chat.ended()

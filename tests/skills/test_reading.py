@@ -27,6 +27,7 @@ def test_a_file_reads_the_same_however_it_was_saved():
     typed = [
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r")),
         f"\n\n{CLEAN}\n\n",
+        f"```markdown\n{CLEAN}```\n",
         CLEAN.replace("---\n", "--- \n", 2),
         CLEAN.replace("name: ", "name:"),
         CLEAN.replace("name: ", "Name:\t"),
