@@ -14,6 +14,8 @@ from agents.documents.sheets import Cell, sheet_lines, shown
 
 # A program that writes a formula without working it out leaves its value empty.
 _FORMULA_WITHOUT_VALUE = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+# Formatting whole columns can store a million of these, which would take long to parse.
+_EMPTY_ROW = re.compile(rb'<row r="[^>]*+(?:(?<=/)>|>(?:<c [^>]*+(?<=/)>)*+</row>)')
 
 
 def read(package: Package) -> Iterator[str]:
@@ -21,7 +23,7 @@ def read(package: Package) -> Iterator[str]:
     trimmed = BytesIO()
     with ZipFile(trimmed, "w") as archive:
         for name, part in parts.items():
-            archive.writestr(name, _without_empty_end(part))
+            archive.writestr(name, _EMPTY_ROW.sub(b"", part))
     values = formulas = load_workbook(trimmed, read_only=True, data_only=True, keep_links=False)
     if any(map(_FORMULA_WITHOUT_VALUE.search, parts.values())):
         formulas = load_workbook(trimmed, read_only=True, keep_links=False)
@@ -30,16 +32,6 @@ def read(package: Package) -> Iterator[str]:
     for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
         cells = _cells(sheet) if written is sheet else _cells_or_formulas(sheet, written)
         yield from sheet_lines(sheet.title, cells, hidden=sheet.sheet_state != "visible")
-
-
-def _without_empty_end(part: bytes) -> bytes:
-    """Formatting a whole column can store a million empty rows, which take long to parse."""
-    end = part.rfind(b"</sheetData>")
-    if end < 0:
-        return part
-    last_value = max(part.rfind(tag, 0, end) for tag in (b"<sheetData", b"</v>", b"</is>", b"</f>"))
-    next_row = part.find(b"<row", last_value, end)
-    return part if next_row < 0 else part[:next_row] + part[end:]
 
 
 def _stored(sheet: Any) -> Iterator[Any]:

@@ -63,6 +63,8 @@ def shown(value: object, number_format: str) -> str:
 def _number(value: float, number_format: str) -> str:
     # A spreadsheet keeps 15 digits, which is why it shows 0.1 + 0.2 as 0.3.
     plain = f"{value:.15g}"
+    if number_format == "General":
+        return plain
     sections = number_format.split(";")
     own_sign = value < 0 and len(sections) > 1
     tokens = _TOKENS.findall(sections[1 if own_sign else 0])
