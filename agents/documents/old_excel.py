@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import xlrd
 from openpyxl.styles.numbers import is_timedelta_format
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
+from xlrd.biffh import XLRDError
 
 from agents.documents.formats import ENCRYPTED, Unreadable
 from agents.documents.sheets import Cell, sheet_lines, shown
@@ -20,7 +21,7 @@ def read(data: bytes) -> Iterator[str]:
             ragged_rows=True,
             logfile=sys.stderr,
         )
-    except xlrd.XLRDError as error:
+    except XLRDError as error:
         if "encrypted" in str(error) or _has_stream(data, "EncryptedPackage"):
             raise Unreadable(ENCRYPTED) from None
         if _has_stream(data, "WordDocument"):

@@ -9,8 +9,8 @@ from pypdfium2 import raw
 from agents.documents.formats import ENCRYPTED, Unreadable
 
 _SCAN = "[This page is a picture without text, such as a scan. It needs OCR to be read.]"
-# PDFium puts this in place of a hyphen at the end of a line, and joins the lines.
-_HYPHEN = "\ufffe"
+# PDFium's mark for a hyphen at the end of a line, and the Symbol font's bullet.
+_STAND_INS = str.maketrans("\ufffe\uf0b7", "-•")
 
 
 def read(data: bytes) -> Iterator[str]:
@@ -32,6 +32,6 @@ def _text_of(document: pdfium.PdfDocument, index: int) -> str:
     with closing(page):
         text: str = page.get_textpage().get_text_range()
         if text.strip():
-            return text.replace("\r\n", "\n").replace(_HYPHEN, "-").strip()
+            return text.replace("\r\n", "\n").translate(_STAND_INS).strip()
         pictures = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])
         return _SCAN if next(pictures, None) else "[This page has no text.]"

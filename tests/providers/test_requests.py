@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from agents.providers import anthropic, openai_chat, openai_responses
 from agents.providers.address import request_headers, request_url
@@ -83,6 +83,10 @@ def official_type(api):
 
 def unfolded(value):
     """pydantic checks an ``Iterable`` only as it is read."""
+    if isinstance(value, BaseModel):
+        # A block that is sent back may be taken for a response's, whose type admits any field.
+        known = value.model_fields_set & set(type(value).model_fields)
+        value = {name: getattr(value, name) for name in known}
     if isinstance(value, dict):
         return {key: unfolded(item) for key, item in value.items()}
     return [unfolded(item) for item in value] if isinstance(value, list | Iterator) else value
