@@ -115,7 +115,7 @@ def test_a_cell_follows_its_number_format():
         (0.5, "# ?/?", "0.5"),
         (12345.678, "0.00E+00", "12345.678"),
         (123456789012345, "General", "123456789012345"),
-        (datetime(2026, 2, 1), "d/m/yy h:mm", "2026-02-01 00:00:00"),
+        (datetime.fromisoformat("2026-02-01"), "d/m/yy h:mm", "2026-02-01 00:00:00"),
         (time(9, 30), "h:mm", "09:30:00"),
     ]:
         assert shown(value, number_format) == text
