@@ -16,6 +16,7 @@ from agents.mcp.tools import mcp_tools
 from agents.memory import tools as memory
 from agents.models import Agent
 from agents.providers.search import WEB_SEARCH
+from agents.shell.tool import shell, shell_for
 from agents.skills.tools import TOOLS as _FOR_SKILLS
 from agents.tools import editing, files
 from agents.tools.base import OutsideTool, Tool
@@ -32,6 +33,7 @@ _OWN: tuple[Tool, ...] = (
     editing.write_file,
     editing.edit_file,
     fetch_url,
+    shell,
     questions.ask_user,
     notes.write_todos,
     notes.update_scratchpad,
@@ -65,6 +67,7 @@ def tools_of(
 
     added = listed(_added_tools(agent.team_id, links))
     tools = [*added, *listed(_OWN)]
+    tools = [shell_for(network=agent.network) if tool is shell else tool for tool in tools]
     if skills:
         tools += _FOR_SKILLS
     if subagents:

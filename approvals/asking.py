@@ -60,16 +60,16 @@ def bind(
     rules = [rule for rule in ruling.rules if rule.effect == Effect.ASK]
     added = _requirements(change, approval, rules, present)
     requirements = [*present, *added]
-    grantable = not (
-        approval.after_unknown_id or any(r.terms.names_approvers for r in requirements)
-    )
+    named = any(requirement.terms.names_approvers for requirement in requirements)
+    grantable = not (approval.after_unknown_id or named or case.tool.always_asks)
+    asking = ruling.names if ruling.effect == Effect.ASK else []
     change.update(
         approval,
         digest=digest_of(case),
         fingerprint=case.tool.fingerprint,
-        rules=list(dict.fromkeys([*approval.rules, *(rule.name for rule in rules)])),
+        rules=list(dict.fromkeys([*approval.rules, *asking])),
         untrusted=change.session.untrusted,
-        offers=offers_for(case) if grantable else [],
+        offers=offers_for(case, ruling) if grantable else [],
         updated_at=change.now,
         **_times(change, approval, rules, is_new=not present),
     )

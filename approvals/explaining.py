@@ -15,6 +15,9 @@ _SUMMARIES: dict[tuple[str, str], str] = {
     (Effect.ALLOW, Basis.GRANT): "It would have asked, but a grant covers it.",
     (Effect.ASK, Basis.RULE): "It needs approval under {rules}.",
     (Effect.ASK, Basis.DEFAULT): "No rule matches, and this tool asks by default.",
+    (Effect.ASK, Basis.PART): "Rules allow only a part of this line: {gap}.",
+    (Effect.ASK, Basis.DOUBT): "It needs approval because it may do what is denied by {rules}.",
+    (Effect.ASK, Basis.NO_SANDBOX): "Commands run without a sandbox here, so each needs approval.",
     (Effect.ASK, Basis.UNKNOWN_OUTCOME): (
         "It needs approval because an earlier call to this tool has an unknown outcome."
     ),
@@ -48,7 +51,8 @@ class Explanation(TypedDict):
 def explain(call: Call) -> Explanation:
     noted = call.ruling or {}
     effect, basis, rules = noted.get("effect"), noted.get("basis"), noted.get("rules", [])
-    summary = effect and basis and summarise(effect, basis, rules, noted.get("profile", ""))
+    profile, gap = noted.get("profile", ""), noted.get("gap", "")
+    summary = effect and basis and summarise(effect, basis, rules, profile, gap)
     return Explanation(
         call=str(call.id),
         tool=call.tool,
@@ -62,6 +66,6 @@ def explain(call: Call) -> Explanation:
     )
 
 
-def summarise(effect: str, basis: str, rules: Sequence[str], profile: str) -> str:
+def summarise(effect: str, basis: str, rules: Sequence[str], profile: str, gap: str = "") -> str:
     named = f"the rule{'s' * (len(rules) > 1)} {', '.join(rules)}"
-    return _SUMMARIES[effect, basis].format(rules=named, profile=profile)
+    return _SUMMARIES[effect, basis].format(rules=named, profile=profile, gap=gap)

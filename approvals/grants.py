@@ -27,6 +27,7 @@ from signoff.text import shorten
 
 LONGEST_SECONDS = 30 * DAY
 FOR_THE_SESSION = "session"
+_QUOTED_CHARACTERS = 300
 
 
 class Offer(TypedDict):
@@ -35,6 +36,8 @@ class Offer(TypedDict):
     reach: Literal["arguments", "paths", "tool"]
     digest: NotRequired[str]
     paths: NotRequired[list[str]]
+    # For a tool that runs a shell line: its start, or nothing where any line is covered.
+    command: NotRequired[str]
 
 
 class GrantData(TypedDict):
@@ -74,10 +77,14 @@ class Wish:
         return cls(reach, seconds)
 
 
-def offers_for(case: Case) -> list[Offer]:
+def offers_for(case: Case, ruling: Ruling) -> list[Offer]:
     """The narrowest first."""
     canonical = json.dumps(case.call.arguments, sort_keys=True)
     offers = [Offer(reach="arguments", digest=sha256(canonical.encode()).hexdigest())]
+    if case.tool.command:
+        offers[0]["command"] = shorten(case.tool.command(case.call.arguments), _QUOTED_CHARACTERS)
+        # Whatever else might get around a deny rule has to be looked at in its turn.
+        return offers if ruling.is_in_doubt else [*offers, Offer(reach="tool", command="")]
     with suppress(ToolError):
         if paths := case.tool.paths and case.tool.paths(case.call.arguments):
             offers.append(Offer(reach="paths", paths=sorted(paths)))
@@ -85,6 +92,10 @@ def offers_for(case: Case) -> list[Offer]:
 
 
 def describe(offer: Offer, tool: str, agent: str) -> str:
+    if offer.get("command"):
+        return f"{agent} may run exactly this line, and no part of it alone: {offer['command']}"
+    if "command" in offer and offer["reach"] == "tool":
+        return f"{agent} may run any command that no other rule asks about or denies"
     reach = {
         "arguments": "with exactly these arguments",
         "paths": f"on {', '.join(offer.get('paths', []))}, with any other arguments",
@@ -96,6 +107,8 @@ def describe(offer: Offer, tool: str, agent: str) -> str:
 def covering_grant(change: Change, case: Case, ruling: Ruling) -> Grant | None:
     if case.member is None or case.after_unknown or ruling.names_approvers:
         return None
+    if case.tool.always_asks:
+        return None
     clauses = (
         "WHERE user_id = %s AND fingerprint = %s AND team_id = %s AND agent = %s"
         " AND revoked_at IS NULL AND (session_id = %s OR session_id IS NULL) ORDER BY id"
@@ -104,14 +117,16 @@ def covering_grant(change: Change, case: Case, ruling: Ruling) -> Grant | None:
     values = (case.member.user_id, case.tool.fingerprint, session.team_id, agent, session.id)
     for grant in fetch(Grant, clauses, *values):
         lasts = grant.expires_at is None or grant.expires_at > change.now
-        if lasts and set(ruling.names) <= set(grant.rules) and grant.offer in offers_for(case):
+        answers = set(ruling.names) <= set(grant.rules)
+        if lasts and answers and grant.offer in offers_for(case, ruling):
             return grant
     return None
 
 
 def make_grant(change: Change, approval: Request, by: User, wish: Wish) -> None:
     if not approval.offers:
-        detail = "allow_again: A call that needs named approvers, or may be a repeat, always asks."
+        detail = "allow_again: A call always asks if it needs named approvers, may be a repeat, "
+        detail += "or would run without a sandbox."
         raise Conflict("not_grantable", detail, field="allow_again")
     offers = {offer["reach"]: offer for offer in approval.offers}
     if wish.reach not in offers:

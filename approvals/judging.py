@@ -6,7 +6,7 @@ from typing import Any
 from agents.kernel.change import Change
 from agents.kernel.gate import Allow, Ask, Case, Deny, Fail, Hold, Verdict
 from agents.models import Call
-from agents.tools.base import ToolError
+from agents.tools.base import Caller, ToolError
 from approvals import texts
 from approvals.asking import ask_for_approval, digest_of
 from approvals.grants import covering_grant
@@ -61,6 +61,7 @@ def facts_of(change: Change, case: Case) -> Facts:
         origin=case.frame.turn.origin,
         profile=change.session.profile,
         untrusted=change.session.untrusted,
+        caller=Caller(change.session.team_id, case.member.user_id, change.session.id),
     )
 
 
@@ -84,7 +85,7 @@ def _answered(change: Change, case: Case, ruling: Ruling) -> tuple[Ruling, dict[
     was_asked = case.call.ruling and "approval" in case.call.ruling
     if was_asked and (approval := _standing_approval(case, ruling)):
         rules = ruling.rules if ruling.effect == Effect.ASK else ()
-        approved = Ruling(Effect.ALLOW, Basis.APPROVAL, rules, ruling.findings)
+        approved = Ruling(Effect.ALLOW, Basis.APPROVAL, rules, ruling.findings, ruling.gap)
         return approved, {"approval": str(approval.id)}
     if ruling.effect == Effect.ALLOW:
         return ruling, {}
@@ -122,4 +123,5 @@ def note_ruling(change: Change, call: Call, ruling: Ruling, authority: dict[str,
         "rules": ruling.names,
         "findings": list(ruling.findings),
     }
-    change.update(call, ruling=noted | authority | {k: v for k, v in standing.items() if v})
+    details = {key: value for key, value in {**standing, "gap": ruling.gap}.items() if value}
+    change.update(call, ruling=noted | authority | details)

@@ -12,6 +12,7 @@ from typing import Any, TypedDict
 
 from agents.models import Call
 from agents.toolbox import tools_of_team
+from agents.tools.files import read_file, write_file
 from approvals.models import Effect, Terms
 from approvals.policy.book import read_book
 from approvals.policy.matching import Facts
@@ -88,6 +89,8 @@ def _draft(member: Member, data: Mapping[str, Any]) -> Any:
 def _past_calls(member: Member, patterns: Collection[str]) -> Iterator[tuple[Call, Facts]]:
     tools = tools_of_team(member.team_id)
     names = [name for name in tools if any(fnmatchcase(name, glob) for glob in patterns)]
+    if {read_file.name, write_file.name} & set(names):  # Their rules also judge redirections.
+        names += [name for name, tool in tools.items() if tool.command]
     groups = {person.username: person.groups for person in read_roster(member.team_id)}
     calls = (
         Call.objects.filter(frame__session__team=member.team_id, tool__in=names)

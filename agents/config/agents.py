@@ -11,6 +11,7 @@ from agents.config.tools import is_glob, matches_any, may_match_a_tool, require_
 from agents.models import Agent
 from agents.providers.search import doubt_about_search
 from agents.providers.types import Api
+from agents.shell.sandbox import sandbox_fault
 from signoff.accounts.models import Team
 from signoff.teamfile.faults import Fault, Faulty, quoted
 from signoff.teamfile.scope import Scope
@@ -48,6 +49,12 @@ class AgentEntry(Entry):
         title="Search the web",
         description="It runs at the model's provider, outside the gate: no rule or approval sees "
         "a query before it is sent. A search marks the session as having read untrusted content.",
+    )
+    network: bool = Field(
+        False,
+        title="Shell commands may use the network",
+        description="The server's own, with its private addresses, so only the operator may turn "
+        "this on. What such commands print counts as untrusted content.",
     )
     required_tool: Annotated[Name, AfterValidator(_tool)] = Field(
         "", description="One of its tools, which it must call before a turn ends."
@@ -91,6 +98,10 @@ class Agents(Section[AgentEntry, Agent]):
     def exists(self, row: Agent) -> bool:
         return not row.retired
 
+    def check(self, entry: AgentEntry, row: Agent, scope: Scope) -> Iterator[Fault]:
+        if entry.network and not scope.as_operator and (row.retired or not row.network):
+            yield Fault(("network",), "Only the operator may give an agent the server's network.")
+
     def fill(self, entry: AgentEntry, row: Agent, scope: Scope) -> None:
         super().fill(entry, row, scope)
         models = scope["models"].rows
@@ -111,6 +122,11 @@ class Agents(Section[AgentEntry, Agent]):
                 yield Fault(("tools", index), f"{quoted(pattern)} matches no tool.", pattern, known)
             elif pattern == "delegate" and not entry.subagents:
                 yield Fault(("tools", index), "This has no effect until the agent has subagents.")
+        if not any(matches_any(pattern, ["shell"]) for pattern in entry.tools):
+            if entry.network:
+                yield Fault(("network",), 'This has no effect until the agent has "shell".')
+        elif fault := sandbox_fault():
+            yield Fault(("tools",), f"The shell is off on this server: {fault}")
         if entry.web_search:
             yield from _without_search(entry.model, scope)
 

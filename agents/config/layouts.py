@@ -88,7 +88,7 @@ AGENTS = Layout(
         Part("Agent", ("name", "model", "description", "instructions")),
         Part(
             "What it may use",
-            ("tools", "subagents", "web_search"),
+            ("tools", "subagents", "web_search", "network"),
             "Rules still decide each tool call.",
         ),
         Part(
@@ -104,6 +104,7 @@ AGENTS = Layout(
         "required_tool": Look(offers="tools", strict=True, half=True),
         **_sampling("The model's"),
         "instructions": Look(tall=True),
+        "network": Look(for_operator=True),
         "tools": Look(offers="tools", empty="Patterns, such as crm_*"),
         "max_rounds": Look(empty="The site's limit", half=True),
         "summary_model": Look(empty="Its own model", half=True),

@@ -37,6 +37,7 @@ class LiveCall:
         self._monitored = monitored
         self._text = ""  # The end of the output.
         self._length = self._pushed = self._saved = self._fed = 0
+        self._stored = 0  # So far, a follower who joins finds it in the database.
         self._pump: asyncio.Task[None] | None = None
         self._news = asyncio.Event()
         self._one_question = asyncio.Lock()
@@ -84,15 +85,17 @@ class LiveCall:
                         self._save_output, self._output_from(0), lines, new_id()
                     ):
                         self._fed = end
+                    self._push(again=True)  # For one who joined between its push and its commit.
+                    self._stored = self._saved
 
     def _output_from(self, offset: int) -> dict[str, Any]:
         """The output from there on, or as much of it as is kept."""
         start = max(offset, self._length - len(self._text))
         return {"offset": start, "text": self._text[len(self._text) - (self._length - start) :]}
 
-    def _push(self) -> None:
-        if self._pushed < self._length:
-            output, self._pushed = self._output_from(self._pushed), self._length
+    def _push(self, *, again: bool = False) -> None:
+        if again or self._pushed < self._length:
+            output, self._pushed = self._output_from(self._stored), self._length
             SESSIONS.publish(self._lease.session_id, output_push(self._call, output, self._since))
 
     def _unfed(self) -> tuple[str, int]:

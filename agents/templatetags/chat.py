@@ -59,3 +59,9 @@ def in_words(status: str) -> str:
 def host(url: str) -> str:
     """A page chooses its own title, so a link to it also shows where it leads."""
     return urlsplit(url).hostname or ""
+
+
+@register.filter
+def after_first_paragraph(text: str) -> str:
+    """A task's message without the sentence that tells the model which task it is from."""
+    return text.partition("\n\n")[2]

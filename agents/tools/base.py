@@ -141,6 +141,10 @@ class Tool:
     paths: Callable[[dict[str, Any]], list[str]] | None = None
     # Whether it tells of files that no rule saw it read. It must heed ``Caller.clearance``.
     reveals: bool = False
+    # The shell line that a call runs, for rules about commands.
+    command: Callable[[dict[str, Any]], str] | None = None
+    # No allow rule and no grant lets it run.
+    always_asks: bool = False
     # Called inside the transaction that asks for approval, so it must be quick. A ``ToolError``
     # fails the call, and nobody is asked.
     preview: Callable[[Caller, dict[str, Any]], Preview] | None = None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Left
 from django.utils import timezone
 
@@ -68,7 +68,9 @@ class Activity:
 
     @cached_property
     def tasks(self) -> list[Task]:
+        commands = Frame.objects.filter(id=OuterRef("id"), runs_command=True)
         tasks = self._session.tasks.defer("result").order_by("-id")
+        tasks = tasks.annotate(runs_command=Exists(commands))
         ended = tasks.filter(status=Task.Status.ENDED)[:ENDED_TASKS_LISTED]
         return [*tasks.filter(status=Task.Status.RUNNING), *ended]
 

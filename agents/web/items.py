@@ -11,12 +11,13 @@ from enum import StrEnum
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
-from django.db.models.functions import Left
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Left, Right
 
 from agents.context.parts import reasoning_of, search_of
-from agents.models import Call, Event, EventType, Message, Turn
+from agents.models import Call, Event, EventType, Frame, Message, Task, Turn
 from agents.usage import usage_by_turn
+from agents.web.commands import Printout, printout_of
 
 MESSAGE_CHARACTERS = 50_000
 RESULT_CHARACTERS = 3000
@@ -106,27 +107,47 @@ def load_rows(items: Iterable[Item]) -> None:
 
 def _messages(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
     messages = Message.objects.filter(id__in=ids).select_related("author", "task")
+    of_command = Exists(Frame.objects.filter(id=OuterRef("task"), runs_command=True))
+    start = Left("text", MESSAGE_CHARACTERS + 1)
     return {
         message.id: {
             "message": message,
             "reasoning": reasoning_of(message),
             "search": search_of(message),
+            "printout": _printout_of_task(message.task if message.of_command else None),
             **_excerpt(message.start, MESSAGE_CHARACTERS),
         }
-        for message in messages.defer("text").annotate(start=Left("text", MESSAGE_CHARACTERS + 1))
+        for message in messages.defer("text").annotate(start=start, of_command=of_command)
     }
 
 
 def _calls(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
-    calls = Call.objects.filter(id__in=ids).select_related("child__agent__model")
+    calls = _with_excerpts(Call.objects.filter(id__in=ids).select_related("child__agent__model"))
+    children = {call.id: getattr(call, "child", None) for call in calls}
+    commands = [child.id for child in children.values() if child and child.runs_command]
+    carried = {
+        run.carries_on: run for run in _with_excerpts(Call.objects.filter(frame__in=commands))
+    }
     return {
         call.id: {
             "call": call,
-            "child": getattr(call, "child", None),
+            "child": children[call.id],
+            "run": (run := carried.get(call.id, call)),
+            "printout": printout_of(run.start, run.end, RESULT_CHARACTERS),
             **_excerpt(call.start, RESULT_CHARACTERS),
         }
-        for call in calls.defer("result").annotate(start=Left("result", RESULT_CHARACTERS + 1))
+        for call in calls
     }
+
+
+def _with_excerpts(calls: QuerySet[Call]) -> list[Any]:
+    start, end = Left("result", RESULT_CHARACTERS + 1), Right("result", RESULT_CHARACTERS)
+    return list(calls.defer("result").annotate(start=start, end=end))
+
+
+def _printout_of_task(task: Task | None) -> Printout | None:
+    start = RESULT_CHARACTERS + 1
+    return printout_of(task.result[:start], task.result, RESULT_CHARACTERS) if task else None
 
 
 def _endings(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:

@@ -16,8 +16,8 @@ RULES = Layout(
         Part("Rule", ("name", "effect", "tool", "when")),
         Part(
             "Narrow it",
-            ("agent", "profile", "groups", "origin", "path", "after_untrusted"),
-            "By agent, person, path or what was read",
+            ("agent", "profile", "groups", "origin", "path", "command", "after_untrusted"),
+            "By agent, person, path, command or what was read",
             folded=True,
         ),
         Part(
@@ -43,6 +43,7 @@ RULES = Layout(
         "profile": Look(empty="Any, or none", half=True),
         "origin": Look(labels={"user": "A person's message", "task": "A task's result"}),
         "path": Look(empty="Any"),
+        "command": Look(empty="Any", code=True),
         "approvers.users": Look(offers="members", strict=True),
         "remind_every": Look(empty="Never", half=True),
         "expires_after": Look(empty="The site's limit", half=True),

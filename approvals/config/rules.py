@@ -14,6 +14,7 @@ from approvals.config import layouts
 from approvals.config.conditions import arguments_in, check_condition
 from approvals.config.people import Username
 from approvals.models import Effect, Requirement, Rule
+from approvals.policy.lines.patterns import compile_pattern
 from approvals.policy.matching import compile_paths
 from approvals.policy.roster import how_many, read_roster, voters
 from signoff.durations import format_duration
@@ -46,6 +47,14 @@ def _path_pattern(text: str) -> str:
     except ValueError:
         raise Faulty(f"{quoted(text)} is not a valid pattern.") from None
     return pattern
+
+
+def _command_pattern(text: str) -> str:
+    try:
+        compile_pattern(text)
+    except ValueError as error:
+        raise Faulty(f"{quoted(text)} would match nothing. {error}") from None
+    return text
 
 
 class Approvers(Spec):
@@ -92,6 +101,15 @@ class RuleEntry(Entry):
         title="Workspace paths",
         description="One pattern on each line, as in .gitignore: reports/ or *.env.",
     )
+    command: Annotated[
+        list[Annotated[Line, Field(max_length=200), AfterValidator(_command_pattern)]],
+        ONE_OR_MANY,
+        Field(max_length=100),
+    ] = Field(
+        [],
+        title="Shell commands",
+        description="One on each line, with * for anything: git status* or npm test.",
+    )
     when: Annotated[Line, Field(max_length=2000), AfterValidator(check_condition)] = Field(
         "", title="Condition", description="In CEL, over the arguments: args.amount > 100"
     )
@@ -132,6 +150,13 @@ class RuleEntry(Entry):
     def _only_when_asking(cls, value: Any, info: ValidationInfo) -> Any:
         if (effect := info.data.get("effect", Effect.ASK)) != Effect.ASK:
             raise Faulty(f'Nobody is asked under "effect: {effect}". Remove this, or use "ask".')
+        return value
+
+    @field_validator("command")
+    @classmethod
+    def _not_with_path(cls, value: list[str], info: ValidationInfo) -> list[str]:
+        if value and info.data.get("path"):
+            raise Faulty("Give either this or path. A path is about redirections, in its own rule.")
         return value
 
     @field_validator("profile", "after_untrusted")
@@ -189,10 +214,13 @@ def _about_tools(entry: RuleEntry, scope: Scope) -> Iterator[Fault]:
     if not may_match_a_tool(entry.tool, scope):
         yield Fault(("tool",), f"{quoted(entry.tool)} matches no tool.", entry.tool, known)
         return
-    if not (entry.path or entry.when):
+    if not (entry.path or entry.command or entry.when):
         return
     tools = tools_of_team(scope.team.id)
-    if entry.path and not any(t.paths for t in tools.values() if fnmatchcase(t.name, entry.tool)):
+    meant = [tool for tool in tools.values() if fnmatchcase(tool.name, entry.tool)]
+    if entry.command and not any(tool.command for tool in meant):
+        yield Fault(("command",), f"No tool that {quoted(entry.tool)} matches runs a command.")
+    if entry.path and not any(tool.paths or tool.command for tool in meant):
         reason = f"No tool that {quoted(entry.tool)} matches takes a workspace path."
         yield Fault(("path",), reason)
     if entry.tool in tools and (declared := tools[entry.tool].schema.source.get("properties")):

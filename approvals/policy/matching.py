@@ -13,7 +13,7 @@ from typing import Any, TypedDict
 
 from pathspec import GitIgnoreSpec
 
-from agents.tools.base import Tool, ToolError
+from agents.tools.base import Caller, Tool, ToolError
 from approvals.models import Effect, Rule
 from approvals.policy.conditions import holds
 from signoff.text import shorten
@@ -32,6 +32,8 @@ class Facts:
     origin: str
     profile: str
     untrusted: Sequence[str]
+    # Whose workspace it is. None for a call in the past, whose files may be gone.
+    caller: Caller | None = None
 
 
 class Finding(TypedDict):
@@ -45,12 +47,12 @@ class Finding(TypedDict):
 Check = tuple[bool, str]
 
 
-def examine(rule: Rule, facts: Facts) -> Finding:
+def examine(rule: Rule, facts: Facts, *, without: str = "") -> Finding:
     """For a rule whose ``tool`` matches. If it does not apply, the first reason is given."""
     clauses = [f"the tool is {facts.tool.name}"]
     matched = True
     for field, check in _CRITERIA:
-        if getattr(rule, field):
+        if getattr(rule, field) and field != without:
             matched, clause = check(rule, facts)
             clauses = [*clauses, clause] if matched else [clause]
             if not matched:
@@ -114,6 +116,11 @@ def _path(rule: Rule, facts: Facts) -> Check:
     return met, f"{path} {'matches' if met else 'does not match'} {', '.join(rule.path)}"
 
 
+def _command(rule: Rule, facts: Facts) -> Check:
+    """For a tool that runs one, ``commands`` takes the place of this."""
+    return False, "the call runs no command"
+
+
 def _when(rule: Rule, facts: Facts) -> Check:
     answer, condition = holds(rule.when, facts.arguments), shorten(rule.when, _QUOTED_CHARACTERS)
     if answer is None:
@@ -133,6 +140,7 @@ _CRITERIA: tuple[tuple[str, Callable[[Rule, Facts], Check]], ...] = (
     ("groups", _groups),
     ("origin", _origin),
     ("after_untrusted", _untrusted),
+    ("command", _command),
     ("path", _path),
     ("when", _when),
 )

@@ -1,10 +1,11 @@
 """What all of a team's rules together say about one call."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from approvals.models import Effect, Profile, Rule, Terms
 from approvals.policy.book import Book
+from approvals.policy.commands import review_line
 from approvals.policy.matching import Facts, Finding, examine
 
 
@@ -14,6 +15,10 @@ class Basis(StrEnum):
     RULE = "rule"
     DEFAULT = "default"
     PROFILE = "profile"
+    # Of a shell line: rules allow only some of it, or a deny rule cannot be ruled out.
+    PART = "part"
+    DOUBT = "doubt"
+    NO_SANDBOX = "no_sandbox"
     # The rest are the gate's, which knows more than the rules.
     UNKNOWN_OUTCOME = "unknown_outcome"
     EDIT = "edit"
@@ -27,10 +32,12 @@ class Basis(StrEnum):
 class Ruling:
     effect: Effect
     basis: Basis
-    # The matching rules that have this effect.
+    # The matching rules that have this effect. If it asks, also the deny rules that may match.
     rules: tuple[Rule, ...] = ()
     # One for each rule about the tool.
     findings: tuple[Finding, ...] = ()
+    # What keeps the rules from allowing a shell line.
+    gap: str = ""
 
     @property
     def names(self) -> list[str]:
@@ -42,22 +49,50 @@ class Ruling:
         return {rule.terms for rule in self.rules if rule.effect == Effect.ASK}
 
     @property
+    def is_in_doubt(self) -> bool:
+        return self.effect == Effect.ASK and any(r.effect == Effect.DENY for r in self.rules)
+
+    @property
     def names_approvers(self) -> bool:
         return any(terms.names_approvers for terms in self.terms)
 
 
 def rule_on(book: Book, facts: Facts) -> Ruling:
     """Deny beats ask and ask beats allow, whatever the order of the rules."""
-    candidates = book.rules_for(facts.tool.name)
-    findings = tuple(examine(rule, facts) for rule in candidates)
+    if facts.tool.command:
+        ruling = _on_line(book, facts, facts.tool.command(facts.arguments))
+    else:
+        findings = {rule: examine(rule, facts) for rule in book.rules_for(facts.tool.name)}
+        ruling = _strictest(findings, facts)
     if _is_read_only(book, facts.profile) and not facts.tool.read_only:
-        return Ruling(Effect.DENY, Basis.PROFILE, findings=findings)
-    matching = [rule for rule, found in zip(candidates, findings, strict=True) if found["matched"]]
+        return Ruling(Effect.DENY, Basis.PROFILE, findings=ruling.findings)
+    if ruling.effect == Effect.ALLOW and facts.tool.always_asks:
+        return Ruling(Effect.ASK, Basis.NO_SANDBOX, findings=ruling.findings)
+    return ruling
+
+
+def _strictest(findings: dict[Rule, Finding], facts: Facts) -> Ruling:
+    matching = [rule for rule, found in findings.items() if found["matched"]]
     for effect in (Effect.DENY, Effect.ASK, Effect.ALLOW):
         if rules := tuple(rule for rule in matching if rule.effect == effect):
-            return Ruling(effect, Basis.RULE, rules, findings)
+            return Ruling(effect, Basis.RULE, rules, tuple(findings.values()))
     default = Effect.ALLOW if facts.tool.is_harmless(facts.arguments) else Effect.ASK
-    return Ruling(default, Basis.DEFAULT, findings=findings)
+    return Ruling(default, Basis.DEFAULT, findings=tuple(findings.values()))
+
+
+def _on_line(book: Book, facts: Facts, line: str) -> Ruling:
+    review = review_line(book, facts, line)
+    sure = {rule: found for rule, found in review.findings.items() if rule not in review.doubted}
+    ruling = replace(_strictest(sure, facts), findings=tuple(review.findings.values()))
+    if ruling.effect == Effect.DENY:
+        return ruling
+    if doubted := tuple(rule for rule in review.findings if rule in review.doubted):
+        if ruling.effect == Effect.ASK and ruling.rules:
+            return replace(ruling, rules=(*ruling.rules, *doubted))
+        return Ruling(Effect.ASK, Basis.DOUBT, doubted, ruling.findings)
+    if ruling.effect == Effect.ALLOW and review.gap and not review.allows_any:
+        return Ruling(Effect.ASK, Basis.PART, findings=ruling.findings, gap=review.gap)
+    return ruling
 
 
 def _is_read_only(book: Book, profile: str) -> bool:

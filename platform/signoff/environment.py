@@ -30,6 +30,7 @@ class Environment:
     metrics_token: str
     worker_address: tuple[str, int] | None
     tracing: bool
+    shell_sandbox: bool
     mail_server: MailServer | None
     fetch_private_hosts: frozenset[tuple[str, int]]
 
@@ -69,6 +70,7 @@ class Environment:
             metrics_token=_metrics_token(get("SIGNOFF_METRICS_TOKEN")),
             worker_address=_worker_address(get("SIGNOFF_WORKER_ADDRESS")),
             tracing=_tracing(get),
+            shell_sandbox=_is_on("SIGNOFF_SHELL_SANDBOX", get("SIGNOFF_SHELL_SANDBOX") or "on"),
             fetch_private_hosts=_hosts_and_ports(get("SIGNOFF_FETCH_PRIVATE_HOSTS")),
             mail_server=read_mail_server(
                 get("SIGNOFF_EMAIL_URL"), get("SIGNOFF_EMAIL_FROM"), get("SIGNOFF_PUBLIC_URL")
@@ -127,6 +129,10 @@ def _choice(name: str, text: str, choices: tuple[str, ...]) -> str:
         if choice.lower() == text.lower():
             return choice
     raise ImproperlyConfigured(f"{name} must be one of {', '.join(choices)}, not {text!r}.")
+
+
+def _is_on(name: str, text: str) -> bool:
+    return _choice(name, text, ("on", "off")) == "on"
 
 
 def _metrics_token(text: str) -> str:

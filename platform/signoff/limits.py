@@ -32,6 +32,13 @@ class Limits:
     summary_seconds: int = 300
     result_characters: int = 30_000
     result_bytes: int = 10 * MEGABYTE
+    shell_seconds: int = 120
+    shell_foreground_seconds: int = 600
+    shell_background_seconds: int = 4 * 3600
+    shell_memory_bytes: int = 2048 * MEGABYTE
+    shell_processes: int = 256
+    shell_tmp_bytes: int = 256 * MEGABYTE
+    shell_commands_at_once: int = 16
     skills: int = 200
     skill_files: int = 500
     skill_bytes: int = 10 * MEGABYTE

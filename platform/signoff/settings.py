@@ -26,6 +26,7 @@ PUBLIC_URL: str = _environment.public_url  # An origin without a trailing slash,
 MAIL_SERVER: MailServer | None = _environment.mail_server
 FETCH_PRIVATE_HOSTS: frozenset[tuple[str, int]] = _environment.fetch_private_hosts
 REDIS_URL: str = _environment.redis_url  # "" in the embedded shape.
+SHELL_SANDBOX: bool = _environment.shell_sandbox
 DATABASE_THREADS = 4  # The kernel's threads. Each keeps one connection.
 WORKER_CAPACITY = 250  # Sessions that one process runs at once. One user can have 200 of them.
 # How long running tools may take to finish when a process stops.
@@ -59,6 +60,7 @@ SERVICES = [
 
 METRICS_TOKEN: str = _environment.metrics_token  # "" while metrics are off.
 WORKER_ADDRESS: tuple[str, int] | None = _environment.worker_address
+SANDBOX_CHECK = "agents.shell.doctor.check_sandbox"  # Unlike the others, it needs no database.
 DOCTOR_CHECKS = [
     "agents.doctor.check_models",
     "agents.doctor.check_tools",

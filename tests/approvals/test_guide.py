@@ -44,7 +44,7 @@ def verdict(team, tool, arguments, situation):
     given = {key: value.split(", ") for key, value in pairs}
     facts = Facts(
         tool=tools_of_team(team.id)[tool],
-        arguments=json.loads(arguments),
+        arguments=json.loads(arguments.replace(r"\|", "|")),
         agent_path=given.pop("agents", ["support"]),
         groups=given.pop("groups", []),
         origin=given.pop("origin", ["user"])[0],

@@ -99,9 +99,10 @@ agents:
 
       Be brief.
     reminder: Sign as Acme.
-    tools: [refund, read_*]
+    tools: [refund, read_*, shell]
     subagents: [support]
     web_search: true
+    network: true
     required_tool: refund
     max_rounds: 7
     deadline: 2d
@@ -118,6 +119,10 @@ profiles:
     description: Asks more.
 
 rules:
+  - name: git
+    tool: shell
+    command: [git status*]
+    effect: allow
   - name: large-refunds
     tool: "*"
     agent: sup*
@@ -168,7 +173,7 @@ def test_a_file_can_set_every_column(database, table):
     row, blank = table.objects.latest("id"), table()
     columns = [field.attname for field in table._meta.fields]
     untouched = {column for column in columns if getattr(row, column) == getattr(blank, column)}
-    assert untouched <= {"api_key", "bearer_token", "retired", "allow_private"}
+    assert untouched <= {"api_key", "bearer_token", "retired", "allow_private", "command"}
 
 
 def test_an_export_changes_nothing_here_and_rebuilds_the_team_elsewhere(database):

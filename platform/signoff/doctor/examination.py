@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import connection
 from django.utils.module_loading import import_string
 
-from signoff.doctor import cluster, sandbox, storage
+from signoff.doctor import cluster, storage
 from signoff.doctor.findings import Finding, Level, broken, note
 from signoff.tracebacks import describe
 from signoff.watches import in_background
@@ -23,7 +23,7 @@ async def examine() -> AsyncIterator[Finding]:
         "data directory": storage.check_data_directory,
         "database": storage.check_database,
         "redis": cluster.check_cluster,
-        "sandbox": sandbox.check_sandbox,
+        "sandbox": import_string(settings.SANDBOX_CHECK),
     }
     levels = {}
     async for finding in _run(of_site, SITE_SECONDS):

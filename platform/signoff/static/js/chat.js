@@ -6,6 +6,7 @@ import "./composer.js";
 import { Drafts } from "./drafts.js";
 import { coalesced, fetchPartial } from "./fetching.js";
 import { refreshSessions } from "./frame.js";
+import { Outputs } from "./outputs.js";
 import { followEnd } from "./scrolling.js";
 import { follow } from "./socket.js";
 import { applyEarlier, applyParts } from "./transcript.js";
@@ -16,6 +17,7 @@ const chat = document.getElementById("chat");
 const scroller = document.getElementById("scroller");
 const scrollToEnd = followEnd(scroller);
 const drafts = new Drafts();
+const outputs = new Outputs();
 // The last event that the page shows, and the last that the socket has brought.
 let shownSeq = Number(chat.dataset.seq);
 let heardSeq = shownSeq;
@@ -42,6 +44,7 @@ async function catchUp() {
   applyParts(changes);
   shownSeq = seq;
   drafts.settle(seq);
+  outputs.settle();
   tick();
   document.title = `${chat.querySelector("h1").textContent} · Signoff`;
   if (seq < Number(changes.dataset.lastSeq)) update();
@@ -53,9 +56,11 @@ function setBroken(what, value) {
 }
 
 function onEvent(event) {
+  if (event.type === "output.delta") return outputs.addDelta(event);
   if (event.seq === null) return drafts.addDelta(event);
   heardSeq = event.seq;
   drafts.noteEvent(event);
+  outputs.noteEvent(event);
   if (event.seq > shownSeq) update();
   else drafts.settle(shownSeq);
   if (/^(turn|task)\./.test(event.type)) refreshSessions();

@@ -1,0 +1,93 @@
+"""Rules about commands, on their way through the gate. docs/policy.md has the table of verdicts."""
+
+from tests.rig.waiting import wait_for
+from tests.teamfile.files import faults, warnings
+
+GIT = {"name": "git", "tool": "shell", "command": "git *", "effect": "allow"}
+ECHO = {"name": "echo", "tool": "shell", "command": ["echo *", "true"], "effect": "allow"}
+NO_PUSH = {"name": "no-push", "tool": "shell", "command": "git push*", "effect": "deny"}
+OUT = {"name": "out", "tool": "write_file", "path": "/out/", "effect": "allow"}
+
+
+def why(terminal, command, chat=None):
+    chat = terminal.start(command, chat)
+    wait_for(lambda: chat.turn()["status"] in ("waiting", "ended"))
+    explanation = terminal.world.get(f"calls/{chat.list('calls')[-1]['id']}/explanation")
+    if chat.turn()["status"] != "ended":
+        chat.cancel()
+    return explanation
+
+
+def test_every_command_of_a_line_must_be_allowed_and_why_names_the_one_that_is_not(terminal):
+    terminal.configure(GIT, ECHO, NO_PUSH, OUT)
+    (terminal.home / "out").mkdir()
+    (terminal.home / "out/link").symlink_to("../elsewhere")
+    cases = {
+        "git log && touch x": "Rules allow only a part of this line: no rule allows “touch x”.",
+        "echo a >out/link": "no rule allows that it writes to “out/link” through a link.",
+        "git log 'unclosed": "may do what is denied by the rule no-push.",
+        "true && env bash -c 'git push'": "It is denied by the rule no-push.",
+        "echo a >out/a || git log": "It is allowed by the rules echo, git, out.",
+    }
+
+    for command, summary in cases.items():
+        explanation = why(terminal, command)
+        assert explanation["summary"].endswith(summary), explanation
+
+    assert [(f["rule"], f["matched"], f["why"]) for f in explanation["findings"]][1:3] == [
+        ("git", True, "the tool is shell; “git log” matches git *"),
+        ("no-push", False, "no command of the line matches git push*"),
+    ]
+    assert sorted(path.name for path in terminal.home.rglob("*")) == ["a", "link", "out", "shared"]
+
+    def replayed(rule):
+        path, admin = f"settings/rules/{rule['name']}/replay", terminal.world.cast.admin
+        changed = terminal.world.post(path, rule, admin)["calls"]
+        return [(call["arguments"]["command"], call["after"]["effect"]) for call in changed]
+
+    assert replayed(ECHO | {"command": ["echo *", "touch x"]}) == [("git log && touch x", "allow")]
+    assert ("echo a >out/a || git log", "deny") in replayed(OUT | {"effect": "deny"})
+
+
+def test_a_grant_on_a_compound_command_is_shown_and_covers_no_more(terminal):
+    terminal.configure()
+    chat = terminal.start("echo a && touch x")
+    (approval,) = chat.pending()
+    exact = "support may run exactly this line, and no part of it alone: echo a && touch x"
+    assert approval["allow_again"][0]["description"] == exact
+    terminal.world.decide(approval, allow_again={"reach": "arguments", "lasting": "session"})
+    chat.ended()
+
+    lines = ("echo a && touch x", "touch x", "echo a && touch x y", "echo a && touch x; rm x")
+    bases = [why(terminal, line, chat)["basis"] for line in lines]
+
+    assert bases == ["grant", "default", "default", "default"]
+    assert terminal.world.all("grants")[0]["description"] == exact
+
+
+def test_a_grant_for_any_command_does_not_cover_what_a_deny_rule_cannot_see(terminal):
+    terminal.configure(NO_PUSH)
+    chat = terminal.start("true")
+    terminal.world.decide(chat.pending()[0], allow_again={"reach": "tool", "lasting": "session"})
+    chat.ended()
+
+    bases = [why(terminal, line, chat)["basis"] for line in ("echo a", "git $a", "git push")]
+
+    assert bases == ["grant", "doubt", "rule"]
+    terminal.start("git $a", chat)
+    assert [offer["reach"] for offer in chat.pending()[0]["allow_again"]] == ["arguments"]
+
+
+def test_a_pattern_that_could_never_match_is_refused(database):
+    def rule(fields):
+        return f"team: acme\nrules: [{{name: r, effect: deny, {fields}}}]"
+
+    for fields, words in {
+        "tool: shell, command: 'a && b'": "about one command",
+        "tool: shell, command: 'a > b'": "about one command",
+        'tool: shell, command: "a \'b"': "Close its quotes",
+        "tool: shell, command: A=1": "Name a command",
+        "tool: shell, command: a, path: b": "either this or path",
+    }.items():
+        assert words in faults(rule(fields))[0][2]
+    assert "runs a command" in warnings(rule("tool: read_file, command: a"))[0][2]
