@@ -23,7 +23,9 @@ def parse(source: bytes, deadline: float) -> Node | None:
         return None
     if len(source) > _SMALL_BYTES:
         try:  # Only a parse that reads in chunks can be stopped, but its nodes are slow to read.
-            Parser(_bash()).parse(lambda at, _: source[at : at + _CHUNK_BYTES], progress_callback=is_late)
+            Parser(_bash()).parse(
+                lambda at, _: source[at : at + _CHUNK_BYTES], progress_callback=is_late
+            )
         except ValueError:
             return None
     return Parser(_bash()).parse(source).root_node

@@ -80,7 +80,12 @@ def _in_quotes(source: str) -> str:
 def _expands(word: str) -> bool:
     """To file names, to a home, or by its braces."""
     braced = word.partition("{")[2].rpartition("}")[0]
-    return bool(_EXPANDS.search(word)) or "]" in word.partition("[")[2] or "," in braced or ".." in braced
+    return (
+        bool(_EXPANDS.search(word))
+        or "]" in word.partition("[")[2]
+        or "," in braced
+        or ".." in braced
+    )
 
 
 def _unquoted(pieces: Iterable[Node]) -> str:
