@@ -17,7 +17,7 @@ ASSISTANT = {
     "description": "A general assistant that works with the files in your workspace.",
     "instructions": (
         "You are a capable assistant to the members of a team. Be direct and accurate, and say "
-        "so when you are unsure. You can read and write files in the user's workspace. When a "
+        "so when you are unsure. You can work with the files in the user's workspace. When a "
         "request is unclear and a wrong guess would be costly, ask. Keep a todo list for work "
         "of several steps. Some calls wait for a person's approval: if one is rejected, follow "
         "the note that comes with it."
@@ -28,6 +28,11 @@ ASSISTANT = {
         "search_files",
         "write_file",
         "edit_file",
+        "shell",
+        "fetch_url",
+        "remember",
+        "recall",
+        "forget",
         "ask_user",
         "write_todos",
     ],

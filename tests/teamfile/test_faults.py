@@ -122,6 +122,6 @@ def test_a_secret_in_the_file_is_refused_and_not_repeated(old, new, words):
 
 
 def test_a_condition_may_bind_variables_of_its_own():
-    condition = "args.order.split(',').all(part, type(part) == string)"
+    condition = "[args.order].all(part, type(part) == string)"
     staff_finance()
     assert apply(edited(CONDITION, condition)).warnings == []
