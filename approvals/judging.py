@@ -61,7 +61,7 @@ def facts_of(change: Change, case: Case) -> Facts:
         origin=case.frame.turn.origin,
         profile=change.session.profile,
         untrusted=change.session.untrusted,
-        caller=Caller(change.session.team_id, case.member.user_id, change.session.id),
+        caller=Caller(change.session.team_id, case.frame.turn.actor_id, change.session.id),
     )
 
 

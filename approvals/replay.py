@@ -12,7 +12,8 @@ from typing import Any, TypedDict
 
 from agents.models import Call
 from agents.toolbox import tools_of_team
-from agents.tools.files import read_file, write_file
+from agents.tools.editing import write_file
+from agents.tools.files import read_file
 from approvals.models import Effect, Terms
 from approvals.policy.book import read_book
 from approvals.policy.matching import Facts

@@ -10,7 +10,8 @@ from posixpath import normpath
 
 from agents.shell.links import links_among
 from agents.tools.base import Tool
-from agents.tools.files import read_file, write_file
+from agents.tools.editing import write_file
+from agents.tools.files import read_file
 from agents.workspaces.paths import MOUNT_POINT, resolve
 from approvals.models import Effect, Rule
 from approvals.policy.book import Book
