@@ -37,8 +37,8 @@ async def run_command(
         watches = [timer, watch_disk(ceilings)]
         watches += [watch_processes(process.proc)] if process.proc else []
         limits: list[asyncio.Future[str]] = [flooded, *map(asyncio.create_task, watches)]
+        ends: list[asyncio.Future[Any]] = [exiting, *limits]
         try:
-            ends: list[asyncio.Future[Any]] = [exiting, *limits]
             await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
             status = exiting.result() if exiting.done() else None
             cause = next((limit.result() for limit in limits if limit.done()), "")
@@ -49,7 +49,8 @@ async def run_command(
                 return Ending(None, flooded.result())
             return Ending(status, cause)
         finally:
-            for task in (exiting, copying, *limits):
+            copying.cancel()
+            for task in ends:
                 task.cancel()
 
 
