@@ -15,6 +15,7 @@ from agents.models import Call, EventType, Frame, Turn
 from approvals.judging import was_asked_about
 from signoff.accounts.models import User
 from signoff.audit import chain, trail
+from signoff.rows import fetch
 
 Data = Mapping[str, Any]
 
@@ -117,7 +118,7 @@ def _of_session(change: Change, type: str, session_id: UUID, data: Data) -> _Ent
 
 
 def _named(username: str | None) -> User | None:
-    return User.objects.only("username").get(username=username) if username else None
+    return fetch(User, "WHERE username = %s", username)[0] if username else None
 
 
 _DESCRIBERS: dict[str, Callable[[Change, str, UUID, Data], _Entry | None]] = {

@@ -11,7 +11,7 @@ WEB_CONNECTIONS = 12
 
 def sqlite_settings(path: Path) -> dict[str, Any]:
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "signoff.backends.sqlite",
         "NAME": str(path),
         "OPTIONS": {
             # FULL, because what was acknowledged must outlive a power cut.
