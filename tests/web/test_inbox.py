@@ -100,8 +100,7 @@ def test_a_card_says_who_must_decide_and_who_has(world, cast, signed_in):
     card = read(fay, "/inbox")
     assert {"approve", approval["digest"]} <= set(card.values("value"))
     assert approval["expires_at"] in card.values("datetime")
-    assert "to payU+202Eee Rule two-eyes Why It needs approval under the rule" in card.text
-    assert "two-eyes (ask) matches: the tool is refund." in card.text
+    assert "to payU+202Eee Rule two-eyes Why two-eyes (ask) matches: the tool" in card.text
     assert "Too few approvers. This needs 2 approvals from finance, and only one" in card.text
     assert "0 of 2 Escalates to managers" in card.text
     assert "Allow this again" not in card.text
