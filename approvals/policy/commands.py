@@ -20,7 +20,7 @@ from approvals.policy.lines.patterns import Pattern, compile_pattern
 from approvals.policy.matching import Facts, Finding, examine
 from signoff.errors import Problem
 
-_NO_FILES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
+_STREAMS = ("/dev/stdin", "/dev/stdout", "/dev/stderr")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,12 +73,12 @@ def review_line(book: Book, facts: Facts, text: str) -> Review:
         if rule.command:
             allowed |= _about_commands(review, rule, facts, line)
         elif not rule.path:
-            review.findings[rule] = found = examine(rule, facts)
+            found = examine(rule, facts)
+            review.note(rule, _Fit.SURE if found["matched"] else _Fit.NO, found["why"])
             review.allows_any |= found["matched"] and rule.effect == Effect.ALLOW
     for file in files:
-        for rule in dict.fromkeys((*own, *book.rules_for(file.tool.name))):
-            is_about_files = rule.path if rule in own else not rule.command
-            if is_about_files and _about_file(review, rule, facts, file):
+        for rule in _rules_about(file, book, own):
+            if _about_file(review, rule, facts, file):
                 allowed.add(file)
     for rule in own:
         if rule not in review.findings:
@@ -96,7 +96,7 @@ def _gaps(line: Line, files: list[_File], allowed: set[Command | _File]) -> Iter
 
 def _about_commands(review: Review, rule: Rule, facts: Facts, line: Line) -> set[Command]:
     """Return those that the rule allows."""
-    rest, listed = examine(rule, facts, without="command"), ", ".join(rule.command)
+    rest, listed = examine(rule, facts, without=("command",)), ", ".join(rule.command)
     if not rest["matched"]:
         review.note(rule, _Fit.NO, rest["why"])
         return set()
@@ -118,16 +118,30 @@ def _about_commands(review: Review, rule: Rule, facts: Facts, line: Line) -> set
     return set(found if allows else ())
 
 
+def _rules_about(file: _File, book: Book, own: tuple[Rule, ...]) -> Iterator[Rule]:
+    """One that is about the shell too, and not about paths, has been judged with the call."""
+    yield from (rule for rule in own if rule.path)
+    for rule in book.rules_for(file.tool.name):
+        if not rule.command and (rule not in own or _path_criteria(rule) == ("when",)):
+            yield rule
+
+
+def _path_criteria(rule: Rule) -> tuple[str, ...]:
+    """Those of its fields that may depend on which file it is."""
+    return ("path",) * bool(rule.path) + ("when",) * ("path" in rule.when)
+
+
 def _about_file(review: Review, rule: Rule, facts: Facts, file: _File) -> bool:
     """Return whether the rule allows it."""
     as_call = replace(facts, tool=file.tool, arguments=facts.arguments | {"path": file.path})
-    rest, use = examine(rule, as_call, without="path"), f"the line {file.use}"
+    by_path = _path_criteria(rule)
+    rest, use = examine(rule, as_call, without=by_path), f"the line {file.use}"
     found = examine(rule, as_call) if file.path else rest
     allows = rule.effect == Effect.ALLOW
     if allows:
-        is_known = bool(file.path) and not (rule.path and file.in_doubt)
+        is_known = bool(file.path) and not (by_path and file.in_doubt)
     else:
-        is_known = bool(file.path) or (file.is_named and not rule.path)
+        is_known = bool(file.path) or (file.is_named and not by_path)
     if not found["matched"]:
         review.note(rule, _Fit.NO, f"{use}, and {found['why']}")
     elif is_known:
@@ -139,7 +153,7 @@ def _about_file(review: Review, rule: Rule, facts: Facts, file: _File) -> bool:
 
 
 def _files_of(line: Line, facts: Facts) -> list[_File]:
-    places = {r: _place_of(r.target, line) for r in line.redirections if r.target not in _NO_FILES}
+    places = {r: _place_of(r.target, line) for r in _to_files(line)}
     paths = {path for path, doubt in places.values() if path and not doubt}
     links = links_among(facts.caller, paths) if facts.caller and paths else set()
     files = [
@@ -148,6 +162,13 @@ def _files_of(line: Line, facts: Facts) -> list[_File]:
     ]
     unseen = _File(write_file, f"may write anywhere, since {line.doubt}", "", True, is_named=False)
     return [*files, unseen] if line.doubt else files
+
+
+def _to_files(line: Line) -> list[Redirection]:
+    """A stream's name opens its file anew, so "<a >/dev/stdin" writes to a."""
+    real = [each for each in line.redirections if each.target != "/dev/null"]
+    ways = {each.writes for each in real if each.target not in _STREAMS}
+    return [each for each in real if each.target not in _STREAMS or ways - {each.writes}]
 
 
 def _file(redirection: Redirection, path: str, doubt: str) -> _File:

@@ -47,12 +47,12 @@ class Finding(TypedDict):
 Check = tuple[bool, str]
 
 
-def examine(rule: Rule, facts: Facts, *, without: str = "") -> Finding:
+def examine(rule: Rule, facts: Facts, *, without: tuple[str, ...] = ()) -> Finding:
     """For a rule whose ``tool`` matches. If it does not apply, the first reason is given."""
     clauses = [f"the tool is {facts.tool.name}"]
     matched = True
     for field, check in _CRITERIA:
-        if getattr(rule, field) and field != without:
+        if getattr(rule, field) and field not in without:
             matched, clause = check(rule, facts)
             clauses = [*clauses, clause] if matched else [clause]
             if not matched:

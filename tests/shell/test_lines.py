@@ -105,6 +105,8 @@ def test_what_the_parser_misreads_or_only_running_would_tell_is_in_doubt():
         *("a;" * 300, "(" * 100 + "a" + ")" * 100, "eval " * 5000 + "a", "$(" * 10_000),
         *("a|" * 15_000, ")" * 30_000, "find -exec " * 2000),
         *("*v=1 a", "a >& '$(b)'", "a >& -x", "command b= a"),
+        *("sh -c 'a &>f b'", "sh -c \"eval 'a &''>f b'\"", "sh -c \"a $'b'\"", "env -- - a"),
+        *("bash -c -opipefail errexit a", "sudo A=1 -u b a", "printf %n PATH", "printf %ln PATH"),
     ]:
         assert read_line(text).doubt, text[:50]
 
@@ -127,6 +129,8 @@ def test_wrappers_are_seen_through():
         "command -v rm",
         "a <<'E'\nrm -rf x\nE",
         "a #;rm",
+        "sh -c a &>f; bash -eo pipefail -c 'a &>f rm -rf x'",
+        "printf '%s\\n%d lines' a 1",
     ]:
         line = read_line(text)
         assert not line.doubt, text

@@ -1,6 +1,11 @@
 """Rules about commands, on their way through the gate. docs/policy.md has the table of verdicts."""
 
+from agents.shell.tool import shell
+from approvals.policy.book import read_book
+from approvals.policy.matching import Facts
+from approvals.policy.ruling import rule_on
 from tests.rig.waiting import wait_for
+from tests.shell.conftest import ALLOWED
 from tests.teamfile.files import faults, warnings
 
 GIT = {"name": "git", "tool": "shell", "command": "git *", "effect": "allow"}
@@ -47,6 +52,28 @@ def test_every_command_of_a_line_must_be_allowed_and_why_names_the_one_that_is_n
 
     assert replayed(ECHO | {"command": ["echo *", "touch x"]}) == [("git log && touch x", "allow")]
     assert ("echo a >out/a || git log", "deny") in replayed(OUT | {"effect": "deny"})
+
+
+def test_a_redirection_is_judged_by_the_file_that_it_may_really_open(world):
+    def verdicts(rules, *lines):
+        world.configure(rules=rules)
+        book = read_book(world.cast.team.id)
+        facts = (Facts(shell, {"command": line}, ["support"], (), "user", "", ()) for line in lines)
+        return " ".join(rule_on(book, each).effect for each in facts)
+
+    # A stream's name opens its file anew, for writing too.
+    streams = ("echo <a >/dev/null", "echo >/dev/stderr", "echo <a >/dev/stdin")
+    assert verdicts([ECHO], *streams, "echo 1<a >/dev/stdout") == "allow allow ask ask"
+    unread = {"name": "unread", "tool": "read_file", "path": "/out/", "effect": "deny"}
+    assert verdicts([ECHO, OUT, unread], "echo >>out/a", "echo >>out/a </dev/stdout") == "allow ask"
+
+    for tool in ("write_file", "*"):
+        out = {"name": "out", "tool": tool, "when": "has(args.path) && args.path == 'out/a'"}
+        lines = ("echo >out/a", "echo >b", "cd b; echo >out/a", "cd out; echo >a", "echo >$a")
+        allowing = [ECHO | {"command": ["echo", "cd *"]}, out | {"effect": "allow"}]
+        assert verdicts(allowing, *lines) == "allow ask ask ask ask"
+        denying = [ALLOWED, out | {"effect": "deny"}]
+        assert verdicts(denying, *lines) == "deny allow deny ask ask"
 
 
 def test_a_grant_on_a_compound_command_is_shown_and_covers_no_more(terminal):

@@ -37,6 +37,8 @@ _BETWEEN_WORDS = re.compile(rb"(?:\\\n)*[ \t](?:[ \t]|\\\n)*")
 _BETWEEN_COMMANDS = re.compile(rb"(?:[ \t\n](?:[ \t\n]|\\\n)*)?")
 _DASH = re.compile(rb"[ \t]+-[ \t]+")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f]")
+# To a plain sh, "a &>f b" is two commands, and a backslash does not keep $' from closing.
+_ONLY_IN_BASH = re.compile(r"&>|\$'")
 _NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 _NAMES_DESCRIPTOR = re.compile(r"\d+|\{.*\}")
 _OPERATOR = re.compile(rb"\d*(?:(<&-|>&-)|(<&|>&|&>>|&>|>>|>\||>|<<<|<)[ \t]*)")
@@ -57,6 +59,7 @@ class _Reader:
         self.line = Line()
         self._source = b""
         self._depth = 0
+        self._in_sh = False
         self._deadline = time.thread_time() + MAX_CPU_SECONDS
 
     def script(self, text: str) -> None:
@@ -65,6 +68,8 @@ class _Reader:
             return self.line.distrust("the line is too long to follow")
         if _CONTROL.search(text):
             self.line.distrust("the line holds a control character")
+        if self._in_sh and _ONLY_IN_BASH.search(text):
+            self.line.distrust("sh may read its script in another way than bash")
         outer, self._source = self._source, text.encode()
         around = self._source[: root.start_byte], self._source[root.end_byte :]
         if root.has_error or any(part.strip(b" \t\n") for part in around):
@@ -252,8 +257,10 @@ class _Reader:
             return self.line.distrust("the line is too long to follow")
         self.line.commands.append(command)
         self._depth += 1
+        outer, self._in_sh = self._in_sh, self._in_sh or command.program == "sh"
         for inner in look_into(command, self.line):
             self.script(inner) if isinstance(inner, str) else self._run(inner)
+        self._in_sh = outer
         self._depth -= 1
         return None
 

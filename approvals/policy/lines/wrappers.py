@@ -63,7 +63,7 @@ _OPAQUE = {
 # subscript of one.
 _PLAIN_USE = {
     "export": re.compile(r"( \w+=.*)*", re.DOTALL),
-    "printf": re.compile(rf"(?! [-{UNKNOWN}]).*", re.DOTALL),
+    "printf": re.compile(rf"(?! [-{UNKNOWN}]|.*%[-+#' *.\dhjlLtz]*n).*", re.DOTALL),
     "read": re.compile(r"( -r)?( [a-z][a-z0-9_]*)*"),
     "set": re.compile(r"( [-+][eux]+| [-+][eux]*o pipefail)*"),
     "wait": re.compile(r"( -n| \d+)*"),
@@ -133,7 +133,10 @@ def _find(command: Command) -> Iterator[Inner]:
 def _shell(command: Command) -> Iterator[Inner]:
     options, words = _take_options(command.arguments, _SHELL)
     # Without a script or a file, it runs its input.
-    _require(words and words[0] != UNKNOWN and options.get("-o", "pipefail") == "pipefail")
+    _require(words and words[0] != UNKNOWN)
+    # The value of -o is the next word, even where letters follow the o.
+    is_apart = "pipefail" in command.arguments[: -len(words)]
+    _require("-o" not in options or (options["-o"] == "pipefail" and is_apart))
     if "-c" in options:
         yield words[0]
         _require(command.program in ("bash", "sh"))
@@ -167,6 +170,7 @@ def _take_options(words: Words, known: _Options) -> tuple[dict[str, str], Words]
 
 def _command_of(words: Words, assignments: Words = ()) -> Iterator[Command]:
     if words:
+        _require(not words[0].startswith("-"))  # Some wrappers take options there too.
         yield Command(assignments, words[0], words[1:])
 
 
