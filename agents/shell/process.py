@@ -19,11 +19,12 @@ from agents.workspaces.paths import MOUNT_POINT
 # this process is not yet in place, and a failed set-up is not taken for the command's own failure.
 _LAUNCHER = """
 ulimit -c 0 -d "$2" -f "$3" {limits} || exit
-echo 1000 2>/dev/null >/proc/self/oom_score_adj
 printf '\\0' && read -r || exit
 {lifeline}
 exec nice -n 10 bash -c -- "$1" </dev/null
 """
+# Outside the sandbox, whose /proc is read-only.
+_FIRST_TO_GO = 'echo 1000 2>/dev/null >/proc/self/oom_score_adj; exec "$@"'
 # The kernel ends a sandbox with its parent. Without one, the end of the input has to tell.
 _LIFELINE = "( { read -r; kill -KILL 0; } <&0 >/dev/null 2>&1 & )"
 _CHUNK_BYTES = 65_536
@@ -111,7 +112,11 @@ def _words(command: str, place: Place, info: int) -> list[str]:
     else:  # There, a limit on processes would count all of the server's.
         before, launcher = [], _LAUNCHER.format(limits="", lifeline=_LIFELINE)
     kilobytes = (str(size // 1024) for size in (limits.shell_memory_bytes, place.file_bytes))
-    return [*before, "bash", "--norc", "-c", launcher, "bash", command, *kilobytes]
+    return _bash(_FIRST_TO_GO, *before, *_bash(launcher, command, *kilobytes))
+
+
+def _bash(script: str, *arguments: str) -> list[str]:
+    return ["bash", "--norc", "-c", script, "bash", *arguments]
 
 
 def _pipe(stack: ExitStack) -> tuple[FileIO, FileIO]:

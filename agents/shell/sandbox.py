@@ -98,7 +98,8 @@ def _system(*, network: bool) -> list[str]:
         words += ["--ro-bind", str(_OWN_ETC / name), f"/etc/{name}"]
     if network:
         words += ["--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
-    words += ["--proc", "/proc", "--dev", "/dev"]
+    # Root needs no capability to change the kernel's settings there.
+    words += ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"]
     for scratch in ("/tmp", "/dev/shm"):
         words += ["--size", str(settings.LIMITS.shell_tmp_bytes), "--tmpfs", scratch]
     return [*words, "--remount-ro", "/dev"]

@@ -168,7 +168,7 @@ def workspace_of(team_id: UUID, user_id: UUID) -> Workspace:
     workspace = Workspace(home, tuple(_mounts_of(member)))
     with explained(""):
         for volume in (home, *workspace.mounts):
-            volume.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            volume.prepare()
         if not os.path.lexists(home.path / SHARED):
             (home.path / SHARED).mkdir(exist_ok=True)
     return workspace

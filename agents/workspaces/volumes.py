@@ -59,6 +59,12 @@ class Volume:
         """For the ledger, drafts and what is being deleted: on the same disk, but out of reach."""
         return self.path.with_suffix(".aside")
 
+    def prepare(self) -> None:
+        """A command can take away the folder's own permissions, and none could then start."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if self.path.stat().st_mode & 0o700 != 0o700:
+            self.path.chmod(0o700)
+
     def ledger(self) -> AbstractContextManager[Ledger]:
         self._aside.mkdir(mode=0o700, exist_ok=True)
         return hold_ledger(self._aside / "ledger", self.path, self.limit_bytes)

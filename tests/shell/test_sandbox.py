@@ -15,6 +15,7 @@ from signoff.teamfile.entries import save_entry
 from signoff.teamfile.faults import Refused
 from tests.rig.waiting import wait_for
 from tests.shell.conftest import ALLOWED
+from tests.skills.files import manifest, upload, zipped
 from tests.teamfile.files import warnings
 
 
@@ -22,9 +23,9 @@ def test_a_command_sees_and_changes_only_what_it_is_given(terminal, settings, mo
     monkeypatch.setenv("MAIN_KEY", "a-secret")
     folders = [{"name": "drafts", "everyone": "write"}, {"name": "laws", "everyone": "read"}]
     terminal.configure(ALLOWED, folders=[*folders, {"name": "pay", "everyone": "none"}])
-    skill = Path(settings.DATA_DIR, "a-skill")
-    skill.mkdir()
-    monkeypatch.setattr("agents.skills.mounts", lambda *_: {"tidy": skill})
+    cast, script = terminal.world.cast, {"bin/run": "#!/bin/sh\necho tidied"}
+    for member, name in ((cast.owner, "tidy"), (cast.teammate, "theirs")):
+        upload(terminal.world.client(member), zipped({"SKILL.md": manifest(name), **script}))
     places = "/ /usr /etc /dev /skills/tidy shared shared/laws shared/drafts . /tmp"
 
     result = terminal.run(f"""
@@ -32,17 +33,22 @@ def test_a_command_sees_and_changes_only_what_it_is_given(terminal, settings, mo
         for path in {settings.DATA_DIR} {Path.cwd()} /etc/shadow /root /home /run shared/pay; do
             test -e $path && echo saw $path
         done
+        ls /skills; /skills/tidy/bin/run
+        find /proc -path '/proc/[0-9]*' -prune -o -type f -writable -print -quit 2>/dev/null
+        cat /proc/self/oom_score_adj
         cat /proc/*/environ | grep -ac a-secret
         grep CapEff /proc/self/status; unshare -U true 2>/dev/null || echo confined
         rmdir shared 2>/dev/null || whoami; pwd; read -r || echo no input; exit 3
     """)
 
     assert result.splitlines() == [
-        *("Exit status 3.", "", "wrote shared/drafts", "wrote .", "wrote /tmp", "0"),
+        *("Exit status 3.", "", "wrote shared/drafts", "wrote .", "wrote /tmp"),
+        *("tidy", "tidied", "1000", "0"),
         *("CapEff:\t0000000000000000", "confined", "agent", "/workspace", "no input"),
     ]
     assert (terminal.home / "mine").exists()
-    assert terminal.run("ls /tmp") == "Exit status 0."
+    assert terminal.run("ls /tmp; chmod 0 shared/drafts .") == "Exit status 0."
+    assert terminal.run("ls shared/drafts") == "Exit status 0.\n\nmine\n"
 
 
 def test_the_data_directory_is_hidden_even_among_the_programs(terminal, settings):
