@@ -1,6 +1,7 @@
 """An approver's change to a waiting call's arguments. The session is locked."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -20,7 +21,7 @@ from approvals.lifecycle import report
 from approvals.models import Effect, Request
 from approvals.policy.ruling import Basis, Ruling
 from signoff.accounts.models import User
-from signoff.errors import Conflict, Invalid, TooLarge
+from signoff.errors import Conflict, Forbidden, Invalid, TooLarge
 
 MAX_EDITS = 20
 
@@ -29,6 +30,8 @@ def edit_call(change: Change, approval: Request, arguments: dict[str, Any], edit
     _require_untouched(approval)
     call, case = approval.subject, _case(change, approval)
     _check(case, arguments)
+    if editor.id != approval.requester_id:
+        _require_same_files(case, arguments)
     change.update(
         call,
         arguments=arguments,
@@ -64,6 +67,17 @@ def _require_untouched(approval: Request) -> None:
         return
     detail = f"This call was {past} as it stands. To change it, reject it with a note."
     raise Conflict("not_editable", detail)
+
+
+def _require_same_files(case: Case, arguments: dict[str, Any]) -> None:
+    """Or the new diff would show the editor any of the requester's files."""
+    if not (case.tool.preview and case.tool.paths):
+        return
+    with suppress(ToolError):
+        if case.tool.paths(arguments) == case.tool.paths(case.call.arguments):
+            return
+    detail = "arguments: Only the requester can name another file. Reject the call with a note."
+    raise Forbidden("other_file", detail, field="arguments")
 
 
 def _case(change: Change, approval: Request) -> Case:

@@ -51,6 +51,25 @@ def test_the_card_shows_the_diff_and_the_call_fails_if_the_file_has_changed(worl
     assert own.read("new.txt", 99) == b"first"
 
 
+def test_an_approver_cannot_turn_the_diff_on_another_file(world, own):
+    world.configure(agent=AGENT)
+    own.write("diary.txt", b"private\n")
+    world.server.script(call("write_file", {"path": "a.txt", "content": "a"}))
+    chat, cast = world.chat(), world.cast
+    chat.send()
+    (approval,) = chat.pending()
+
+    def edit(member, path):
+        body = {"arguments": {"path": path, "content": ""}, "digest": approval["digest"]}
+        return world.client(member).post(f"/api/v1/approvals/{approval['id']}/edit", body)
+
+    refused = edit(cast.admin, "diary.txt")
+    assert (refused.status_code, "private" in refused.text) == (403, False)
+    assert edit(cast.admin, "../a").status_code == 403
+    approval = edit(cast.admin, "./a.txt").json()
+    assert "-private" in edit(cast.owner, "diary.txt").json()["preview"]
+
+
 def test_no_other_tool_gets_around_a_rule_about_reading(world, own):
     rules = [
         {"name": "env", "tool": "read_file", "path": "*.env", "effect": "deny"},
