@@ -1,6 +1,6 @@
 from typing import Any, TypedDict
 
-from django.http import FileResponse
+from django.http import HttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -83,12 +83,12 @@ class OneSkill(SkillView):
 
 
 class Archive(ApiView):
-    def get(self, request: Request, id: str) -> FileResponse:
+    def get(self, request: Request, id: str) -> HttpResponse:
         return downloads.download_zip(access_skill(self.member, id))
 
 
 class OneFile(ApiView):
-    def get(self, request: Request, id: str, path: str) -> FileResponse:
+    def get(self, request: Request, id: str, path: str) -> HttpResponse:
         return downloads.download_file(access_skill(self.member, id), path)
 
 

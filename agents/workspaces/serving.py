@@ -21,15 +21,18 @@ _HEADERS = {
 }
 
 
+def download_headers(name: str) -> dict[str, str]:
+    disposition = content_disposition_header(True, tidy_name(name)) or "attachment"
+    return _HEADERS | {"Content-Disposition": disposition}
+
+
 class Download(StreamingHttpResponse):
     def __init__(self, workspace: Workspace, path: str) -> None:
         file = workspace.open(path)
         size = os.fstat(file.fileno()).st_size
-        super().__init__(_chunks(file, size), headers=_HEADERS)
+        super().__init__(_chunks(file, size), headers=download_headers(split(path)[-1]))
         self._file = file
         self["Content-Length"] = size
-        name = tidy_name(split(path)[-1])
-        self["Content-Disposition"] = content_disposition_header(True, name) or "attachment"
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         """Django's own would read all of a blocking iterator into memory first."""
