@@ -96,7 +96,8 @@ async def _run(context: ToolContext, given: dict[str, Any], *, network: bool = F
             folders = await threads.read(skills.mounts, context.team_id, context.user_id)
             place, ceilings = await asyncio.to_thread(_prepare, workspace, folders, network)
         if not place.file_bytes:
-            show(texts.ONLY_DELETING)
+            advice = await asyncio.to_thread(workspace.own.way_to_room)
+            show(texts.ONLY_DELETING.format(advice=advice))
         try:
             ending = await run_command(arguments.command, place, ceilings, seconds, show)
         except NotStarted as error:

@@ -66,7 +66,8 @@ def _timed(check: Callable[[], str]) -> tuple[str, float]:
 def _overfull(ceilings: Ceilings) -> str:
     for volume, ceiling in ceilings.items():
         if _size_of(volume, ceiling) >= ceiling:
-            return texts.FULL.format(title=volume.title, limit=file_size(volume.limit_bytes))
+            limit, advice = file_size(volume.limit_bytes), volume.way_to_room()
+            return texts.FULL.format(title=volume.title, limit=limit, advice=advice)
     return ""
 
 

@@ -37,6 +37,10 @@ class Missing(NotFound):
         Problem.__init__(self, "not_found", f"{path} does not exist.")
 
 
+class Impassable(Exception):
+    """Its message is the folder's path."""
+
+
 class Kind(StrEnum):
     FILE = "file"
     FOLDER = "folder"
@@ -126,18 +130,20 @@ def entries_in(folder: int, path: str) -> Iterator[Entry]:
                 yield entry_of(join(path, spelled(each.name)), each.stat(follow_symlinks=False))
 
 
-def everything_in(folder: int, depth: int = 0) -> Iterator[Entry]:
-    """By name alone, in no order. Raises ``OSError`` at a folder that cannot be entered."""
+def everything_in(folder: int, path: str = "", depth: int = 0) -> Iterator[Entry]:
+    """In no order. Raises ``Impassable`` at a folder within that cannot be entered."""
     if depth > MAX_DEPTH:
-        raise failure(errno.ENAMETOOLONG)
-    for entry in entries_in(folder, ""):
+        raise Impassable(path)
+    for entry in entries_in(folder, path):
         yield entry
         if entry.kind == Kind.FOLDER:
-            with (
-                suppress(FileNotFoundError, NotADirectoryError),
-                open_folder(folder, (entry.name,)) as inner,
-            ):
-                yield from everything_in(inner, depth + 1)
+            try:
+                with open_folder(folder, (entry.name,)) as inner:
+                    yield from everything_in(inner, entry.path, depth + 1)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError:
+                raise Impassable(entry.path) from None
 
 
 def unlock(folder: int, name: str) -> None:

@@ -8,11 +8,11 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.workspaces.descent import everything_in, open_folder
+from agents.workspaces.descent import Impassable, everything_in, open_folder
 from signoff.errors import Unavailable
 
 # Everything counts as at least this much, so the quota also bounds the number of files.
@@ -37,14 +37,28 @@ def weight(size: int) -> int:
 
 def measure(folder: int, limit_bytes: int) -> int:
     """Counting stops at the limit. What cannot be seen into could hold anything, so it is full."""
-    total = 0
     try:
-        for entry in everything_in(folder):
-            total += weight(entry.size)
-            if total >= limit_bytes:
-                break
-    except OSError:
+        return _count(folder, limit_bytes)
+    except (OSError, Impassable):
         return limit_bytes
+
+
+def blind_spot(root: Path, limit_bytes: int) -> str:
+    """The folder below ``root`` that makes it count as full, if that is the cause."""
+    try:
+        with suppress(OSError), open_folder(root, ()) as folder:
+            _count(folder, limit_bytes)
+    except Impassable as path:
+        return str(path)
+    return ""
+
+
+def _count(folder: int, limit_bytes: int) -> int:
+    total = 0
+    for entry in everything_in(folder):
+        total += weight(entry.size)
+        if total >= limit_bytes:
+            break
     return total
 
 

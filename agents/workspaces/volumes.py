@@ -20,9 +20,9 @@ from agents.workspaces.descent import (
     unlock,
 )
 from agents.workspaces.paths import Steps, numbered, on_disk
-from agents.workspaces.quota import BLOCK_BYTES, Ledger, hold_ledger, weight
+from agents.workspaces.quota import BLOCK_BYTES, Ledger, blind_spot, hold_ledger, weight
 from signoff.errors import Conflict, TooLarge
-from signoff.text import file_size
+from signoff.text import file_size, shorten
 
 Content = bytes | Iterable[bytes]
 # Tells one state of a file from another. ``ABSENT`` is the state of not existing.
@@ -68,6 +68,15 @@ class Volume:
     def ledger(self) -> AbstractContextManager[Ledger]:
         self._aside.mkdir(mode=0o700, exist_ok=True)
         return hold_ledger(self._aside / "ledger", self.path, self.limit_bytes)
+
+    def way_to_room(self) -> str:
+        """Advice for when it is full. It measures again."""
+        if path := blind_spot(self.path, self.limit_bytes):
+            return (
+                f"It counts as full because its folder {shorten(path, 200)} is unreadable or too "
+                "deep to measure. Mend that folder, or delete it."
+            )
+        return "Delete some files first."
 
     def write(self, steps: Steps, content: Content, expected: Stamp | None) -> None:
         with self._draft(content) as draft, self.ledger() as ledger:
@@ -138,7 +147,7 @@ class Volume:
             "quota_exceeded",
             f"{self.title} may hold {file_size(self.limit_bytes)}. This needs "
             f"{file_size(added_bytes)}, and {file_size(ledger.usage().room_bytes)} is free. "
-            "Delete some files first.",
+            f"{self.way_to_room()}",
         )
 
     @contextmanager

@@ -152,7 +152,8 @@ def test_whatever_a_command_leaves_can_be_listed_and_deleted(space):
         os.fchmod(above, 0o700 if _ == 0 else 0o500)
         os.close(above)
     os.close(folder)
-    assert space.room_bytes() == 0
+    with pytest.raises(Problem, match="counts as full because its folder deep/deep/"):
+        space.write("a", b"")
 
     space.delete("deep")
 
