@@ -10,6 +10,7 @@ from django.conf import settings
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from agents.workspaces.paths import NAME_BYTES
 from signoff.errors import Invalid, TooLarge
 from signoff.teamfile.decoding import decode
 from signoff.teamfile.faults import Refused, printable
@@ -151,7 +152,9 @@ def _name(given: str, folder: str, warnings: list[str]) -> str:
 
 def _as_name(text: str) -> str:
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower())
-    return "-".join(words)[:NAME_CHARACTERS].rstrip("-")
+    name = "-".join(words)[:NAME_CHARACTERS]
+    # It names a folder in the sandbox.
+    return name.encode()[:NAME_BYTES].decode(errors="ignore").rstrip("-")
 
 
 def _description(given: str, warnings: list[str]) -> str:

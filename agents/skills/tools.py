@@ -4,6 +4,7 @@ import posixpath
 import unicodedata
 from dataclasses import replace
 from difflib import get_close_matches
+from io import BytesIO
 
 from pydantic import Field
 
@@ -12,7 +13,8 @@ from agents.skills.access import usable_skills
 from agents.skills.models import Skill
 from agents.skills.prompting import instructions_of, list_files
 from agents.tools.base import Arguments, ToolError
-from signoff.text import decode_text
+from agents.workspaces.encodings import Encoding, NotText
+from signoff.text import clean_text
 
 NO_SKILL = "There is no skill named {name!r}. The nearest names: {names}."
 NO_FILE = "The skill has no file {path!r}. The files there: {files}"
@@ -44,10 +46,11 @@ def read_skill_file(scope: Scope, arguments: FileOfSkill) -> str:
         paths = list(skill.sizes())
         below = [other for other in paths if other.startswith(f"{path}/")]
         raise ToolError(NO_FILE.format(path=arguments.path, files=list_files(below or paths)))
-    text = decode_text(content)
-    if "\x00" in text:
-        raise ToolError(NOT_TEXT.format(path=path, name=skill.name))
-    return text
+    file = BytesIO(content)
+    try:
+        return clean_text(Encoding.of(file, path).reader(file).read())
+    except NotText:
+        raise ToolError(NOT_TEXT.format(path=path, name=skill.name)) from None
 
 
 def _find(scope: Scope, name: str) -> Skill:

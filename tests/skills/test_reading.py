@@ -55,6 +55,7 @@ def test_what_strays_from_the_specification_is_loaded_with_a_warning():
         (manifest("PDF Tools_2", "D."), "", "pdf-tools-2", "D.", "called pdf-tools-2"),
         (manifest("../etc", "D."), "", "etc", "D.", "called etc"),
         (manifest("a" * 70, "D."), "", "a" * 64, "D.", "up to 64"),
+        (manifest("\U00020000" * 64, "D."), "", "\U00020000" * 63, "D.", "up to 64"),
         (manifest("", "D."), "My Skill", "my-skill", "D.", "after its folder"),
         (manifest("refunds", "D."), "other", "refunds", "D.", "its folder is other"),
         (plus("hint: [a] [b]"), "", "refunds", "D.", "ignored: hint"),

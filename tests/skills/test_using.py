@@ -24,7 +24,7 @@ def test_a_model_sees_descriptions_and_loads_the_rest_on_demand(world):
     cast, chat = world.cast, world.chat()
     files = {
         "SKILL.md": manifest(description="The team's way.\nallowed-tools: refund"),
-        "notes/limits.txt": "Up to 50 €.".encode("utf-16"),
+        "notes/limits.txt": "Up to 50 €.".encode("utf-32"),
         "logo.png": b"\x89PNG\x00",
     }
     everything = calls(
