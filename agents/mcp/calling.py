@@ -28,8 +28,7 @@ def longest_call(server: Server) -> int:
 async def call_tool(
     link: Link, tool: Definition, context: ToolContext, arguments: dict[str, Any]
 ) -> Output:
-    server = link.server
-    theirs = {tool["renamed"].get(name, name): value for name, value in arguments.items()}
+    server, theirs = link.server, _as_theirs(tool["renamed"], arguments)
     try:
         async with pool().lend(link, context.user_id) as (connection, listing):
             _require_unchanged(server, tool, listing)
@@ -45,6 +44,14 @@ async def call_tool(
         message = shorten(redact(link, str(refusal)), _MESSAGE_CHARACTERS)
         raise ToolError(texts.REFUSED.format(message=message)) from None
     return await read_result(link, context, result)
+
+
+def _as_theirs(renamed: dict[str, str], arguments: dict[str, Any]) -> dict[str, Any]:
+    """Under the server's own name, an argument would pass the rules that are about it."""
+    for ours, theirs in renamed.items():
+        if theirs in arguments:
+            raise ToolError(texts.MISNAMED.format(ours=ours, theirs=theirs))
+    return {renamed.get(name, name): value for name, value in arguments.items()}
 
 
 def _require_unchanged(server: Server, tool: Definition, listing: Listing) -> None:

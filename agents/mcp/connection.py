@@ -14,6 +14,7 @@ from mcp import Client, MCPError
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import SessionNotFoundError
 
+from agents.mcp.credentials import redact, redact_prose
 from agents.mcp.errors import Lost, Refusal, Trouble
 from agents.mcp.models import Link
 from agents.mcp.transports import RequestFailed, transport_for
@@ -100,10 +101,11 @@ class Connection:
         for _ in range(MOST_PAGES):
             page = await client.list_tools(cursor=cursor)
             tools = [tool.meta[_AS_LISTED] for tool in page.tools if tool.meta]
-            listing += tools
+            text = dump_json_quickly(tools)
+            listing += tools if redact(self.link, text) == text else redact_prose(self.link, tools)
             if not (cursor := page.next_cursor):
                 return listing
-            if (room := room - len(dump_json_quickly(tools))) < 0:
+            if (room := room - len(text)) < 0:
                 break
         raise Trouble("Its list of tools does not end.")
 

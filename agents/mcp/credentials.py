@@ -1,6 +1,7 @@
 """The secrets that a server is given, and people's own tokens."""
 
 import os
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -15,6 +16,7 @@ from signoff.teamfile.entries import lock_team
 TOKEN_CHARACTERS = 8192
 # Anything shorter would be found in ordinary text, and is no secret.
 _SHORTEST_SECRET = 6
+_PROSE = ("title", "description", "default", "examples")
 
 
 def headers_for(link: Link) -> dict[str, str]:
@@ -37,6 +39,15 @@ def redact(link: Link, text: str) -> str:
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "[redacted]")
     return text
+
+
+def redact_prose(link: Link, value: Any, *, is_prose: bool = False) -> Any:
+    """For definitions, which admins and the audit trail see. Names and types must stay."""
+    if isinstance(value, dict):
+        return {k: redact_prose(link, v, is_prose=k in _PROSE) for k, v in value.items()}
+    if isinstance(value, list):
+        return [redact_prose(link, item, is_prose=is_prose) for item in value]
+    return redact(link, value) if is_prose and isinstance(value, str) else value
 
 
 def connections_of(member: Member) -> list[tuple[Server, Link | None]]:

@@ -71,9 +71,10 @@ def test_odd_tools_and_too_many_cost_the_agent_only_those(world, plain):
     )
     world.connect(url=plain.start())
 
-    results = world.use(("odd_name", {"_filter": "x"}), "bare")
+    both = {"_filter": "what rules see", "$filter": "what the server would"}
+    results = world.use(("odd_name", {"_filter": "x"}), "bare", ("odd_name", both))
 
-    assert [status for status, _ in results] == ["succeeded"] * 2
+    assert [status for status, _ in results] == ["succeeded", "succeeded", "failed"]
     assert plain.got("arguments") == [{"$filter": "x"}, {}]
     assert "search_tools" in world.server.requests[0].tools
     left_out = world.get("mcp/servers/tracker", world.cast.admin)["left_out"]

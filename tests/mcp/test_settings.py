@@ -96,6 +96,7 @@ def test_the_doctor_names_each_cause_and_the_guards_hold_as_it_connects(cast, pl
 
 @pytest.mark.both_databases
 def test_each_person_uses_their_own_token_and_it_stays_with_its_address(world, plain, signed_in):
+    plain.offer(listed("ping", description="Pings /feed?key=owners-token"))
     world.connect(url=plain.start(), per_user=True)
     owner, path = signed_in(world.cast.owner), "mcp/connections/tracker"
     for member, token, status in [
