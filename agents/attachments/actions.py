@@ -8,6 +8,7 @@ from typing import IO, Any
 
 from agents.attachments.keeping import add_image
 from agents.attachments.models import Attachment
+from agents.attachments.room import save_making_room
 from agents.documents import DocumentError, check_document, is_document
 from agents.workspaces.paths import tidy_name
 from agents.workspaces.places import workspace_of
@@ -30,7 +31,7 @@ def upload(member: Member, file: IO[bytes], name: str) -> Attachment:
 
 
 def examine(member: Member, file: IO[bytes], name: str) -> Attachment:
-    """Refuse what no agent could open. Nothing is stored yet."""
+    """Refuse a damaged file. Nothing is stored yet."""
     from agents.attachments.pictures import is_image  # Pillow is slow to load.
 
     name = tidy_name(clean_text(name))
@@ -55,7 +56,7 @@ def store(attachment: Attachment, file: IO[bytes]) -> None:
     file.seek(0)
     chunks = iter(partial(file.read, _CHUNK_BYTES), b"")
     attachment.path = workspace.save_as_new(FOLDER, attachment.name, chunks)
-    attachment.save(force_insert=True)
+    save_making_room(attachment)
 
 
 def discard(attachment: Attachment) -> None:

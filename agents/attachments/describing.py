@@ -20,6 +20,7 @@ from signoff.text import clean_text, shorten
 
 MOST_CHARACTERS = 8000
 
+_DROPPED = "Its stored copy has made room for newer images. Attach it again."
 _NOBODY = "An admin can name a model that sees for the job describe_images."
 
 
@@ -62,7 +63,10 @@ class Describer:
         await self._errand(0).check()
 
     async def _write(self, image: Image, endpoints: list[Endpoint]) -> None:
-        data = (await self._lease.read(read_images, [image.id]))[image.id]
+        data = (await self._lease.read(read_images, [image.id])).get(image.id)
+        if data is None:
+            self.trouble = _DROPPED
+            return
         request = UserItem(texts.DESCRIBE, [replace(image, data=data)])
         prompt = Prompt(texts.DESCRIBER, (), [request])
         reply = await self._errand(image.tokens).ask(endpoints, prompt)

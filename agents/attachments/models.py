@@ -16,12 +16,13 @@ class Attachment(models.Model):
     size = models.PositiveBigIntegerField()
     # Where it landed in its owner's workspace. Empty for an image that is nowhere else.
     path = CleanTextField(blank=True)
-    # The SHA-256 of the file as it was uploaded.
-    digest = models.CharField(max_length=64, blank=True)
+    # The SHA-256 of the file as it came.
+    digest = models.CharField(max_length=64, db_index=True)
     # False while an upload is in no message. Only then can it be discarded.
     in_use = models.BooleanField(default=True)
-    # The image as models are sent it. It never changes, whatever becomes of the file.
+    # The image as models are sent it, whatever becomes of the file. It goes only to make room.
     image = models.BinaryField(null=True)
+    image_size = models.PositiveIntegerField(default=0)
     media_type = models.CharField(max_length=128)
     width = models.PositiveIntegerField(null=True)
     height = models.PositiveIntegerField(null=True)
@@ -29,4 +30,9 @@ class Attachment(models.Model):
     notice = CleanTextField(blank=True)
     # Written once, for models that cannot see.
     description = CleanTextField(blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
+    # When it was uploaded, or last returned by a tool.
+    kept_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        # With it, SQLite adds up a person's images without reading through them.
+        indexes = [models.Index(fields=["owner", "team", "kept_at", "image_size"])]

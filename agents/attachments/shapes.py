@@ -6,11 +6,11 @@ from agents.attachments.models import Attachment
 
 
 def show_attachment(attachment: Attachment) -> dict[str, Any]:
-    """Nothing in it changes later, so a prompt can be built from it without a query."""
+    """It holds all that a prompt says of the file, so building one takes no query."""
     image = attachment.image and {
         "width": attachment.width,
         "height": attachment.height,
-        "size": len(attachment.image),
+        "size": attachment.image_size,
     }
     return {
         "id": str(attachment.id),

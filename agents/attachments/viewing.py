@@ -39,7 +39,8 @@ class FrameViewer:
             chosen = sight.choose(prompt.history, sight.MOST_IMAGES, inf)
             stand_ins = await self._in_words(chosen, endpoint)
         # By identity: a file that is attached twice may be shown once and left out once.
-        by_image = {id(image): stand_in for image, stand_in in zip(chosen, stand_ins, strict=True)}
+        pairs = zip(chosen, stand_ins, strict=True)
+        by_image = {id(image): stand_in for image, stand_in in pairs if stand_in}
         every = (image for item in prompt.history for image in sight.images_in(item))
         await self._notices.left_out([i for i in every if id(i) not in by_image], endpoint.name)
         return sight.substitute(
@@ -61,11 +62,11 @@ class FrameViewer:
         usual = sight.MOST_IMAGES if endpoint.vision else 0
         return self._state.setup.learned_images.get(endpoint.name, usual)
 
-    async def _with_data(self, images: list[Image]) -> Sequence[Image | str]:
+    async def _with_data(self, images: list[Image]) -> Sequence[Image | str | None]:
         ids = [image.id for image in images]
         data = await self._lease.read(read_images, ids) if ids else {}
-        self._sent = len(images)
-        return [replace(image, data=data[image.id]) for image in images]
+        self._sent = sum(id in data for id in ids)
+        return [replace(i, data=data[i.id]) if i.id in data else None for i in images]
 
     async def _in_words(self, images: list[Image], endpoint: Endpoint) -> Sequence[Image | str]:
         descriptions = await self._describer.describe(images)

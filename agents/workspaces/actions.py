@@ -26,15 +26,20 @@ def workspace_for(member: Member) -> Workspace:
     return workspace_of(member.team_id, member.user_id)
 
 
+def one_upload(files: list["UploadedFile[Any]"]) -> "UploadedFile[Any]":
+    if len(files) != 1:
+        detail = "file: Send one file, as the field `file` of a multipart form."
+        raise Invalid("no_file", detail, field="file")
+    if (files[0].size or 0) > settings.LIMITS.upload_bytes:
+        raise body_too_large(upload=True)
+    return files[0]
+
+
 def upload(
     member: Member, folder: str, files: list["UploadedFile[Any]"], *, replace: bool
 ) -> Entry:
     """Unless it is to ``replace`` a file of its name, it gets a free one."""
-    if len(files) != 1:
-        raise Invalid("no_file", "file: Send one file, as a multipart form.", field="file")
-    (file,), workspace = files, workspace_for(member)
-    if (file.size or 0) > settings.LIMITS.upload_bytes:
-        raise body_too_large(upload=True)
+    file, workspace = one_upload(files), workspace_for(member)
     if replace:
         path = join(resolve(folder), tidy_name(file.name or ""))
         workspace.write(path, file.chunks())

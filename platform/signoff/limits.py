@@ -16,6 +16,7 @@ class Limits:
     upload_bytes: int = 50 * MEGABYTE
     attachments_per_message: int = 20
     image_pixels: int = 80_000_000
+    stored_image_bytes: int = 1024 * MEGABYTE
     workspace_bytes: int = 1024 * MEGABYTE
     team_folder_bytes: int = 5120 * MEGABYTE
     team_file_bytes: int = MEGABYTE

@@ -1,7 +1,5 @@
 from base64 import b64encode
 
-import pytest
-
 from agents.doctor import check_models
 from tests.attachments.samples import colours, picture, workspace
 from tests.scripted import call, say
@@ -57,9 +55,8 @@ def test_the_image_is_saved_shown_and_paid_for(world, server, signed_in):
     assert f'<img src="/attachments/{image["id"]}/image"' in page
 
 
-@pytest.mark.parametrize(
-    ("answer", "result", "cost"),
-    [
+def test_it_is_free_only_if_it_was_turned_away(world, server):
+    for answer, result, cost in [
         ({"result": DRAWN}, "saved as images/box.png", None),
         ({"result": DRAWN | USAGE}, "saved as images/box.png", None),
         ({"result": {"data": [{"url": "/a.png"}]}}, "without an image", None),
@@ -67,11 +64,10 @@ def test_the_image_is_saved_shown_and_paid_for(world, server, signed_in):
         ({"drop": True}, "may be billed", None),
         ({"status": 504}, "may be billed", None),
         ({"result": {"error": {"message": "No such size"}}, "status": 400}, "No such size", 0),
-    ],
-)
-def test_it_is_free_only_if_it_was_turned_away(world, server, answer, result, cost):
-    server.tool(ROUTE, **answer)
-    chat, turn = draw(world)
+    ]:
+        server.tool(ROUTE, **answer)
+        before = len(server.drawings)
+        chat, turn = draw(world)
 
-    assert result in chat.list("calls")[0]["result"]
-    assert (turn["usage"]["cost"], len(server.drawings)) == (cost, 1)
+        assert result in chat.list("calls")[0]["result"]
+        assert (turn["usage"]["cost"], len(server.drawings) - before) == (cost, 1)

@@ -5,8 +5,9 @@ import pytest
 from django.db import OperationalError
 
 from agents import toolbox
-from agents.attachments import keep_image, viewing
-from agents.attachments.keeping import read_images
+from agents.attachments import viewing
+from agents.attachments.keeping import keep_image, read_images
+from agents.attachments.models import Attachment
 from agents.models import ModelCall
 from agents.providers import sight
 from agents.providers.errors import Complaint
@@ -206,6 +207,29 @@ def test_a_server_s_own_limit_is_learned_and_reported(world, server):
     assert [colours(request) for request in server.requests] == [[RED, BLUE], [BLUE], [BLUE]]
     assert 'red.png", 40x30 pixels. It is left out' in server.requests[-1].messages[0][1]
     assert notices(chat) == [("images_left_out", "To make room, main is not shown red.png.")]
+
+
+def test_the_oldest_copies_make_room_and_their_session_goes_on(
+    world, server, with_camera, settings
+):
+    with_camera()
+    red, chat = attach(world), world.chat()
+    room = 2 * Attachment.objects.get().image_size + 50
+    settings.LIMITS = replace(settings.LIMITS, stored_image_bytes=room)
+    server.script(*(call("camera", {"edge": edge}) for edge in (40, 40, 41)), say("1"))
+
+    assert chat.ask(attachments=[red])["output"] == "1"
+
+    assert [colours(request) for request in server.requests[2:]] == [[RED, BLUE, BLUE], [BLUE] * 3]
+    assert 'red.png", 40x30 pixels. It is left out' in server.requests[-1].messages[0][1]
+    assert notices(chat) == [("images_left_out", "To make room, main is not shown red.png.")]
+    assert Attachment.objects.count() == 3
+    assert world.request("GET", f"attachments/{red}/content").getvalue() == picture()
+
+    with_describer(world)
+    server.respond_with(lambda request: say("A blue box."))
+    assert chat.ask()["outcome"] == "completed"
+    assert "Attach it again" in notices(chat)[-1][1]
 
 
 def test_images_are_counted_trimmed_and_compacted(world, server, with_camera):

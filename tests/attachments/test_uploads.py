@@ -1,5 +1,11 @@
 from base64 import b64encode, encodebytes
+from dataclasses import replace
+from datetime import timedelta
 
+import pytest
+from django.utils import timezone
+
+from agents.attachments import room
 from agents.attachments.models import Attachment
 from tests.attachments.samples import attach, colours, picture, upload, workspace
 from tests.scripted import Hold, call, say
@@ -48,7 +54,7 @@ def test_only_its_owner_finds_it_and_it_cannot_run_as_the_site(world, signed_in)
     for client, root in ((world.client(), "/api/v1"), (signed_in(cast.owner), "")):
         file = client.get(f"{root}/attachments/{html}/content")
         shown = client.get(f"{root}/attachments/{image}/image")
-        assert file.getvalue() == page
+        assert (file.streaming, file.getvalue()) == (True, page)
         assert file["Content-Disposition"].startswith("attachment")
         assert (shown["Content-Type"], page in shown.content) == ("image/png", False)
         for response in (file, shown):
@@ -99,6 +105,28 @@ def test_an_upload_can_be_taken_back_until_it_is_sent(world, server):
 
     assert [answer.status_code for answer in answers] == [409, 204, 204]
     assert [entry.path for entry in files.entries("uploads")] == ["uploads/edited", "uploads/sent"]
+
+
+@pytest.mark.both_databases
+def test_abandoned_uploads_are_forgotten_and_their_files_stay(world, monkeypatch, settings):
+    monkeypatch.setattr(room, "MOST_UNSENT", 2)
+
+    def known():
+        return sorted(Attachment.objects.values_list("name", flat=True))
+
+    upload(world, "theirs", picture(), world.cast.teammate)
+    Attachment.objects.filter(id=attach(world, "sent")).update(in_use=True)
+    attach(world, "old")
+    Attachment.objects.update(kept_at=timezone.now() - timedelta(days=8))
+    attach(world, "a")
+    assert known() == ["a", "sent", "theirs"]
+    attach(world, "b"), attach(world, "c")
+    assert known() == ["b", "c", "sent", "theirs"]
+    settings.LIMITS = replace(settings.LIMITS, stored_image_bytes=1)
+    attach(world, "d")
+    assert known() == ["d", "sent", "theirs"]
+    assert {kept.name for kept in Attachment.objects.exclude(image=None)} == {"d", "theirs"}
+    assert len(workspace(world.cast.owner).entries("uploads")) == 6
 
 
 def test_a_data_url_becomes_an_attachment(world, server):

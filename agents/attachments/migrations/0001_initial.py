@@ -26,15 +26,16 @@ class Migration(migrations.Migration):
                 ("name", signoff.fields.CleanTextField()),
                 ("size", models.PositiveBigIntegerField()),
                 ("path", signoff.fields.CleanTextField(blank=True)),
-                ("digest", models.CharField(blank=True, max_length=64)),
+                ("digest", models.CharField(db_index=True, max_length=64)),
                 ("in_use", models.BooleanField(default=True)),
                 ("image", models.BinaryField(null=True)),
+                ("image_size", models.PositiveIntegerField(default=0)),
                 ("media_type", models.CharField(max_length=128)),
                 ("width", models.PositiveIntegerField(null=True)),
                 ("height", models.PositiveIntegerField(null=True)),
                 ("notice", signoff.fields.CleanTextField(blank=True)),
                 ("description", signoff.fields.CleanTextField(blank=True)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("kept_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "owner",
                     models.ForeignKey(
@@ -48,5 +49,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(
+                        fields=["owner", "team", "kept_at", "image_size"],
+                        name="attachments_owner_i_4f2ebb_idx",
+                    )
+                ],
+            },
         ),
     ]
