@@ -5,10 +5,9 @@ import resource
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 
 from agents.documents import formats
-from agents.documents.formats import MAX_CHARACTERS, Unreadable
+from agents.documents.formats import MAX_CHARACTERS, OtherFormat, Unreadable
 from agents.documents.reading import REFUSED
 
 _CUT = f"\n[The text is longer than {MAX_CHARACTERS:,} characters. The rest was not read.]"
@@ -49,8 +48,11 @@ def _run(job: str, data: bytes) -> str:
 
         url, _, html = data.decode().partition("\n")
         return _joined(iter([pages.read(html, url)]))
-    pieces = _pieces_of(data)
-    return _joined(islice(pieces, 1) if job == "check" else pieces)
+    if job == "check":
+        with suppress(OtherFormat):
+            next(_pieces_of(data), None)
+        return ""
+    return _joined(_pieces_of(data))
 
 
 def _pieces_of(data: bytes) -> Iterator[str]:
@@ -80,7 +82,7 @@ def _pieces_of_package(data: bytes) -> Iterator[str]:
         from agents.documents import excel
 
         return excel.read(package)
-    raise Unreadable("is not a Word (.docx) or Excel (.xlsx) file. Save it as one, or as a PDF.")
+    raise OtherFormat("is not a Word (.docx) or Excel (.xlsx) file. Save it as one, or as a PDF.")
 
 
 def _joined(pieces: Iterator[str]) -> str:

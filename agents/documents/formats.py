@@ -29,6 +29,10 @@ class Unreadable(Exception):
     """Raised by a parser, with the rest of a sentence that starts with the file's name."""
 
 
+class OtherFormat(Unreadable):
+    """No parser here reads it, but nothing says that it is damaged."""
+
+
 def is_document(name: str, start: bytes) -> bool:
     """Whether a file is for ``read_document``, by its first kilobyte or more.
 

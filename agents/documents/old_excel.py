@@ -8,7 +8,7 @@ from openpyxl.styles.numbers import is_timedelta_format
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 from xlrd.biffh import XLRDError
 
-from agents.documents.formats import ENCRYPTED, Unreadable
+from agents.documents.formats import DAMAGED, ENCRYPTED, OtherFormat, Unreadable
 from agents.documents.sheets import Cell, sheet_lines, shown
 
 
@@ -25,8 +25,10 @@ def read(data: bytes) -> Iterator[str]:
         if "encrypted" in str(error) or _has_stream(data, "EncryptedPackage"):
             raise Unreadable(ENCRYPTED) from None
         if _has_stream(data, "WordDocument"):
-            raise Unreadable("is in Word's old format (.doc). Save it as .docx or PDF.") from None
-        raise Unreadable("is damaged, or is not a PDF, Word or Excel file.") from None
+            raise OtherFormat("is in Word's old format (.doc). Save it as .docx or PDF.") from None
+        if "Can't find workbook" in str(error):
+            raise OtherFormat("is not a PDF, Word or Excel file.") from None
+        raise Unreadable(DAMAGED) from None
     for index in range(book.nsheets):
         sheet = book.sheet_by_index(index)
         yield from sheet_lines(sheet.name, _cells(book, sheet), hidden=bool(sheet.visibility))

@@ -18,8 +18,9 @@ REFUSED = 3
 _REMEMBERED_FILES = 64
 _REMEMBERED_CHARACTERS = 4 * MAX_CHARACTERS
 
-# Its size bounds the memory that parsers take together.
+# Their sizes bound the memory that parsers take together. An upload waits for no long reading.
 _readers = ThreadPoolExecutor(2, thread_name_prefix="documents")
+_checkers = threading.BoundedSemaphore(2)
 _texts: OrderedDict[bytes, str] = OrderedDict()
 _lock = threading.Lock()
 
@@ -33,8 +34,15 @@ async def read_document(data: bytes, name: str) -> str:
 
 
 def check_document(data: bytes, name: str) -> None:
-    """Raise a ``DocumentError`` if the file does not open. It blocks, and reads only the start."""
-    _parse(data, name, CHECK_SECONDS, "check")
+    """Raise a ``DocumentError`` if the file does not open. It blocks, and reads only the start.
+
+    In a crowd it may go unchecked. Whoever reads it later is told the cause all the same.
+    """
+    if _checkers.acquire(timeout=CHECK_SECONDS):
+        try:
+            _parse(data, name, CHECK_SECONDS, "check")
+        finally:
+            _checkers.release()
 
 
 async def read_html(html: str, url: str) -> str:

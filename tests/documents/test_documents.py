@@ -146,11 +146,23 @@ def test_what_cannot_be_read_names_its_cause(monkeypatch):
         (changed("report.docx", BODY, "<w:document", f"{entities}<w:document"), "XML entities"),
         (changed("orders.xlsx", SHEET, "<worksheet", f"{entities}<worksheet"), "XML entities"),
         (changed("orders.xlsx", SHEET, "<row", " " * 2_000_000 + "<row"), "unpacks to more"),
-        (changed("report.docx", "_rels/.rels", "word/document", "ppt/slides"), "not a Word"),
         (b"\0\1\2", "not a PDF, Word or Excel file"),
         (b"", "empty"),
     ]:
         with pytest.raises(Unreadable, match=cause):
+            text_of(data)
+
+
+def test_an_upload_in_another_format_is_not_taken_for_a_damaged_one():
+    def renamed(stream):
+        old, new = (name.encode("utf-16-le") for name in ("Workbook", stream))
+        return sample("orders.xls").replace(old, new)
+
+    slides = changed("report.docx", "_rels/.rels", "word/document", "ppt/slides")
+    word = renamed("1Table00") + "WordDocument".encode("utf-16-le").ljust(512, b"\0")
+    for data, cause in [(slides, "not a Word"), (renamed("Pictures"), "not a PDF"), (word, ".doc")]:
+        assert child._run("check", data) == ""
+        with pytest.raises(Unreadable, match=f"^is (in .*)?{cause}"):
             text_of(data)
 
 
