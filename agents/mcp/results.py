@@ -4,13 +4,11 @@ import base64
 from contextlib import suppress
 from typing import Any
 
-from django.conf import settings
-
-from agents.attachments import keep_image
+from agents.attachments.keeping import keep_image
 from agents.mcp import texts
 from agents.mcp.credentials import redact
 from agents.mcp.models import Link
-from agents.tools.base import Caller, Output, ToolError
+from agents.tools.base import Caller, Output, ToolError, within_limit
 from signoff.text import decode_text, dump_json_quickly, load_json, shorten
 
 MOST_IMAGES = 8
@@ -28,9 +26,7 @@ async def read_result(link: Link, caller: Caller, result: dict[str, Any]) -> Out
     structured = result.get("structuredContent")
     if structured is not None and not _repeats(structured, pieces):
         pieces.append(dump_json_quickly(structured))
-    text = redact(link, "\n\n".join(filter(None, pieces))) or texts.NO_CONTENT
-    if len(text) > (limit := settings.LIMITS.result_bytes):
-        text = text[:limit] + texts.CUT.format(limit=limit)
+    text = within_limit(redact(link, "\n\n".join(filter(None, pieces)))) or texts.NO_CONTENT
     if failed:
         raise ToolError(text)
     return Output(text, reader.images, list(dict.fromkeys(reader.notices))[:_NOTICES_SHOWN])

@@ -12,6 +12,7 @@ NO_TOKEN_FOR_MODEL = (
     "it, under Connections in the account menu."
 )
 NOT_SENT = "Nothing was sent. {notice}"
+MISNAMED = "Nothing was sent. The argument {theirs} is called {ours} here."
 REDEFINED = "The MCP server {server} has changed or removed {tool}, so the call was not sent."
 REDEFINED_FOR_MODEL = "{notice} Read the tool's definition again before you call it."
 LOST = "The MCP server {server} did not finish the call. {problem}"
@@ -21,4 +22,3 @@ QUESTION_TITLE = "The MCP server {server} asks"
 NO_CONTENT = "The tool returned nothing."
 LEFT_OUT = "[{what} was left out: {reason}]"
 IMAGE = "[Image {number} is attached.]"
-CUT = "\n[The result was longer than {limit:,} characters. The rest was dropped.]"

@@ -12,18 +12,27 @@ import asyncio
 import inspect
 import json
 from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 from typing import Any, Protocol, TypedDict, TypeVar, Unpack, get_type_hints
 from uuid import UUID
 
+from django.conf import settings
+from django.db import connections
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import to_jsonable_python
 
 from agents.providers.types import Attempt, ToolSpec
 from agents.schemas import Schema
+
+_CUT = "\n[The result was longer than {limit:,} characters. The rest was dropped.]"
+
+# For plain functions. The loop's own few threads also resolve names and read files.
+_threads = ThreadPoolExecutor(64, thread_name_prefix="tools")
 
 
 class ToolError(Exception):
@@ -207,8 +216,10 @@ def tool(**traits: Unpack[Traits]) -> Callable[[Callable[[ToolContext, A], Any]]
             if inspect.iscoroutinefunction(function):
                 result = await function(context, parsed)
             else:
-                result = await asyncio.to_thread(function, context, parsed)
-            return result if isinstance(result, str | Output) else json.dumps(result, default=str)
+                result = await asyncio.wrap_future(
+                    _threads.submit(_run_plain, function, context, parsed)
+                )
+            return result if isinstance(result, str | Output) else _as_json(result)
 
         schema = Schema(schema_of(model))
         return OutsideTool(
@@ -216,6 +227,24 @@ def tool(**traits: Unpack[Traits]) -> Callable[[Callable[[ToolContext, A], Any]]
         )
 
     return define
+
+
+def _run_plain(
+    function: Callable[[ToolContext, A], Any], context: ToolContext, arguments: A
+) -> Any:
+    try:
+        return function(context, arguments)
+    finally:
+        connections.close_all()
+
+
+def _as_json(result: Any) -> str:
+    return json.dumps(result, ensure_ascii=False, default=partial(to_jsonable_python, fallback=str))
+
+
+def within_limit(result: str) -> str:
+    limit = settings.LIMITS.result_bytes
+    return result if len(result) <= limit else result[:limit] + _CUT.format(limit=limit)
 
 
 def describe(function: Callable[..., Any]) -> str:
