@@ -80,16 +80,14 @@ async def _post(endpoint: Endpoint, body: dict[str, Any]) -> dict[str, Any]:
     async with client.post(
         url, data=dump_body(body), headers=headers, allow_redirects=False
     ) as response:
-        content = bytearray()
-        async for chunk in response.content.iter_any():
-            content += chunk
-            if len(content) > settings.LIMITS.upload_bytes:
-                raise ValueError("The answer is too long.")
+        content, is_cut = await outbound.read_up_to(response, settings.LIMITS.upload_bytes)
+    if is_cut:
+        raise ValueError("The answer is too long.")
     if response.status in (502, 504):  # Behind the gateway, the model may have drawn it.
         raise aiohttp.ServerDisconnectedError
     if response.status != 200:
-        raise Complaint.from_bytes(bytes(content), response.status, response.headers)
-    answer = parse_json(bytes(content))
+        raise Complaint.from_bytes(content, response.status, response.headers)
+    answer = parse_json(content)
     return answer if isinstance(answer, dict) else {}
 
 

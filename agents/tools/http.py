@@ -16,6 +16,7 @@ from signoff.text import decode_text, dump_json
 
 # A gateway answers so when the service behind it took the request and then fell silent.
 _LOST_BEHIND_GATEWAY = (502, 504)
+_CUT = "\n[The response was longer than {limit:,} bytes. The rest was not read.]"
 
 
 def http_tools(team_id: UUID) -> list[OutsideTool]:
@@ -77,10 +78,5 @@ def _token_of(row: HttpTool) -> str:
 
 async def _read_text(response: aiohttp.ClientResponse) -> str:
     limit = settings.LIMITS.result_bytes
-    body = bytearray()
-    async for chunk in response.content.iter_any():
-        body += chunk
-        if len(body) > limit:
-            text = decode_text(bytes(body[:limit]), response.charset)
-            return f"{text}\n[The response was longer than {limit:,} bytes. The rest was not read.]"
-    return decode_text(bytes(body), response.charset)
+    body, is_cut = await outbound.read_up_to(response, limit)
+    return decode_text(body, response.charset) + (_CUT.format(limit=limit) if is_cut else "")

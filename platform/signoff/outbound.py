@@ -51,6 +51,14 @@ async def close_clients() -> None:
             await session.close()
 
 
+async def read_up_to(response: aiohttp.ClientResponse, limit_bytes: int) -> tuple[bytes, bool]:
+    """The start of the body, after decompression, and whether there was more."""
+    body = bytearray()
+    while len(body) <= limit_bytes and (chunk := await response.content.read(2**16)):
+        body += chunk
+    return bytes(memoryview(body)[:limit_bytes]), len(body) > limit_bytes
+
+
 def names_private_address(url: str) -> bool:
     """Whether the URL is private on its face. Names are resolved only when a request is made."""
     try:

@@ -65,20 +65,12 @@ async def _get(url: URL) -> Page | URL:
             if status >= 300:
                 reason = f"HTTP {status} {_PHRASES.get(status, '')}".strip()
                 raise ToolError(f"{url.host} answered {reason}.")
-            return await _read(url, response)
+            body, is_cut = await outbound.read_up_to(response, MAX_BYTES)
+            return Page(url, response.content_type, response.charset, body, is_cut)
     except outbound.PrivateAddress:
         raise addresses.outbound_refusal(url) from None
     except aiohttp.ClientError as error:
         raise ToolError(f"{url.host} {_cause_of(error)}.") from None
-
-
-async def _read(url: URL, response: aiohttp.ClientResponse) -> Page:
-    body = bytearray()
-    while len(body) <= MAX_BYTES and (chunk := await response.content.read(2**16)):
-        body += chunk
-    is_cut = len(body) > MAX_BYTES
-    del body[MAX_BYTES:]
-    return Page(url, response.content_type, response.charset, bytes(body), is_cut)
 
 
 def _cause_of(error: aiohttp.ClientError) -> str:
