@@ -75,7 +75,7 @@ def tools_of(
     if subagents or any(isinstance(tool, OutsideTool) and tool.background for tool in tools):
         tools += _FOR_TASKS
     if len(added) > settings.LIMITS.tools_offered:
-        tools.append(searching.search_tool(added))
+        tools.append(searching.search_tool([t for t in added if t.name != agent.required_tool]))
     return {tool.name: tool for tool in tools}
 
 

@@ -3,6 +3,9 @@ from dataclasses import replace
 
 import pytest
 
+from agents.kernel.builtins import searching
+from agents.models import Agent
+from agents.toolbox import tools_of
 from tests.rig.world import team_file
 from tests.scripted import call, say
 from tests.teamfile.files import apply
@@ -50,6 +53,16 @@ def test_definitions_are_loaded_as_they_are_found_and_stay_across_a_restart(many
     assert first == ["ask_user", "search_tools"]
     assert (found[:3], later) == ([*first, "shop_deleteTicket"], found)
     assert [effect.tool for effect in many.server.effects] == ["shop_deleteTicket"]
+
+
+def test_a_required_tool_needs_no_search(many):
+    agent = Agent.objects.get(name="support")
+    agent.required_tool = "shop_getPage"
+    assert [tool.name for tool in searching.offered(tools_of(agent, {}), [])] == [
+        "shop_getPage",
+        "ask_user",
+        "search_tools",
+    ]
 
 
 def test_the_longest_loaded_give_way(many):
