@@ -58,7 +58,7 @@ def test_the_image_is_saved_shown_and_paid_for(world, server, signed_in):
 def test_it_is_free_only_if_it_was_turned_away(world, server):
     for answer, result, cost in [
         ({"result": DRAWN}, "saved as images/box.png", None),
-        ({"result": DRAWN | USAGE}, "saved as images/box.png", None),
+        ({"result": DRAWN | USAGE}, "saved as images/box (2).png", None),
         ({"result": {"data": [{"url": "/a.png"}]}}, "without an image", None),
         ({"result": {"data": [{"b64_json": "AAAA"}]}}, "is not a JPEG", None),
         ({"drop": True}, "may be billed", None),
