@@ -216,9 +216,8 @@ def tool(**traits: Unpack[Traits]) -> Callable[[Callable[[ToolContext, A], Any]]
             if inspect.iscoroutinefunction(function):
                 result = await function(context, parsed)
             else:
-                result = await asyncio.wrap_future(
-                    _threads.submit(_run_plain, function, context, parsed)
-                )
+                job = _threads.submit(_run_plain, partial(function, context, parsed))
+                result = await asyncio.wrap_future(job)
             return result if isinstance(result, str | Output) else _as_json(result)
 
         schema = Schema(schema_of(model))
@@ -229,11 +228,9 @@ def tool(**traits: Unpack[Traits]) -> Callable[[Callable[[ToolContext, A], Any]]
     return define
 
 
-def _run_plain(
-    function: Callable[[ToolContext, A], Any], context: ToolContext, arguments: A
-) -> Any:
+def _run_plain(function: Callable[[], Any]) -> Any:
     try:
-        return function(context, arguments)
+        return function()
     finally:
         connections.close_all()
 
