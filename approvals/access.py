@@ -6,11 +6,14 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet, Value, prefetch_related_objects
 from django.db.models.functions import Concat
 
+from agents import sql
 from agents.access import find, sessions_of
 from agents.models import Call
 from approvals.models import Audience, Request, Requirement
 from approvals.policy.roster import read_roster
 from signoff.accounts.models import Member, Role, User
+from signoff.errors import NotFound
+from signoff.ids import parse_id
 
 _NOUNS = {Request.Kind.UNKNOWN: "unknown outcome", Request.Kind.TOP_UP: "top-up request"}
 
@@ -35,9 +38,13 @@ def pending_count(member: Member) -> int:
 def access_request(
     member: Member, request_id: str | UUID, kind: Request.Kind | None = None
 ) -> Request:
-    if kind is None:
-        return find(visible_requests(member), request_id, "request")
-    return find(visible_requests(member).filter(kind=kind), request_id, _NOUNS.get(kind, kind))
+    noun = _NOUNS.get(kind, kind) if kind else "request"
+    found = sql.find(Request, parse_id(request_id, noun))
+    if found is None or found.team_id != member.team_id or kind not in (None, found.kind):
+        raise NotFound(noun)
+    if found.requester_id == member.user_id:  # Spared the long query.
+        return found
+    return find(visible_requests(member), found.id, noun)
 
 
 def access_judged_call(member: Member, call_id: str | UUID) -> Call:

@@ -57,6 +57,7 @@ def cast_vote(
             created_at=change.now,
         )
         change.insert(vote)
+        approval.refresh_from_db(fields=["votes"])  # Only forgets those that were read.
         _read_votes(approval)
         change.update(approval, updated_at=change.now)
         report(change, EventType.APPROVAL_VOTED, approval)
@@ -215,7 +216,6 @@ def _alike_in_turn(request: Request) -> list[Request]:
 
 
 def _read_votes(request: Request) -> None:
-    request.refresh_from_db(fields=["votes"])  # Only forgets those that were read.
     prefetch_related_objects([request], Prefetch("votes", Vote.objects.select_related("user")))
 
 
