@@ -1,10 +1,13 @@
 """Past capacity, work queues. What a turn costs does not depend on how much came before."""
 
+from collections import defaultdict
+from statistics import median_low
+
 import pytest
 from django.db import connections
 
 from agents.actions import post_message, start_session
-from agents.models import Runner, Turn
+from agents.models import Turn
 from signoff import threads
 from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, say
@@ -32,30 +35,29 @@ def test_one_users_flood_queues_and_leaves_room_for_another(world, settings):
 
 
 def test_a_round_is_two_transactions_of_a_lock_and_a_write(world, database, monkeypatch):
-    statements = []
+    statements = defaultdict(list)  # By the transaction's name, a count for each.
     run_job = threads._run_job
 
-    def count(execute, sql, *arguments):
-        statements.append(sql)
-        return execute(sql, *arguments)
-
     def counted(function, *arguments, **options):
-        if getattr(function, "__name__", "") != "_transact" or arguments[0] == "survey":
+        if getattr(function, "__name__", "") != "_transact":
             return run_job(function, *arguments, **options)
-        with connections["default"].execute_wrapper(count):
-            return run_job(function, *arguments, **options)
+        sent = []
 
-    def statements_for(rounds):
-        statements.clear()
-        world.server.script(*(call("lookup", {"order": str(n)}) for n in range(rounds)), say("Ok"))
-        world.chat().ask()
-        wait_for(lambda: not Runner.objects.exclude(holder="").exists())
-        return len(statements)
+        def count(execute, sql, *rest):
+            sent.append(sql)
+            return execute(sql, *rest)
+
+        with connections["default"].execute_wrapper(count):
+            result = run_job(function, *arguments, **options)
+        statements[arguments[0]].append(len(sent))
+        return result
 
     monkeypatch.setattr(threads, "_run_job", counted)
-    statements_for(1)  # Reads the team's configuration.
+    world.server.script(*(call("lookup", {"order": str(n)}) for n in range(10)), say("Ok"))
 
-    per_round = round((statements_for(11) - statements_for(1)) / 10)
+    world.chat().ask()
 
-    # SQLite takes one statement at a time.
-    assert per_round == {"postgresql": 4, "sqlite": 23}[database]
+    # The first and the last also start and end the turn. SQLite takes one statement at a time.
+    each_round = [counts for counts in statements.values() if len(counts) >= 10]
+    per_round = sum(map(median_low, each_round))
+    assert (len(each_round), per_round) == (2, {"postgresql": 4, "sqlite": 23}[database])

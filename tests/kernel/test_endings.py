@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.kernel import steps
+from agents.kernel import results
 from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, calls, fail, refuse, say
 
@@ -196,7 +196,7 @@ def test_a_fault_in_the_kernel_fails_the_turn_and_not_the_session(world, monkeyp
     world.server.script(call("lookup"))
     chat = world.chat()
     with monkeypatch.context() as patch:
-        patch.setattr(steps, "end_call", lambda *_: 1 / 0)
+        patch.setattr(results, "end_call", lambda *_: 1 / 0)
 
         assert chat.ask()["error"]["code"] == "internal_error"
 

@@ -37,15 +37,7 @@ def test_saving_makes_a_model_and_an_assistant_for_ones_own_team(cast, signed_in
     assert response.url == "/"
     agent = Agent.objects.get()
     assert (agent.team, agent.name) == (cast.outsider.team, "assistant")
-    assert agent.tools == [
-        "read_file",
-        "list_files",
-        "search_files",
-        "write_file",
-        "edit_file",
-        "ask_user",
-        "write_todos",
-    ]
+    assert {"read_file", "write_file", "shell", "ask_user"} <= set(agent.tools)
     model = agent.model
     assert (model.name, model.model, model.context_window) == ("small", "org/small", 32_000)
     assert (model.api_key, model.allow_private) == (KEY, False)

@@ -16,7 +16,7 @@ MISTAKES = [
     ("rules:", "rule:", 32, "rule", 'Did you mean "rules"?'),
     ("rules:", "webhooks: []\nrules:", 32, "webhooks", "no field"),
     ("rules:", "mcp:\nrules:", 32, "mcp", "no field"),
-    ("effect: allow", "effect: allow, command: ls", 33, "rules[0].command", "no field"),
+    ("effect: allow", "effect: allow, comand: ls", 33, "rules[0].comand", 'mean "command"?'),
     ("model: some-model", "modle: some-model", 7, "models[0].modle", 'mean "model"?'),
     ("    model: some-model\n", "", 4, "models[0].model", "required"),
     ("count: 2", "cuont: 2", 38, "rules[1].approvers.cuont", 'mean "count"?'),
@@ -122,6 +122,6 @@ def test_a_secret_in_the_file_is_refused_and_not_repeated(old, new, words):
 
 
 def test_a_condition_may_bind_variables_of_its_own():
-    condition = "[args.order].all(part, type(part) == string)"
+    condition = "true && [args.order].all(part, type(part) == string)"
     staff_finance()
     assert apply(edited(CONDITION, condition)).warnings == []
