@@ -60,4 +60,4 @@ def test_a_round_is_two_transactions_of_a_lock_and_a_write(world, database, monk
     # The first and the last also start and end the turn. SQLite takes one statement at a time.
     each_round = [counts for counts in statements.values() if len(counts) >= 10]
     per_round = sum(map(median_low, each_round))
-    assert (len(each_round), per_round) == (2, {"postgresql": 4, "sqlite": 23}[database])
+    assert (len(each_round), per_round) == (2, {"postgresql": 4, "sqlite": 21}[database])
