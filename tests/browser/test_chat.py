@@ -5,6 +5,21 @@ from playwright.sync_api import expect
 from tests.browser.pages import OUTAGE, ChatPage, refusal
 from tests.scripted import Hold, call, calls, fail, say
 
+# As when a card loses its buttons and its call unfolds. It returns the distance from the end.
+SHRINK_THEN_GROW = """async () => {
+  const frame = () => new Promise(requestAnimationFrame);
+  const block = scroller.firstElementChild.appendChild(document.createElement("div"));
+  for (const heights of [[500], [0, 900]]) {
+    await new Promise((done) => setTimeout(done));
+    for (const height of heights) block.style.minHeight = `${height}px`, scroller.scrollHeight;
+    await frame(), await frame(), await frame();
+  }
+  const gap = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
+  block.remove();
+  await frame(), await frame();
+  return gap;
+}"""
+
 
 def test_a_rejection_and_an_answer_reach_the_model_as_typed(stage, server):
     lookup = Hold()
@@ -148,6 +163,7 @@ def test_a_long_session_opens_at_its_end_and_loads_the_rest_in_place(stage, serv
 
     chat.page.reload()
     expect(chat.answers).to_be_in_viewport()
+    assert chat.page.evaluate(SHRINK_THEN_GROW) < 1
     expect(chat.transcript).not_to_contain_text("The first message.")
     oldest = chat.page.locator(".call").first.element_handle()
     chat.page.get_by_role("button", name="Show earlier messages").click()
