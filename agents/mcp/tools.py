@@ -8,7 +8,7 @@ from agents.mcp.calling import call_tool, longest_call
 from agents.mcp.definitions import Definition
 from agents.mcp.models import Link, Server
 from agents.mcp.naming import SEPARATOR
-from agents.schemas import Schema
+from agents.schemas import StoredSchema
 from agents.tools.base import OutsideTool
 
 TRAITS = ("read_only", "repeatable", "parallel")
@@ -35,7 +35,7 @@ def _tool(link: Link, definition: Definition) -> OutsideTool:
     return OutsideTool(
         name=definition["name"],
         description=definition["description"],
-        schema=Schema(definition["schema"]),
+        schema=StoredSchema(definition["schema"]),
         read_only="read_only" in traits,
         repeatable="repeatable" in traits,
         parallel="parallel" in traits,

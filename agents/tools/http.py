@@ -9,7 +9,7 @@ import aiohttp
 from django.conf import settings
 
 from agents.models import HttpTool
-from agents.schemas import Schema
+from agents.schemas import StoredSchema
 from agents.tools.base import OutcomeUnknown, OutsideTool, ToolContext, ToolError
 from signoff import outbound
 from signoff.text import decode_text, dump_json
@@ -27,7 +27,7 @@ def http_tool(row: HttpTool) -> OutsideTool:
     return OutsideTool(
         name=row.name,
         description=row.description,
-        schema=Schema(row.parameters),
+        schema=StoredSchema(row.parameters),
         repeatable=row.repeatable,
         parallel=row.parallel,
         read_only=row.read_only,
