@@ -5,15 +5,16 @@ from playwright.sync_api import expect
 from tests.browser.pages import OUTAGE, ChatPage, refusal
 from tests.scripted import Hold, call, calls, fail, say
 
-# As when a card loses its buttons and its call unfolds. It returns the distance from the end.
+# The browser moves up as a card loses its buttons, while more arrives below it. This returns the
+# distance from the end.
 SHRINK_THEN_GROW = """async () => {
   const frame = () => new Promise(requestAnimationFrame);
   const block = scroller.firstElementChild.appendChild(document.createElement("div"));
-  for (const heights of [[500], [0, 900]]) {
-    await new Promise((done) => setTimeout(done));
-    for (const height of heights) block.style.minHeight = `${height}px`, scroller.scrollHeight;
-    await frame(), await frame(), await frame();
-  }
+  await frame(), await frame();
+  await new Promise((done) => setTimeout(done));
+  block.style.minHeight = "900px";
+  scroller.scrollTop -= 100;
+  await frame(), await frame(), await frame();
   const gap = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
   block.remove();
   await frame(), await frame();
