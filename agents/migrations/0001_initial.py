@@ -93,6 +93,7 @@ class Migration(migrations.Migration):
                 ("reasoning_effort", models.CharField(blank=True, max_length=16)),
                 ("name", models.CharField(max_length=64)),
                 ("description", signoff.fields.CleanTextField(blank=True)),
+                ("lock_model", models.BooleanField(default=False)),
                 ("instructions", signoff.fields.CleanTextField(blank=True)),
                 ("reminder", signoff.fields.CleanTextField(blank=True)),
                 ("tools", signoff.fields.OrderedJSONField(default=list)),
@@ -366,6 +367,8 @@ class Migration(migrations.Migration):
                     models.UUIDField(default=signoff.ids.new_id, primary_key=True, serialize=False),
                 ),
                 ("title", signoff.fields.CleanTextField(blank=True)),
+                ("wants_title", models.BooleanField(default=False)),
+                ("model", models.CharField(blank=True, max_length=64)),
                 ("unattended", models.BooleanField(default=False)),
                 ("profile", models.CharField(blank=True, max_length=64)),
                 ("untrusted", signoff.fields.OrderedJSONField(default=list)),
@@ -374,6 +377,7 @@ class Migration(migrations.Migration):
                 ("version", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("last_message_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "agent",
                     models.ForeignKey(
@@ -679,6 +683,7 @@ class Migration(migrations.Migration):
                             ("summary", "Summary"),
                             ("tool", "Tool"),
                             ("description", "Description"),
+                            ("title", "Title"),
                         ],
                         default="round",
                         max_length=16,
@@ -886,6 +891,12 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="turn_ends_with_outcome",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                condition=models.Q(("task__isnull", False)), fields=["task"], name="message_of_task"
             ),
         ),
         migrations.AddConstraint(

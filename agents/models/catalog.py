@@ -52,6 +52,7 @@ class Job(TeamSetting):
     class Name(models.TextChoices):
         DESCRIBE_IMAGES = "describe_images"
         GENERATE_IMAGES = "generate_images"
+        TITLES = "titles"
 
     name = models.CharField(max_length=64)
     model = models.ForeignKey(LanguageModel, models.CASCADE, related_name="+")
@@ -86,6 +87,8 @@ class Agent(TeamSetting, Sampling):
     # Null only for a retired agent.
     model = models.ForeignKey(LanguageModel, models.SET_NULL, null=True, related_name="agents")
     summary_model = models.ForeignKey(LanguageModel, models.SET_NULL, null=True, related_name="+")
+    # Whether its sessions are kept from switching to another model.
+    lock_model = models.BooleanField(default=False)
     instructions = CleanTextField(blank=True)
     reminder = CleanTextField(blank=True)
     # Names or globs of tools, and names of agents.

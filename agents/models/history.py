@@ -112,6 +112,10 @@ class Message(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        # Without it, deleting a task would read everybody's messages to check the foreign key.
+        indexes = [
+            models.Index(fields=["task"], condition=Q(task__isnull=False), name="message_of_task")
+        ]
         constraints = [
             models.UniqueConstraint(fields=["frame", "position"], name="message_in_order")
         ]

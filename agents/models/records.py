@@ -70,6 +70,7 @@ class ModelCall(models.Model):
         SUMMARY = "summary"
         TOOL = "tool"
         DESCRIPTION = "description"
+        TITLE = "title"
 
     id = models.UUIDField(primary_key=True, default=new_id)
     session = models.ForeignKey(Session, models.CASCADE, related_name="model_calls")

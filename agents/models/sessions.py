@@ -21,6 +21,11 @@ class Session(models.Model):
     owner = models.ForeignKey(User, models.PROTECT)
     agent = models.ForeignKey(Agent, models.RESTRICT)
     title = CleanTextField(blank=True)
+    # The title is the start of the first message, and a model has yet to be asked for a better one.
+    wants_title = models.BooleanField(default=False)
+    # The name of the model that the root frame asks instead of its agent's. Not a foreign key, so
+    # that removing a model locks no session.
+    model = models.CharField(max_length=64, blank=True)
     unattended = models.BooleanField(default=False)
     # Names stricter rules that hold for all its frames and tasks.
     profile = models.CharField(max_length=64, blank=True)
@@ -32,6 +37,8 @@ class Session(models.Model):
     version = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
+    # When a person last sent a message, or else started the session. Lists go by it.
+    last_message_at = models.DateTimeField(default=timezone.now)
 
 
 class Runner(models.Model):
