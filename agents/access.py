@@ -3,11 +3,12 @@
 from typing import TypeVar
 from uuid import UUID
 
-from django.db.models import Model, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from agents.models import Agent, Session, Task, Turn
+from agents.sharing.models import Access, Share
 from signoff.accounts.models import Member
-from signoff.errors import NotFound
+from signoff.errors import Forbidden, NotFound
 from signoff.ids import parse_id
 
 Row = TypeVar("Row", bound=Model)
@@ -18,22 +19,65 @@ def agents_of(member: Member) -> QuerySet[Agent]:
 
 
 def sessions_of(member: Member) -> QuerySet[Session]:
-    """A session is private to its owner, also from admins."""
-    sessions = Session.objects.filter(team=member.team_id, owner=member.user_id)
-    return sessions.select_related("agent", "owner")
+    """Those that they own or were let into. Any other is private, also from admins.
+
+    It is a union, since ``OR`` would read through all the sessions of the team.
+    """
+    own = Session.objects.filter(team=member.team_id, owner=member.user_id).values("id")
+    shares = Share.objects.filter(team=member.team_id).values("session")
+    ids = own.union(shares.filter(member=member.id), shares.filter(member=None), all=True)
+    return Session.objects.filter(id__in=ids).select_related("agent", "owner")
+
+
+def readable_by(member: Member, path: str = "") -> Q:
+    """For finding one row, where ``sessions_of`` is for lists. ``path`` leads to its session."""
+    shared = Exists(_shares_with(member).filter(session=OuterRef(f"{path}id")))
+    own = Q(**{f"{path}owner": member.user_id})
+    return Q(**{f"{path}team": member.team_id}) & (own | Q(shared))
 
 
 def access_session(member: Member, session_id: str | UUID) -> Session:
-    return find(sessions_of(member), session_id, "session")
+    sessions = Session.objects.filter(readable_by(member)).select_related("agent", "owner")
+    return find(sessions, session_id, "session")
 
 
 def access_turn(member: Member, turn_id: str | UUID) -> Turn:
-    turns = Turn.objects.filter(session__in=sessions_of(member)).select_related("actor")
+    turns = Turn.objects.filter(readable_by(member, "session__")).select_related("actor")
     return find(turns, turn_id, "turn")
 
 
 def access_task(member: Member, task_id: str | UUID) -> Task:
-    return find(Task.objects.filter(session__in=sessions_of(member)), task_id, "task")
+    return find(Task.objects.filter(readable_by(member, "session__")), task_id, "task")
+
+
+def owns(member: Member, session: Session) -> bool:
+    return session.owner_id == member.user_id
+
+
+def takes_part(member: Member, session: Session) -> bool:
+    """Whether they may write in it. An auditor never may, however it was shared."""
+    shares = _shares_with(member)
+    return member.may_act and (
+        owns(member, session) or shares.filter(session=session, access=Access.TAKE_PART).exists()
+    )
+
+
+def require_may_act(member: Member) -> None:
+    if not member.may_act:
+        raise Forbidden("read_only", "Auditors can read, but cannot run agents or decide.")
+
+
+def require_part(member: Member, session: Session) -> None:
+    require_may_act(member)
+    if not takes_part(member, session):
+        owner = session.owner.display_name
+        raise Forbidden("read_only", f"You can only read this session. {owner} can change that.")
+
+
+def require_owner(member: Member, session: Session) -> None:
+    if not owns(member, session):
+        owner = session.owner.display_name
+        raise Forbidden("not_owner", f"Only {owner}, who owns this session, can do that.")
 
 
 def find(visible: QuerySet[Row], row_id: str | UUID, what: str) -> Row:
@@ -41,3 +85,7 @@ def find(visible: QuerySet[Row], row_id: str | UUID, what: str) -> Row:
     if row is None:
         raise NotFound(what)
     return row
+
+
+def _shares_with(member: Member) -> QuerySet[Share]:
+    return Share.objects.filter(Q(member=member.id) | Q(member=None))

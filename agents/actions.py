@@ -9,7 +9,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 
-from agents.access import agents_of, find
+from agents.access import agents_of, find, require_may_act
 from agents.attachments.enclosing import enclose, put_to_use
 from agents.attachments.models import Attachment
 from agents.kernel import cancelling, faults, mailbox, standing
@@ -18,7 +18,7 @@ from agents.kernel.gate import gate
 from agents.models import Frame, Mail, Message, Runner, Session, Task, Turn
 from agents.schemas import Schema
 from signoff.accounts.models import Member
-from signoff.errors import Conflict, Forbidden, Invalid, TooLarge
+from signoff.errors import Conflict, Invalid, TooLarge
 from signoff.ids import parse_id
 from signoff.rows import Writes
 from signoff.text import clean_text, shorten
@@ -130,11 +130,6 @@ def set_profile(member: Member, session: Session, profile: str) -> None:
     profile = _checked_profile(member, profile)
     with open_change(session.id, "set_profile") as change:
         standing.set_profile(change, profile, member.user.username)
-
-
-def require_may_act(member: Member) -> None:
-    if not member.may_act:
-        raise Forbidden("read_only", "Auditors can read, but cannot run agents or decide.")
 
 
 def _compose(member: Member, text: str, ids: Sequence[str]) -> tuple[str, list[Attachment]]:

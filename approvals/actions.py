@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import Prefetch, prefetch_related_objects
 
 from agents import question_forms, sql
-from agents.actions import require_may_act
+from agents.access import require_may_act
 from agents.kernel.calls import release_call, settle_call
 from agents.kernel.change import Change, open_change
 from agents.kernel.turns import resume_frame

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents.actions import require_may_act
+from agents.access import require_may_act
 from agents.kernel.change import Change
 from agents.kernel.gate import Case
 from agents.shapes import show_id, show_time

@@ -93,6 +93,7 @@ INSTALLED_APPS = [
     "agents.workspaces",
     "agents.attachments",
     "agents.mcp",
+    "agents.sharing",
     "approvals",
     "approvals.notifications",
     "allauth",

@@ -1,0 +1,1 @@
+"""Letting teammates read a session, or take part in it."""
