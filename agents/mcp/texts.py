@@ -5,11 +5,11 @@ DOWN_FOR_MODEL = "{notice} In this turn its tools ({server}__*) may be missing o
 SLOW = "It has not answered yet."
 NO_TOKEN = (
     "The MCP server {server} needs a token of your own. Enter it under Connections in the "
-    "account menu."
+    "personal settings."
 )
 NO_TOKEN_FOR_MODEL = (
     "The tools of the MCP server {server} are not offered until the user has entered a token for "
-    "it, under Connections in the account menu."
+    "it, under Connections in the personal settings."
 )
 NOT_SENT = "Nothing was sent. {notice}"
 MISNAMED = "Nothing was sent. The argument {theirs} is called {ours} here."

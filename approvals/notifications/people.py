@@ -6,9 +6,8 @@ from django.conf import settings
 from django.db import transaction
 
 from approvals.notifications.models import Preference
-from signoff.accounts.members import checked_email
 from signoff.accounts.models import User
-from signoff.audit.trail import record_for_user
+from signoff.accounts.profile import change_profile
 
 
 class EmailSettings(TypedDict):
@@ -35,11 +34,5 @@ def show_settings(user: User) -> EmailSettings:
 @transaction.atomic
 def change_settings(user: User, *, email: str | None = None, **switches: bool) -> None:
     """What is not given stays as it is."""
-    changed = 0
-    if email is not None:
-        user.email = checked_email(email)
-        # ``save`` would make every turn in the user's teams read its configuration again.
-        changed = User.objects.filter(id=user.id).exclude(email=user.email).update(email=user.email)
     Preference.objects.update_or_create(user=user, defaults=switches)
-    if changed:
-        record_for_user(user, "user.email_changed", {}, actor=user)
+    change_profile(user, actor=user, email=email)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import UTC
 from itertools import islice
 from typing import Any
 
@@ -50,11 +51,11 @@ def request_notice(delivery: Delivery, request: Request, *, in_detail: bool) -> 
     subject = _SUBJECTS[delivery.event].format(tool=tool, who=request.requester.username)
     path = reverse("request", args=[request.id])
     details = _details(request, in_private=delivery.user_id is not None) if in_detail else ()
-    return _notice(subject, _facts(request, delivery.team.name), path, details)
+    return _notice(subject, _facts(request, delivery), path, details)
 
 
-def _facts(request: Request, team: str) -> Iterator[str]:
-    yield f"Agent: {' → '.join(request.agent_path)}, in the team {team}"
+def _facts(request: Request, delivery: Delivery) -> Iterator[str]:
+    yield f"Agent: {' → '.join(request.agent_path)}, in the team {delivery.team.name}"
     if request.kind == Request.Kind.APPROVAL:
         yield f"Needs: {request.needs}"
     elif request.kind == Request.Kind.UNKNOWN:
@@ -62,7 +63,8 @@ def _facts(request: Request, team: str) -> Iterator[str]:
     elif request.kind == Request.Kind.TOP_UP:
         yield request.budget["description"]
     if request.expires_at:
-        yield f"Expires: {request.expires_at:%d %b %Y, %H:%M} UTC"
+        zone = delivery.user.zone if delivery.user else UTC
+        yield f"Expires: {request.expires_at.astimezone(zone):%d %b %Y, %H:%M %Z}"
 
 
 def _details(request: Request, *, in_private: bool) -> Iterable[str]:

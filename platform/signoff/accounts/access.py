@@ -9,6 +9,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.contrib.sessions.backends.base import SessionBase
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+from django.utils import timezone
 from django.utils.functional import SimpleLazyObject
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -44,7 +45,7 @@ def require_member(request: HttpRequest) -> Member:
     """The member behind a request that is signed in."""
     member = member_for_user(request.user, request.session)
     if member is None:
-        raise Forbidden("no_team", "You are not in any team. Ask an admin to add you to one.")
+        raise Forbidden("no_team", "You are not in any team. Ask an admin for an invitation.")
     request.member = member  # type: ignore[attr-defined]
     return member
 
@@ -52,14 +53,16 @@ def require_member(request: HttpRequest) -> Member:
 def member_required(
     view: Callable[Concatenate[HttpRequest, Member, ...], HttpResponseBase],
 ) -> Callable[..., HttpResponseBase]:
-    """Call ``view(request, member, ...)``, and show a ``Problem`` that it raises as a page."""
+    """Call ``view(request, member, ...)`` in their time zone, and show a ``Problem`` as a page."""
 
     @wraps(view)
     def wrapper(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if not request.user.is_authenticated:
-            return _to_sign_in(request)
+            return to_sign_in(request)
         try:
-            return view(request, require_member(request), *args, **kwargs)
+            member = require_member(request)
+            with timezone.override(member.user.zone):
+                return view(request, member, *args, **kwargs)
         except Problem as problem:
             return problem_page(request, problem)
 
@@ -80,7 +83,7 @@ def member_context(request: HttpRequest) -> dict[str, Any]:
     }
 
 
-def _to_sign_in(request: HttpRequest) -> HttpResponse:
+def to_sign_in(request: HttpRequest) -> HttpResponse:
     # htmx would follow a plain redirect, and put the sign-in page inside the current one.
     if htmx := getattr(request, "htmx", None):
         return HttpResponseClientRedirect(redirect_to_login(htmx.current_url_abs_path or "/").url)

@@ -5,6 +5,8 @@ from django import forms
 from django.contrib.auth.password_validation import validate_password
 
 from signoff.accounts.members import checked_name, checked_username
+from signoff.accounts.models import Theme
+from signoff.accounts.profile import time_zones
 from signoff.accounts.tokens import NAME_CHARACTERS
 from signoff.errors import Invalid
 
@@ -36,6 +38,29 @@ class FirstAdminForm(PasswordForm):
     def clean_team(self) -> str:
         with _as_field_error():
             return checked_name(self.cleaned_data["team"], "team")
+
+
+class ProfileForm(forms.Form):
+    """``change_profile`` checks the values."""
+
+    name = forms.CharField(
+        required=False,
+        help_text="What teammates and agents call you.",
+        widget=forms.TextInput({"autocomplete": "name", "dir": "auto"}),
+    )
+    email = forms.CharField(
+        required=False,
+        help_text="Where you are told of what waits for you.",
+        # Not type="email": a browser would refuse "Ada <ada@example.com>".
+        widget=forms.TextInput(
+            {"inputmode": "email", "autocomplete": "email", "autocapitalize": "none"}
+        ),
+    )
+    time_zone = forms.CharField(
+        help_text="Pages and mails show times in it, and agents are given its date.",
+        widget=forms.Select(choices=lambda: [(z, z.replace("_", " ")) for z in time_zones()]),
+    )
+    theme = forms.ChoiceField(choices=Theme, widget=forms.RadioSelect)
 
 
 class TokenForm(forms.Form):

@@ -3,22 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from difflib import get_close_matches
 from typing import Any
-from zoneinfo import available_timezones
 
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
 from signoff.accounts.models import Group, Member, Role, Team, User
+from signoff.accounts.profile import checked_display_name, checked_email, checked_time_zone
 from signoff.audit import trail
 from signoff.errors import Invalid
-from signoff.mail_settings import plain_address
-from signoff.text import clean_text, shorten
+from signoff.text import shorten
 
-_NAME_CHARACTERS = 150
 _NAME = re.compile(r"\w[\w .-]{0,63}")
-_NAMED_ADDRESS = re.compile(r"[^<>@\r\n]*<([^<>]+)>")
 _USERNAME = re.compile(r"\w[\w.@+-]{0,149}")
 
 
@@ -48,18 +44,6 @@ def checked_username(text: str) -> str:
     return username
 
 
-def checked_email(text: str) -> str:
-    """Takes an address as it is copied from a mail program. Nothing at all removes it."""
-    typed = "".join(c for c in text[:1000] if unicodedata.category(c) != "Cf").strip()
-    if named := _NAMED_ADDRESS.fullmatch(typed):
-        typed = named[1].strip()
-    address = plain_address(typed.removeprefix("mailto:")) if typed else ""
-    if address is None:
-        detail = f"{shorten(text, 80)!r} is not one email address, such as ada@example.com."
-        raise Invalid("invalid_email", detail, field="email")
-    return address
-
-
 @transaction.atomic
 def add_member(
     username: str,
@@ -83,9 +67,9 @@ def add_member(
     if operator:
         user.is_superuser = user.is_staff = True
     if name is not None:
-        user.first_name = _checked_display_name(name)
+        user.first_name = checked_display_name(name)
     if time_zone is not None:
-        user.time_zone = _checked_time_zone(time_zone)
+        user.time_zone = checked_time_zone(time_zone)
     if email is not None:
         user.email = checked_email(email)
     user.save()  # Its lock also keeps two additions of one user apart.
@@ -141,22 +125,3 @@ def find_member(username: str, team_name: str) -> Member:
     teams = Team.objects.filter(member__user__username=username).values_list("name", flat=True)
     where = f"Their teams: {', '.join(teams)}." if teams else "Add them with `signoff user add`."
     raise Invalid("not_a_member", f"{username} is not in the team {team_name}. {where}")
-
-
-def _checked_display_name(text: str) -> str:
-    name = " ".join(clean_text(text).split())
-    if len(name) > _NAME_CHARACTERS:
-        detail = f"A name has at most {_NAME_CHARACTERS} characters."
-        raise Invalid("invalid_name", detail, field="name")
-    return name
-
-
-def _checked_time_zone(text: str) -> str:
-    zones = {zone.lower(): zone for zone in available_timezones()}
-    typed = text.strip().lower().replace(" ", "_")[:80]
-    if typed in zones:
-        return zones[typed]
-    near = [zones[zone] for zone in get_close_matches(typed, zones, n=1)]
-    advice = f"Did you mean {near[0]}?" if near else "Use a name such as Europe/Oslo."
-    detail = f"{shorten(text, 80)!r} is not a time zone. {advice}"
-    raise Invalid("invalid_time_zone", detail, field="time_zone")

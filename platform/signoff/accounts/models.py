@@ -1,4 +1,6 @@
+from datetime import UTC, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
@@ -8,15 +10,29 @@ from django.dispatch import receiver
 from signoff.ids import new_id
 
 
+class Theme(models.TextChoices):
+    SYSTEM = "system"
+    LIGHT = "light"
+    DARK = "dark"
+
+
 class User(AbstractUser):
     """A superuser is an operator of the site."""
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     time_zone = models.CharField(max_length=64, default="UTC")
+    theme = models.CharField(max_length=8, choices=Theme, default=Theme.SYSTEM)
 
     @property
     def display_name(self) -> str:
         return self.get_full_name() or self.username
+
+    @property
+    def zone(self) -> tzinfo:
+        try:
+            return ZoneInfo(self.time_zone)
+        except (ZoneInfoNotFoundError, ValueError):  # Another machine may know fewer zones.
+            return UTC
 
 
 class Team(models.Model):
@@ -26,6 +42,9 @@ class Team(models.Model):
     # this one number instead of reading its agent, tools and rules again in each round.
     revision = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class TeamSetting(models.Model):
@@ -72,6 +91,9 @@ class Group(TeamSetting):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["team", "name"], name="group_name_unique")]
 
+    def __str__(self) -> str:
+        return self.name
+
 
 class Member(TeamSetting):
     """A user in a team. Every request and every action is made as a member."""
@@ -114,4 +136,18 @@ class OneTimeLink(models.Model):
 
     digest = models.CharField(max_length=64, primary_key=True)
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+
+
+class Invitation(models.Model):
+    """Lets whoever holds its link join its maker's team. Only a hash of the secret is kept."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    maker = models.ForeignKey(Member, models.CASCADE, related_name="invitations")
+    digest = models.CharField(max_length=64, unique=True)
+    note = models.CharField(max_length=100, blank=True)
+    role = models.CharField(max_length=16, choices=Role)
+    groups = models.ManyToManyField(Group, related_name="+", blank=True)
+    uses_left = models.PositiveSmallIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField()

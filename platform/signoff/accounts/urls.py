@@ -12,6 +12,7 @@ urlpatterns = [
     path("password", allauth.password_change, name="account_change_password"),
     path("password/set", views.set_password, name="set_password"),
     path("first-admin", views.first_admin, name="first_admin"),
+    path("profile", views.profile, name="profile"),
     path("tokens", views.tokens, name="tokens"),
     path("tokens/<token_id>/revoke", views.revoke, name="revoke_token"),
     path("team", views.switch_team, name="switch_team"),

@@ -7,9 +7,11 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from signoff.accounts import links
 from signoff.accounts.access import choose_team, member_required
-from signoff.accounts.forms import FirstAdminForm, PasswordForm, TokenForm
+from signoff.accounts.forms import FirstAdminForm, PasswordForm, ProfileForm, TokenForm
 from signoff.accounts.models import Member
+from signoff.accounts.profile import change_profile
 from signoff.accounts.tokens import create_token, revoke_token
+from signoff.errors import Invalid
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -36,6 +38,26 @@ def set_password(request: HttpRequest) -> HttpResponse:
         login(request, links.use_password_link(token, form.cleaned_data["password"]))
         return redirect("/")
     return render(request, "accounts/set_password.html", {"form": form, "username": user.username})
+
+
+@never_cache
+@form_page
+@member_required
+def profile(request: HttpRequest, member: Member) -> HttpResponse:
+    user = member.user
+    form = ProfileForm(
+        request.POST if request.method == "POST" else None,
+        initial=vars(user) | {"name": user.first_name},
+    )
+    if form.is_valid():
+        try:
+            change_profile(user, actor=user, **form.cleaned_data)
+        except Invalid as problem:
+            form.add_error(problem.field, problem.detail)
+        else:
+            messages.success(request, "Your profile is saved.")
+            return redirect("profile")
+    return render(request, "accounts/profile.html", {"form": form})
 
 
 @never_cache

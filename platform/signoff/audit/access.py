@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from signoff.accounts.models import Member, User
 from signoff.audit.models import Entry
@@ -51,7 +52,8 @@ def _moment(text: str, time_of_a_day: time) -> datetime:
         moment = datetime.combine(date.fromisoformat(text), time_of_a_day)
     except ValueError:
         moment = datetime.fromisoformat(_LOST_PLUS.sub(r"\1+", text.upper()))
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    # The current zone is the reader's on a page, and UTC in the API.
+    return (moment if moment.tzinfo else timezone.make_aware(moment)).astimezone(UTC)
 
 
 _TIME_ADVICE = "Write a day or a time, like 2026-03-31 or 2026-03-31T14:00Z."

@@ -85,6 +85,7 @@ WORDINGS: Mapping[str, Wording] = {
     "user.sign_in_failed": Wording("Someone failed to sign in as {username}"),
     "user.password_changed": _of_account("set", "password"),
     "user.email_changed": _of_account("changed", "email address"),
+    "user.renamed": _of_account("changed", "name"),
     "user.made_operator": Wording("{username} became an operator of the site"),
     "token.created": _token("created"),
     "token.revoked": _token("revoked"),

@@ -6,6 +6,7 @@ from typing import Literal
 
 from django import template
 from django.templatetags.static import static
+from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
@@ -34,8 +35,10 @@ def styles(*components: str) -> SafeString:
 @register.simple_tag
 def clock(at: datetime, reads: Literal["ago", "until", "elapsed"] = "ago") -> SafeString:
     """A time that js/clock.js keeps up to date, without a screen reader hearing each tick."""
-    markup = '<time datetime="{}" data-clock="{}" aria-live="off">{}</time>'
-    return format_html(markup, at.isoformat(), reads, f"{at:%d %b %H:%M %Z}")
+    markup = '<time datetime="{}" data-clock="{}" title="{}" aria-live="off">{}</time>'
+    local = timezone.localtime(at)
+    whole, short = f"{local:%a %d %b %Y, %H:%M:%S %Z}", f"{local:%d %b %H:%M %Z}"
+    return format_html(markup, at.isoformat(), reads, whole, short)
 
 
 @register.filter

@@ -23,7 +23,6 @@ export function tick() {
     const at = new Date(time.dateTime);
     const text = READINGS[time.dataset.clock]((at - Date.now() - skewMs) / 1000);
     if (time.textContent !== text) time.textContent = text;
-    time.title ||= at.toLocaleString();
   }
 }
 
