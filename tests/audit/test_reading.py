@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 
 import pytest
-from django.urls import reverse
 
 from signoff import threads
 from signoff.audit import trail, urls, views
@@ -31,9 +30,7 @@ def test_only_admins_and_auditors_read_it_and_only_their_own_teams(cast, signed_
             assert response.status_code == status, (who, path)
             assert other.encode() not in b"".join(response)
             assert {client.post(path).status_code, client.delete(path).status_code} == {405}
-        assert (reverse("audit") in read(client, reverse("tokens")).values("href")) == (
-            status == 200
-        )
+        assert ('href="/audit"' in client.get("/settings").text) == (status == 200)
     assert [signed_in(None).get(path).status_code for path in paths] == [302, 401, 401, 401]
 
     client = api(cast.auditor)

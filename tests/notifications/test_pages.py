@@ -25,7 +25,7 @@ def test_a_person_sets_their_own_address_as_they_copied_it(cast, api, signed_in,
         assert client.patch(EMAIL, {"email": typed}).json()["code"] == "invalid_email"
 
     page = reverse("email_settings")
-    assert page in browser.get("/inbox").text
+    assert page in browser.get(reverse("profile")).text
     refused = browser.post(page, {"email": "<b>ada"}).text
     assert "not one email address" in refused
     assert 'value="&lt;b&gt;ada"' in refused

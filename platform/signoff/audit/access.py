@@ -41,6 +41,15 @@ def narrow(entries: QuerySet[Entry], filters: Mapping[str, str]) -> QuerySet[Ent
     return entries
 
 
+def without_zone(filters: Mapping[str, str]) -> dict[str, str]:
+    """Valid filters, so written that they mean the same in any time zone."""
+    ends = {"since": time.min, "until": time.max}
+    return {
+        name: _moment(text, ends[name]).isoformat() if name in ends else text
+        for name, text in filters.items()
+    }
+
+
 def _of_type(text: str) -> Q:
     """``call`` stands for all of ``call.*``."""
     type = text.lower().rstrip(".*")

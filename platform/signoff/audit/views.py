@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
-from signoff.audit.access import entries_of, given_filters, narrow
+from signoff.audit.access import entries_of, given_filters, narrow, without_zone
 from signoff.audit.models import Entry
 from signoff.audit.shapes import show_entry
 from signoff.audit.summaries import summarise, wordings
@@ -49,6 +49,7 @@ def trail_page(request: HttpRequest, member: Member) -> HttpResponse:
         entries = narrow(entries, filters).filter(seq__lt=_before(request))
     except Invalid as problem:
         return render(request, "audit/trail.html", context | {"problem": problem}, status=400)
+    context["export_query"] = urlencode(without_zone(filters))
     found = list(entries.order_by("-seq")[: PAGE_ENTRIES + 1])
     context["rows"] = rows_of(found[:PAGE_ENTRIES])
     context["older"] = found[PAGE_ENTRIES - 1].seq if len(found) > PAGE_ENTRIES else None
