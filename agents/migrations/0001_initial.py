@@ -605,6 +605,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("chain", models.PositiveSmallIntegerField(default=0)),
+                ("continues", models.UUIDField(null=True)),
                 (
                     "status",
                     models.CharField(

@@ -101,6 +101,8 @@ class Turn(models.Model):
     origin = models.CharField(max_length=16, choices=Origin, default=Origin.USER)
     # How many turns in a row, up to this one, were started by a task and not by a person.
     chain = models.PositiveSmallIntegerField(default=0)
+    # For a retry, the turn that began the work. All retries of that work name the same one.
+    continues = models.UUIDField(null=True)
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
     outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
     output = CleanTextField(blank=True)
