@@ -5,13 +5,19 @@ from uuid import UUID
 
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
-from agents.models import Agent, Session, Task, Turn
-from agents.sharing.models import Access, Share
+from agents.models import Agent, Event, EventType, Session, Task, Turn
+from agents.sharing.models import UNSHARED, Access, Share
 from signoff.accounts.models import Member
 from signoff.errors import Forbidden, NotFound
 from signoff.ids import parse_id
 
 Row = TypeVar("Row", bound=Model)
+
+
+class _Unshared(NotFound):
+    def __init__(self) -> None:
+        super().__init__("session")
+        self.code, self.detail = UNSHARED, "This session is no longer shared with you."
 
 
 def agents_of(member: Member) -> QuerySet[Agent]:
@@ -38,7 +44,10 @@ def readable_by(member: Member, path: str = "") -> Q:
 
 def access_session(member: Member, session_id: str | UUID) -> Session:
     sessions = Session.objects.filter(readable_by(member)).select_related("agent", "owner")
-    return find(sessions, session_id, "session")
+    wanted = parse_id(session_id, "session")
+    if session := sessions.filter(id=wanted).first():
+        return session
+    raise _Unshared() if _was_shared(member, wanted) else NotFound("session")
 
 
 def access_turn(member: Member, turn_id: str | UUID) -> Turn:
@@ -80,6 +89,13 @@ def require_owner(member: Member, session: Session) -> None:
         raise Forbidden("not_owner", f"Only {owner}, who owns this session, can do that.")
 
 
+def require_own_work(member: Member, turn: Turn) -> None:
+    """To stop a turn or its tasks. The owner may stop anybody's."""
+    if turn.actor_id != member.user_id and not owns(member, turn.session):
+        detail = f"Only {turn.actor.display_name} or the session's owner can stop this."
+        raise Forbidden("not_yours", detail)
+
+
 def find(visible: QuerySet[Row], row_id: str | UUID, what: str) -> Row:
     row = visible.filter(pk=parse_id(row_id, what)).first()
     if row is None:
@@ -89,3 +105,9 @@ def find(visible: QuerySet[Row], row_id: str | UUID, what: str) -> Row:
 
 def _shares_with(member: Member) -> QuerySet[Share]:
     return Share.objects.filter(Q(member=member.id) | Q(member=None))
+
+
+def _was_shared(member: Member, session_id: UUID) -> bool:
+    events = Event.objects.filter(session=session_id, session__team=member.team_id)
+    notices = events.filter(type=EventType.NOTICE).values_list("data", flat=True)
+    return any(n["code"] == UNSHARED and n["user"] in (None, member.user.username) for n in notices)

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 
-from agents.access import agents_of, find, require_may_act
+from agents.access import agents_of, find, owns, require_may_act, require_own_work, require_part
 from agents.attachments.enclosing import enclose, put_to_use
 from agents.attachments.models import Attachment
 from agents.kernel import cancelling, faults, mailbox, standing
@@ -18,7 +18,7 @@ from agents.kernel.gate import gate
 from agents.models import Frame, Mail, Message, Runner, Session, Task, Turn
 from agents.schemas import Schema
 from signoff.accounts.models import Member
-from signoff.errors import Conflict, Invalid, TooLarge
+from signoff.errors import Conflict, Forbidden, Invalid, TooLarge
 from signoff.ids import parse_id
 from signoff.rows import Writes
 from signoff.text import clean_text, shorten
@@ -71,7 +71,7 @@ def post_message(
     output_schema: dict[str, Any] | None = None,
 ) -> Accepted:
     """With ``steer``, the message joins the open turn if there is one. It never approves."""
-    require_may_act(member)
+    require_part(member, session)
     if output_schema is not None:
         _check_schema(output_schema)
     if session.agent.retired:
@@ -94,31 +94,40 @@ def start_with_message(
 
 
 def withdraw_message(member: Member, session: Session, message_id: str | UUID) -> None:
-    require_may_act(member)
+    require_part(member, session)
     with open_change(session.id, "withdraw_message") as change:
         taken = Message.objects.filter(id=parse_id(message_id, "message"), frame=session.id)
         if taken.exists():
             raise Conflict("already_read", "The agent has already read this message.")
-        own = Mail.objects.filter(session=session.id, actor=member.user_id, task=None)
-        mailbox.withdraw_mail(change, find(own, message_id, "message"))
+        mail = find(Mail.objects.filter(session=session.id, task=None), message_id, "message")
+        if mail.actor_id != member.user_id and not owns(member, session):
+            detail = f"Only {mail.actor.display_name} or the session's owner can withdraw this."
+            raise Forbidden("not_yours", detail)
+        mailbox.withdraw_mail(change, mail)
 
 
-def cancel_turn(turn: Turn) -> None:
+def cancel_turn(member: Member, turn: Turn) -> None:
     """Cancelling twice, or too late, does no harm."""
+    require_own_work(member, turn)
     with open_change(turn.session_id, "cancel_turn") as change:
         cancelling.cancel_turn(change, Turn.objects.get(id=turn.id))
 
 
-def cancel_task(task: Task) -> None:
+def cancel_task(member: Member, task: Task) -> None:
+    require_own_work(member, task.turn)
     with open_change(task.session_id, "cancel_task") as change:
         cancelling.cancel_task(change, Task.objects.get(id=task.id))
 
 
 def request_compaction(member: Member, session: Session) -> None:
     """It starts at the root frame's next round, or at once if the frame is not working."""
-    require_may_act(member)
+    require_part(member, session)
     with open_change(session.id, "request_compaction") as change:
         root = mailbox.root_frame(change)
+        if root.turn and root.turn.actor_id != member.user_id:
+            name = root.turn.actor.display_name
+            detail = f"{name} had the latest turn, and would pay for this. Send a message first."
+            raise Forbidden("not_yours", detail)
         if root.turn_id and not root.compacting:
             change.update(root, compaction_requested=True)
             change.wake(root.runner_id)
@@ -126,9 +135,13 @@ def request_compaction(member: Member, session: Session) -> None:
 
 def set_profile(member: Member, session: Session, profile: str) -> None:
     """It holds for every call that has not started. An empty name lifts it."""
-    require_may_act(member)
+    require_part(member, session)
     profile = _checked_profile(member, profile)
     with open_change(session.id, "set_profile") as change:
+        # Any profile is stricter than none, but of two neither need be the stricter.
+        if change.session.profile not in ("", profile) and not owns(member, session):
+            detail = f"Only {session.owner.display_name} can lift or replace the session's profile."
+            raise Forbidden("not_owner", detail, field="profile")
         standing.set_profile(change, profile, member.user.username)
 
 
@@ -147,6 +160,7 @@ def _deliver(
     output_schema: dict[str, Any] | None,
 ) -> Accepted:
     with open_change(session.id, "post_message") as change:
+        require_part(member, session)  # Again under the lock, which removing a share holds too.
         mail = Mail(session=change.session, actor=member.user, text=text, created_at=change.now)
         mail.attachments = put_to_use(files)
         turn = mailbox.deliver_message(change, mail, steer=steer, output_schema=output_schema)

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Value, prefetch_rela
 from django.db.models.functions import Concat
 
 from agents import sql
-from agents.access import find, sessions_of
+from agents.access import find, readable_by
 from agents.models import Call
 from approvals.models import Audience, Request, Requirement
 from approvals.policy.roster import read_roster
@@ -31,6 +31,12 @@ def visible_requests(member: Member) -> QuerySet[Request]:
     return Request.objects.filter(public, team=member.team_id)
 
 
+def readable_requests(member: Member) -> QuerySet[Request]:
+    """For finding by id: also those in sessions that the member reads. They are in no inbox."""
+    visible = Exists(visible_requests(member).filter(id=OuterRef("id")))
+    return Request.objects.filter(Q(visible) | readable_by(member, "session__"))
+
+
 def pending_count(member: Member) -> int:
     return requests_of(member).filter(status=Request.Status.PENDING).count()
 
@@ -44,7 +50,7 @@ def access_request(
         raise NotFound(noun)
     if found.requester_id == member.user_id:  # Spared the long query.
         return found
-    return find(visible_requests(member), found.id, noun)
+    return find(readable_requests(member), found.id, noun)
 
 
 def access_judged_call(member: Member, call_id: str | UUID) -> Call:
@@ -52,7 +58,7 @@ def access_judged_call(member: Member, call_id: str | UUID) -> Call:
     calls = Call.objects.filter(frame__session__team=member.team_id)
     if not member.oversees:
         asked = Exists(requests_of(member).filter(call=OuterRef("id")))
-        calls = calls.filter(Q(frame__session__in=sessions_of(member)) | Q(asked))
+        calls = calls.filter(readable_by(member, "frame__session__") | Q(asked))
     return find(calls.defer("result"), call_id, "call")
 
 

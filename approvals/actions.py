@@ -128,6 +128,9 @@ def acknowledge_unknown(
     """Record what a person found. The call's status stays unknown, and nothing runs."""
     _check_note(note)
     with _locked(member, unknown, "acknowledge_unknown") as (change, member, unknown):
+        if unknown.requester_id != member.user_id and not member.is_admin:
+            detail = f"Only {unknown.requester.display_name} or an admin can say what happened."
+            raise Forbidden("not_yours", detail)
         _require_pending(change, unknown)
         change.update(unknown, finding=finding)
         settle_request(change, unknown, Request.Status.ACKNOWLEDGED, member.user, note)
@@ -138,6 +141,8 @@ def _settle_question(
     member: Member, question: Request, status: Request.Status, answer: str
 ) -> Request:
     with _locked(member, question, "answer_question") as (change, member, question):
+        if question.requester_id != member.user_id:
+            raise Forbidden("not_yours", f"Only {question.requester.display_name} can answer this.")
         _require_pending(change, question)
         settle_request(change, question, status, member.user, answer)
         hand_over_answer(change, question, Call.Status.SUCCEEDED, answer)

@@ -1,7 +1,9 @@
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from contextlib import suppress
 from functools import partial
+from typing import Any
+from uuid import UUID
 
 from django.db import connection
 from django.http import HttpRequest, StreamingHttpResponse
@@ -14,7 +16,8 @@ from agents.following import follow_session
 from signoff import threads
 from signoff.api.views import ApiView
 from signoff.errors import Problem
-from signoff.sockets import identify, while_allowed
+from signoff.revoking import forward_while_allowed
+from signoff.sockets import farewell, identify
 from signoff.text import dump_json_quickly
 
 KEEP_ALIVE_SECONDS = 15
@@ -40,7 +43,7 @@ class EventStream(ApiView):
         connection.close()  # Back to the pool for as long as the stream lasts.
         check = partial(_check_access, request._request, id)
         return StreamingHttpResponse(
-            _as_server_sent(while_allowed(follow_session(session.id, after), check)),
+            _as_server_sent(follow_session(session.id, after), self.member.user_id, check),
             content_type="text/event-stream",
             headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
         )
@@ -50,18 +53,22 @@ def _check_access(request: HttpRequest, session_id: str) -> None:
     access_session(identify(request.headers), session_id)
 
 
-async def _as_server_sent(events: AsyncGenerator[EventData]) -> AsyncIterator[str]:
-    """The stream just ends on an error. The client connects again, and is told the cause."""
+async def _as_server_sent(
+    events: AsyncGenerator[EventData], user_id: UUID, check: Callable[[], None]
+) -> AsyncIterator[str]:
+    """While the database is away the stream just ends, and the client connects again."""
     queue: asyncio.Queue[str] = asyncio.Queue(maxsize=100)
 
+    async def put(event: Mapping[str, Any]) -> None:
+        seq = f"id: {event['seq']}\n" if event["seq"] else ""
+        await queue.put(f"{seq}event: {event['type']}\ndata: {dump_json_quickly(event)}\n\n")
+
     async def fill() -> None:
-        with suppress(Problem, *threads.DATABASE_TROUBLE):
-            async with aclosing(events):
-                async for event in events:
-                    seq = f"id: {event['seq']}\n" if event["seq"] else ""
-                    await queue.put(
-                        f"{seq}event: {event['type']}\ndata: {dump_json_quickly(event)}\n\n"
-                    )
+        with suppress(*threads.DATABASE_TROUBLE):
+            try:
+                await forward_while_allowed(events, put, user_id, check)
+            except Problem as problem:
+                await put(farewell(problem))
         await queue.put("")
 
     filling = asyncio.create_task(fill())

@@ -142,7 +142,7 @@ class OneTask(ApiView):
 
 class CancelTask(ApiView):
     def post(self, request: Request, id: str) -> Response:
-        actions.cancel_task(access_task(self.member, id))
+        actions.cancel_task(self.member, access_task(self.member, id))
         return Response(shapes.show_task(access_task(self.member, id)), status=202)
 
 

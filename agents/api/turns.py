@@ -18,7 +18,9 @@ from agents.models import Turn
 from agents.shapes import TurnData, show_turns
 from signoff import threads
 from signoff.api.views import ApiView
-from signoff.errors import Invalid
+from signoff.errors import Invalid, Problem
+from signoff.problems import problem_response
+from signoff.sockets import identify
 
 LONGEST_WAIT_SECONDS = 300
 _AT_REST = (Turn.Status.WAITING, Turn.Status.ENDED)
@@ -32,7 +34,7 @@ class Turns(ApiView):
 class CancelTurn(ApiView):
     def post(self, request: Request, id: str) -> Response:
         turn = access_turn(self.member, id)
-        actions.cancel_turn(turn)
+        actions.cancel_turn(self.member, turn)
         return Response(_read_turn(turn.id), status=202)
 
 
@@ -66,7 +68,10 @@ async def one_turn(request: HttpRequest, id: str) -> HttpResponseBase:
     with suppress(TimeoutError):
         async with asyncio.timeout(response.seconds):
             await _come_to_rest(UUID(response.data["session"]), turn_id)
-    return JsonResponse(dict(await threads.read(_read_turn, turn_id)))
+    try:
+        return JsonResponse(dict(await threads.read(_read_if_allowed, request, turn_id)))
+    except Problem as problem:
+        return problem_response(problem)
 
 
 async def _come_to_rest(session_id: UUID, turn_id: UUID) -> None:
@@ -79,6 +84,11 @@ async def _come_to_rest(session_id: UUID, turn_id: UUID) -> None:
 
 def _read_turn(turn_id: UUID) -> TurnData:
     return show_turns([Turn.objects.select_related("actor").get(id=turn_id)])[0]
+
+
+def _read_if_allowed(request: HttpRequest, turn_id: UUID) -> TurnData:
+    """Access may have ended during the wait."""
+    return show_turns([access_turn(identify(request.headers), turn_id)])[0]
 
 
 def _parse_wait(text: str) -> float:

@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.attachments import actions, transfers
-from agents.attachments.access import access_attachment
+from agents.attachments.access import access_attachment, access_image
 from agents.attachments.shapes import show_attachment
 from signoff.api.views import ApiView
 
@@ -32,7 +32,8 @@ class Content(ApiView):
 
 class Image(ApiView):
     def get(self, request: Request, id: str) -> HttpResponseBase:
-        return transfers.serve_image(access_attachment(self.member, id))
+        session_id = request.query_params.get("session")
+        return transfers.serve_image(access_image(self.member, id, session_id))
 
 
 urlpatterns = [

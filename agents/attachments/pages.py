@@ -6,7 +6,7 @@ from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from agents.attachments import actions, transfers
-from agents.attachments.access import access_attachment
+from agents.attachments.access import access_attachment, access_image
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
 
@@ -33,7 +33,7 @@ def file(request: HttpRequest, member: Member, attachment_id: str) -> HttpRespon
 @require_safe
 @member_required
 def image(request: HttpRequest, member: Member, attachment_id: str) -> HttpResponse:
-    return transfers.serve_image(access_attachment(member, attachment_id))
+    return transfers.serve_image(access_image(member, attachment_id, request.GET.get("session")))
 
 
 urlpatterns = [

@@ -35,6 +35,8 @@ class History:
         self.summary: Summary | None = None
         # The messages that the summary keeps word for word, then all that it does not cover.
         self.entries: list[Entry] = []
+        # Names by user, once more than one person has spoken. Until then it is empty.
+        self.speakers: dict[UUID | None, str] = {}
 
     @property
     def length(self) -> int:

@@ -25,13 +25,18 @@ _INVALID_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _WRAPPERS = {Message.Role.NOTE.value: texts.NOTE, Message.Role.TASK.value: texts.TASK_RESULT}
 _WRAPPER_TAG = re.compile(
     r"(?i)<(?=\s{0,9}/?\s{0,9}(system-note|task-result|conversation-summary|summary|transcript"
-    r"|attachments|image-description)\b)"
+    r"|attachments|image-description|message-from)\b)"
 )
 
 
 def wrap(wrapper: str, text: str) -> str:
     """Put text between tags that it cannot close or imitate."""
     return wrapper.format(text=_WRAPPER_TAG.sub("&lt;", text))
+
+
+def attribute(text: str, speaker: str | None) -> str:
+    """Name the author, in a way that nobody's text can imitate."""
+    return f"{wrap(texts.SAID_BY, speaker)}\n{wrap('{text}', text)}" if speaker else text
 
 
 def result_characters(text: str, window: int) -> int:
@@ -87,19 +92,22 @@ class Rendering:
         for entry in history.entries[len(self.sizes) :]:
             if entry.open_calls:
                 break
-            item, size, bulk = self._answer(entry) if entry.is_answer else self._input(entry)
+            speaker = history.speakers.get(entry.message.author_id)
+            item, size, bulk = (
+                self._answer(entry) if entry.is_answer else self._input(entry, speaker)
+            )
             self.items.append(item)
             self.sizes.append(size)
             self.bulk.append(bulk)
             self.tokens += size
 
-    def _input(self, entry: Entry) -> tuple[Item, int, int]:
+    def _input(self, entry: Entry, speaker: str | None) -> tuple[Item, int, int]:
         message = entry.message
         if message.role == Message.Role.TASK or message.pinned:
             characters = result_characters(message.text, self.view.window)
         else:
             characters = characters_within(message.text, self.view.window * MESSAGE_SHARE)
-        text = self._fit(message.text, characters, message)
+        text = attribute(self._fit(message.text, characters, message), speaker)
         if wrapper := _WRAPPERS.get(message.role):
             text = wrap(wrapper, text)
         if not message.attachments:

@@ -1,7 +1,8 @@
 """Entries as plain text for the summariser, which is offered no tools and sees no calls to copy."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from uuid import UUID
 
 from agents.context import texts
 from agents.context.attached import mention
@@ -13,9 +14,11 @@ from signoff.text import dump_json
 _MIN_PASSAGE_TOKENS = 60
 
 
-def write_transcript(entries: Sequence[Entry], part_tokens: int, max_parts: int) -> list[str]:
+def write_transcript(
+    entries: Sequence[Entry], speakers: Mapping[UUID | None, str], part_tokens: int, max_parts: int
+) -> list[str]:
     """Parts of about ``part_tokens`` each. What ``max_parts`` cannot hold is pruned."""
-    passages = [passage for entry in entries for passage in _passages(entry)]
+    passages = [passage for entry in entries for passage in _passages(entry, speakers)]
     room = part_tokens * max_parts * 3 // 4  # Parts end between passages, and so are not full.
     cap = part_tokens // 2
     sizes = [estimate_tokens(passage) for passage in passages]
@@ -34,10 +37,12 @@ def write_transcript(entries: Sequence[Entry], part_tokens: int, max_parts: int)
     return ["\n\n".join(part) for part in parts]
 
 
-def _passages(entry: Entry) -> list[str]:
+def _passages(entry: Entry, speakers: Mapping[UUID | None, str]) -> list[str]:
     message = entry.message
     said = message.text + mention(message.attachments)
-    passages = [f"[{message.role}]\n{said}"] if said else []
+    speaker = speakers.get(message.author_id)
+    heading = f"{message.role} {dump_json(speaker)}" if speaker else message.role
+    passages = [f"[{heading}]\n{said}"] if said else []
     for call in entry.calls:
         passages.append(f"[call to {call.tool}]\n{dump_json(call.arguments)}")
         result = edit_note(call) + call.result + mention(call.attachments)

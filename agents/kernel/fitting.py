@@ -11,6 +11,7 @@ from agents.kernel.builtins.searching import offered
 from agents.kernel.change import Change
 from agents.kernel.endings import Ending, failed
 from agents.kernel.frames import end_compaction
+from agents.kernel.speakers import whose_turn
 from agents.kernel.state import FrameState
 from agents.models import EventType, Summary
 from agents.providers.types import Failure
@@ -156,6 +157,10 @@ def _build(change: Change, state: FrameState) -> None:
             setup.actor.time_zone,
             state.session.scratchpad,
             frame.todos,
-            [how_to_answer if schema else "", setup.reminder],
+            [
+                whose_turn(state.turn, state.history),
+                how_to_answer if schema else "",
+                setup.reminder,
+            ],
         ),
     )

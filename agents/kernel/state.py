@@ -14,6 +14,7 @@ from agents.kernel.builtins.reading import read_result
 from agents.kernel.change import Change
 from agents.kernel.gate import Spender
 from agents.kernel.setup import Setup, load_setup
+from agents.kernel.speakers import find_speakers
 from agents.kernel.window import Window
 from agents.mcp.readiness import Outage
 from agents.models import Call, Frame, Message, ModelCall, Session, Turn
@@ -122,6 +123,7 @@ class FrameState:
         self.unknown_calls = sql.unknown_calls(self.turn_id)
         if not self._counted:
             self._count_rounds()
+            self.history.speakers = find_speakers(self.frame, self.turn, self.history)
 
     def _count_rounds(self) -> None:
         answers = [entry.message for entry in self.history.entries if entry.is_answer]

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.conf import settings
 
@@ -98,10 +99,11 @@ class _Job:
     spender: Spender
     setup: Setup
     cut: Cut
+    speakers: dict[UUID | None, str]
 
     @classmethod
     def of(cls, lease: Lease, state: FrameState, cut: Cut) -> "_Job":
-        return cls(lease, state.frame, state.spender, state.setup, cut)
+        return cls(lease, state.frame, state.spender, state.setup, cut, state.history.speakers)
 
     async def find_or_write(self) -> Summary | str:
         return await self.lease.commit(self._find_summary) or await self.write()
@@ -135,7 +137,8 @@ class _Job:
             window = self.setup.window_of(self.setup.summary_endpoints[0])
             text = self.cut.previous.text if self.cut.previous else ""
             try:
-                for part in write_transcript(self.cut.entries, int(window * share), MAX_PARTS):
+                tokens = int(window * share)
+                for part in write_transcript(self.cut.entries, self.speakers, tokens, MAX_PARTS):
                     text = await self._ask(text, part, min(window, self.setup.window))
             except ModelError as error:
                 if error.code is not Failure.OVERFLOW or share == PART_SHARES[-1]:

@@ -52,6 +52,8 @@ def open_with_notes(
     if tokens := _opening_tokens(frame.agent_id, change.locked.team_revision):
         terms = terms_of_query(first.text)
         notes = notes_with(change.session.team_id, first.author_id, terms, OPENING_NOTES)
+        if notes and change.session.shares.exists():  # Nobody asked for them, and others read here.
+            notes = [note for note in notes if note.shared]
         if text := present(change, notes, tokens):
             yield messages.Note("memory", text, pinned=True)
 

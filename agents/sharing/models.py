@@ -6,6 +6,9 @@ from agents.models import Session
 from signoff.accounts.models import Member, Team
 from signoff.ids import new_id
 
+# The code of the notice that a session gets when a share is removed.
+UNSHARED = "unshared"
+
 
 class Access(models.TextChoices):
     READ = "read", "Can read"
@@ -31,3 +34,7 @@ class Share(models.Model):
                 fields=["session"], condition=Q(member=None), name="team_share_once"
             ),
         ]
+
+    @property
+    def username(self) -> str | None:
+        return self.member.user.username if self.member else None

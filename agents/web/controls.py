@@ -63,7 +63,7 @@ def set_profile(request: HttpRequest, member: Member, session_id: str) -> HttpRe
 @member_required
 def stop_turn(request: HttpRequest, member: Member, turn_id: str) -> HttpResponse:
     turn = access_turn(member, turn_id)
-    actions.cancel_turn(turn)
+    actions.cancel_turn(member, turn)
     return done(request, "session", session_id=turn.session_id)
 
 
@@ -71,5 +71,5 @@ def stop_turn(request: HttpRequest, member: Member, turn_id: str) -> HttpRespons
 @member_required
 def stop_task(request: HttpRequest, member: Member, task_id: str) -> HttpResponse:
     task = access_task(member, task_id)
-    actions.cancel_task(task)
+    actions.cancel_task(member, task)
     return done(request, "session", session_id=task.session_id)

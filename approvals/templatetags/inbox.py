@@ -10,7 +10,7 @@ from django import template
 
 from agents.models import Call, Session
 from agents.question_forms import fields_of
-from approvals.access import requests_of
+from approvals.access import readable_requests, requests_of
 from approvals.explaining import Explanation, explain
 from approvals.models import Request
 from approvals.web.cards import Card, cards_of
@@ -68,7 +68,7 @@ def finding_in_words(finding: str) -> str:
 
 @register.simple_tag
 def load_cards(member: Member, ids: Collection[UUID]) -> dict[UUID, Card]:
-    cards = cards_of(member, requests_of(member).filter(id__in=ids))
+    cards = cards_of(member, readable_requests(member).filter(id__in=ids))
     return {card.request.id: card for card in cards}
 
 
@@ -83,7 +83,7 @@ def waiting_in(member: Member, session: Session) -> Waiting | None:
     kinds = (Request.Kind.APPROVAL, Request.Kind.QUESTION)
     pending = session.requests.filter(status=Request.Status.PENDING, kind__in=kinds)
     ids = list(pending.order_by("id").values_list("id", flat=True))
-    cards = cards_of(member, requests_of(member).filter(id__in=ids[:1]))
+    cards = cards_of(member, readable_requests(member).filter(id__in=ids[:1]))
     return Waiting(cards[0], len(ids) - 1) if cards else None
 
 

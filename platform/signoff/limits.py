@@ -13,6 +13,7 @@ MEGABYTE = 1024 * 1024
 class Limits:
     message_bytes: int = MEGABYTE
     socket_message_bytes: int = MEGABYTE
+    slow_client_seconds: int = 30
     upload_bytes: int = 50 * MEGABYTE
     attachments_per_message: int = 20
     image_pixels: int = 80_000_000

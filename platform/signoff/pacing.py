@@ -1,11 +1,9 @@
-"""Sending a download no faster than its client takes it. Daphne would hold the rest in memory."""
+"""Sending no faster than the client takes it. Daphne would hold the rest in memory."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
-
-STALLED_SECONDS = 120
 
 
 class _Valve:
@@ -25,14 +23,15 @@ class _Valve:
 
 
 @asynccontextmanager
-async def paced(channel: Any) -> AsyncIterator[None]:
-    """Wait until what the block wrote has left, and drop a client that takes nothing."""
+async def paced(channel: Any, transport: Any, stalled_seconds: float) -> AsyncIterator[None]:
+    """Wait until what the block wrote has left, and drop a client that does not take it in time."""
     valve = _Valve()
     channel.registerProducer(valve, True)
     try:
         yield
-        await asyncio.wait_for(valve.is_open.wait(), STALLED_SECONDS)
+        if not valve.is_open.is_set():
+            await asyncio.wait_for(valve.is_open.wait(), stalled_seconds)
     except TimeoutError:
-        channel.transport.abortConnection()
+        transport.abortConnection()
     finally:
         channel.unregisterProducer()

@@ -4,6 +4,7 @@ import asyncio
 import socket
 import time
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
@@ -30,6 +31,7 @@ MULTIPART_FRAMING_BYTES = 65_536
 LINGER_SECONDS = 10
 CLOSE_SECONDS = 2
 STALLED_SECONDS = 1
+DOWNLOAD_STALLED_SECONDS = 120
 CLOSED_FOR_RESTART = 1012
 
 OPEN_SOCKETS = Gauge("signoff_open_sockets", "WebSockets that this process holds.")
@@ -145,6 +147,21 @@ class _Request(WebRequest):  # type: ignore[misc]
         daphne.twisted_loop.call_later(LINGER_SECONDS, self.transport.abortConnection)
 
 
+def _pacing(protocol: Any, message: dict[str, Any]) -> AbstractAsyncContextManager[None]:
+    """A follower that is dropped loses nothing: it comes back with the last seq that it has."""
+    follower_seconds = settings.LIMITS.slow_client_seconds
+    if message["type"] == "websocket.send" and protocol.state == protocol.STATE_OPEN:
+        transport = protocol.transport
+        transport.unregisterProducer()  # At first, the HTTP channel that the socket began as.
+        return paced(transport, transport, follower_seconds)
+    if message.get("more_body") and (channel := protocol.channel):
+        if protocol.is_download:
+            return paced(channel, channel.transport, DOWNLOAD_STALLED_SECONDS)
+        if protocol.is_following:
+            return paced(channel, channel.transport, follower_seconds)
+    return nullcontext()
+
+
 class _Factory(HTTPFactory):  # type: ignore[misc]
     def buildProtocol(self, addr: Any) -> Any:
         protocol = super().buildProtocol(addr)
@@ -170,10 +187,7 @@ class _Server(daphne.Server):  # type: ignore[misc]
         self._on_ready = on_ready
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
-        if message.get("more_body") and protocol.is_download:
-            async with paced(protocol.channel):
-                await super().handle_reply(protocol, message)
-        else:
+        async with _pacing(protocol, message):
             await super().handle_reply(protocol, message)
 
     def _accept(self) -> None:

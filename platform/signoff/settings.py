@@ -47,6 +47,7 @@ AUDIT_WORDINGS = [
     "agents.mcp.wordings.WORDINGS",
     "agents.memory.actions.WORDINGS",
     "agents.skills.actions.WORDINGS",
+    "agents.sharing.actions.WORDINGS",
 ]
 AGENTS_GATE = "approvals.gate.RuleGate"
 # They stop in reverse order, so notices go out while the kernel drains.

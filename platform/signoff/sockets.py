@@ -2,12 +2,11 @@
 
 import asyncio
 import logging
-import random
-import time
-from collections.abc import AsyncGenerator, Callable, Mapping
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import suppress
+from functools import partial
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 from autobahn.exception import Disconnected
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -15,21 +14,20 @@ from django.conf import settings
 from django.contrib.auth import get_user
 from django.http import HttpRequest, parse_cookie
 from django.http.request import split_domain_port, validate_host
+from django.utils import timezone
 
 from signoff import threads
 from signoff.accounts.access import member_for_user
 from signoff.accounts.models import Member
 from signoff.accounts.tokens import member_for_token
 from signoff.errors import Forbidden, Problem
+from signoff.revoking import forward_while_allowed
 from signoff.text import dump_json_quickly
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 Stream = AsyncGenerator[Mapping[str, Any]]
 
-# Access is checked again before anything is sent, if it was last checked longer ago than this.
-RECHECK_SECONDS = 30.0
 CLOSED_FOR_ACCESS = 4403
 CLOSED_FOR_ERROR = 4500
 
@@ -39,7 +37,7 @@ class FeedConsumer(AsyncWebsocketConsumer):
     _sender: asyncio.Task[None] | None = None
 
     def authorise(self, member: Member) -> None:
-        """On a database thread, now and then. Raise a ``Problem`` to refuse."""
+        """On a database thread, and again whenever access may have changed. Raise to refuse."""
 
     def stream(self, member: Member) -> Stream:
         raise NotImplementedError
@@ -70,33 +68,42 @@ class FeedConsumer(AsyncWebsocketConsumer):
         self.authorise(member)
         return member
 
+    def _readmit(self, member: Member) -> None:
+        """A cookie that has moved on to another team must not keep the old team's stream."""
+        if self._admit() != member:
+            raise Forbidden("team_changed", "You are no longer working in this team.")
+
+    async def _send_event(self, event: Mapping[str, Any]) -> None:
+        await self.send(text_data=dump_json_quickly(event))
+
     async def _send_all(self, member: Member) -> None:
         try:
-            async with aclosing(while_allowed(self.stream(member), self._admit)) as events:
-                async for event in events:
-                    await self.send(text_data=dump_json_quickly(event))
+            events = self.stream(member)
+            check = partial(self._readmit, member)
+            await forward_while_allowed(events, self._send_event, member.user_id, check)
         except Disconnected:
             pass  # The client left while an event was on its way.
-        except Problem:
-            await self.close(CLOSED_FOR_ACCESS)
+        except Problem as problem:
+            with suppress(Disconnected):
+                await self._send_event(farewell(problem))
+                await self.close(CLOSED_FOR_ACCESS)
         except Exception as error:
             if not isinstance(error, threads.DATABASE_TROUBLE):
                 logger.exception("A socket failed.")
             await self.close(CLOSED_FOR_ERROR)
 
 
-async def while_allowed(
-    stream: AsyncGenerator[T], check: Callable[[], object]
-) -> AsyncGenerator[T]:
-    """End with the ``Problem`` that ``check`` raises. An idle stream costs no checks."""
-    # Sockets that opened together, as after a restart, are not all checked together.
-    checked_at = time.monotonic() - random.uniform(0, RECHECK_SECONDS / 2)
-    async with aclosing(stream):
-        async for item in stream:
-            if time.monotonic() - checked_at >= RECHECK_SECONDS:
-                await threads.read(check)
-                checked_at = time.monotonic()
-            yield item
+def farewell(problem: Problem) -> dict[str, Any]:
+    """The last event of a socket or a stream whose caller may no longer have it."""
+    data, at = {"code": problem.code, "message": problem.detail}, timezone.now().isoformat()
+    return {
+        "seq": None,
+        "type": "access.ended",
+        "turn": None,
+        "frame": None,
+        "at": at,
+        "data": data,
+    }
 
 
 def identify(headers: Mapping[str, str]) -> Member:
@@ -104,13 +111,18 @@ def identify(headers: Mapping[str, str]) -> Member:
     scheme, _, secret = headers.get("authorization", "").strip().partition(" ")
     if scheme.lower() == "bearer":
         member = member_for_token(secret.strip())
+        if member is None:
+            raise Forbidden("invalid_token", "This token has been revoked, or its user removed.")
     else:
         key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME)
         request = HttpRequest()
         request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
-        member = member_for_user(get_user(request), request.session)
+        user = get_user(request)
+        member = member_for_user(user, request.session)
+        if member is None and user.is_authenticated:
+            raise Forbidden("no_team", "You are no longer in any team.")
     if member is None:
-        raise Forbidden("not_signed_in", "Sign in, or send a bearer token.")
+        raise Forbidden("not_signed_in", "You are signed out. Sign in again to go on.")
     return member
 
 

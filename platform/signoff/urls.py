@@ -21,6 +21,7 @@ urlpatterns = [
     path("api/v1/", include("agents.workspaces.api")),
     path("", include("agents.workspaces.pages")),
     path("", include("agents.web.urls")),
+    path("", include("agents.sharing.urls")),
     path("", include("agents.memory.urls")),
     path("", include("agents.skills.urls")),
     path("", include("approvals.web.urls")),

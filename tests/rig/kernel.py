@@ -19,6 +19,7 @@ COMMITS = [
     "cancel_task",
     "request_compaction",
     "set_profile",
+    "change_shares",
     "cast_vote",
     "edit_approval",
     "decide_top_up",

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class SharingConfig(AppConfig):
+    name = "agents.sharing"
+
+    def ready(self) -> None:
+        from agents.sharing import memberships  # noqa: F401
