@@ -76,7 +76,7 @@ class Activity:
 
     @cached_property
     def mailbox(self) -> list[Mail]:
-        mailbox = self._session.mailbox.select_related("task", "turn").defer("text")
+        mailbox = self._session.mailbox.select_related("task", "turn", "actor").defer("text")
         return list(mailbox.annotate(start=Left("text", QUEUED_CHARACTERS + 1)).order_by("id"))
 
     @cached_property

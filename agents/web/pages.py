@@ -13,6 +13,7 @@ from agents.context.parts import reasoning_of
 from agents.events import parse_seq
 from agents.kernel.gate import gate
 from agents.models import Call, Message, Session
+from agents.sharing.viewers import Viewer
 from agents.templatetags.chat import is_scripted
 from agents.web.activity import Activity
 from agents.web.transcript import Transcript, read_changes, read_stretch
@@ -38,7 +39,7 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
 @member_required
 def session(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
     session = access_session(member, session_id)
-    context = _with_activity(session, read_stretch(session, session.id))
+    context = _with_activity(member, session, read_stretch(session, session.id))
     return render(request, "chat/session.html", context)
 
 
@@ -48,7 +49,7 @@ def session(request: HttpRequest, member: Member, session_id: str) -> HttpRespon
 def changes(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
     session = access_session(member, session_id)
     transcript = read_changes(session, parse_seq(request.GET.get("after", ""), "after"))
-    return render(request, "chat/_changes.html", _with_activity(session, transcript))
+    return render(request, "chat/_changes.html", _with_activity(member, session, transcript))
 
 
 @never_cache
@@ -92,8 +93,9 @@ def whole_call(request: HttpRequest, member: Member, session_id: str, call_id: s
     return _as_text(call.result)
 
 
-def _with_activity(session: Session, transcript: Transcript) -> dict[str, Any]:
-    return {"session": session, "transcript": transcript, "activity": Activity(session)}
+def _with_activity(member: Member, session: Session, transcript: Transcript) -> dict[str, Any]:
+    context = {"session": session, "transcript": transcript, "activity": Activity(session)}
+    return context | {"viewer": Viewer(member, session)}
 
 
 def _as_text(text: str) -> HttpResponse:

@@ -201,6 +201,15 @@ def a_picture(world, fault, monkeypatch):
     assert len(world.server.requests) == 2 + lost
 
 
+def a_guest(world, fault, monkeypatch):
+    world.server.respond_with(lambda request: say("Thinking", hold=Hold()))
+    chat = fault.chat("root")
+    fault.request("POST", f"{chat.path}/shares", {"user": "teammate", "access": "take_part"})
+
+    assert [share["access"] for share in chat.list("shares")] == ["take_part"]
+    assert [event["data"]["code"] for event in chat.events("notice")] == ["shared"]
+
+
 def a_bug(world, fault, monkeypatch):
     monkeypatch.setattr(steps, "review", lambda *_: 1 / 0)
     world.server.respond_with(lambda request: say("Done."))
@@ -218,6 +227,7 @@ STORIES = {
     a_tight_rein: "set_profile edit_approval wake_held decide_top_up",
     a_talkative_tool: "save_output ask_during_call",
     a_picture: "store_description stand_back report_images",
+    a_guest: "change_shares",
     a_bug: "fail",
 }
 STORY_OF = {commit: story for story, commits in STORIES.items() for commit in commits.split()}

@@ -89,6 +89,7 @@ def test_a_message_left_when_a_turn_ends_gets_a_new_turn(world, way):
 def test_another_persons_message_never_joins_the_turn(world):
     chat, first, hold = busy_chat(world, say("For the teammate."))
 
+    world.post(f"{chat.path}/shares", {"team": True, "access": "take_part"})
     theirs = post_message(world.cast.teammate, Session.objects.get(), "Me too.")
     hold.release()
 

@@ -38,6 +38,7 @@ const update = coalesced(
 
 async function catchUp() {
   const changes = await fetchPartial(`${chat.dataset.source}?after=${shownSeq}`);
+  if (changes.dataset.takesPart !== chat.dataset.takesPart) return location.reload();
   const seq = Number(changes.dataset.seq);
   // Without the socket, nothing would say that a draft has become one of these messages.
   if (broken.socket && seq > heardSeq) drafts.clear();
