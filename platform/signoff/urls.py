@@ -7,6 +7,7 @@ urlpatterns = [
     path("readyz", views.readyz, name="readyz"),
     path("metrics", views.metrics, name="metrics"),
     path("accounts/", include("signoff.accounts.urls")),
+    path("api/v1/", include("signoff.accounts.api")),
     path("", include("signoff.audit.urls")),
     path("", include("approvals.receipts.urls")),
     path("api/v1/", include("agents.api.urls")),

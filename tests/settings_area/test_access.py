@@ -20,7 +20,9 @@ API = [
     ("delete", "settings/rules/refunds", "", (204, 403, 404)),
     ("get", "members", None, (200, 200, 200)),
     ("get", "members/teammate", None, (200, 200, 404)),
-    ("post", "members", {"username": "grace"}, (201, 403, 201)),
+    ("get", "invitations", None, (200, 200, 200)),
+    ("post", "invitations", {}, (201, 403, 201)),
+    ("delete", "invitations/unknown", "", (404, 403, 404)),
     ("patch", "members/teammate", {"role": "admin"}, (200, 403, 404)),
     ("delete", "members/teammate", "", (204, 403, 404)),
 ]
@@ -38,10 +40,11 @@ PAGES = [
     ("post", "/pauses/pause", {"name": "*"}, (302, 403, 302)),
     ("post", "/pauses/resume", {"name": "*"}, (302, 403, 302)),
     ("get", "/members", None, (200, 200, 200)),
-    ("get", "/members/new", None, (200, 403, 200)),
+    ("get", "/members/invite", None, (200, 403, 200)),
     ("get", "/members/edit?name=teammate", None, (200, 403, 404)),
     ("get", "/members/remove?name=teammate", None, (200, 403, 404)),
-    ("post", "/members/new", {"username": "grace", "role": "admin"}, (200, 403, 200)),
+    ("post", "/members/invite", {"role": "admin"}, (200, 403, 200)),
+    ("post", "/members/revoke", {"invitation": "unknown"}, (404, 403, 404)),
     ("post", "/members/edit?name=teammate", {"role": "admin"}, (302, 403, 404)),
     ("post", "/members/remove?name=teammate", {}, (302, 403, 404)),
 ]
@@ -57,6 +60,7 @@ def statuses(client, root, routes):
 
 def test_no_route_is_left_out():
     paths = [f"/api/v1/{path}" for _, path, _, _ in API] + ["/api/v1/budgets"]
+    paths += ["/api/v1/invitations/accept"]  # For any member: test_invitations.py has it.
     paths += [f"/settings{path.partition('?')[0]}" for _, path, _, _ in PAGES]
     declared = urls.urlpatterns + api_urls.urlpatterns + policy_urls.urlpatterns
     assert {resolve(path).func for path in paths} == {url.callback for url in declared}

@@ -3,12 +3,13 @@
 import pytest
 
 from signoff.accounts import roster
-from signoff.accounts.members import add_member
+from signoff.accounts.links import create_password_link
+from signoff.accounts.members import add_member, standing_of
 from signoff.accounts.models import Member, OneTimeLink, User
 from signoff.audit.models import Entry
 from signoff.errors import Forbidden
 from tests.settings_area.forms import Form
-from tests.web.reading import Html, count_queries, read
+from tests.web.reading import count_queries, read
 
 ROOT = "/api/v1/members"
 
@@ -20,12 +21,15 @@ def admin(cast, api):
     return api(cast.admin)
 
 
-def test_a_person_is_added_changed_and_removed_on_the_record(admin, client, api):
-    added = admin.post(ROOT, {"username": " Grace ", "groups": ["finance"]}).json()
+def test_a_person_is_changed_and_removed_on_the_record(admin, client, api):
+    member = add_member("grace", "acme", groups=["finance"])
+    added, link, grace = (
+        admin.get(f"{ROOT}/Grace").json(),
+        create_password_link(member.user),
+        api(member),
+    )
     assert (added["username"], added["role"], added["groups"]) == ("grace", "member", ["finance"])
-    assert client.get(added["password_link"]).status_code == 200
-    assert admin.post(ROOT, {"username": "grace"}).status_code == 409
-    grace = api(Member.objects.get(user__username="grace"))
+    assert client.get(link).status_code == 200
 
     changed = admin.patch(f"{ROOT}/grace", {"role": "auditor"}).json()
     assert (changed["role"], changed["groups"]) == ("auditor", ["finance"])
@@ -36,19 +40,23 @@ def test_a_person_is_added_changed_and_removed_on_the_record(admin, client, api)
 
     assert admin.delete(f"{ROOT}/grace").status_code == 204
     assert grace.get(ROOT).status_code == 401
-    assert client.get(added["password_link"]).status_code == 410
+    assert client.get(link).status_code == 410
     recorded = Entry.objects.filter(actor_name="admin", type__startswith="member.").order_by("seq")
-    assert [each.type for each in recorded] == ["member.added", "member.updated", "member.removed"]
+    assert [each.type for each in recorded] == ["member.updated", "member.removed"]
 
 
-def test_an_admin_gets_no_link_for_a_user_who_exists(admin, cast, signed_in):
+def test_an_admin_cannot_find_enrol_or_change_an_account(admin, cast):
+    shared = add_member("teammate", "globex", groups=["legal"])
     before = list(User.objects.order_by("id").values())
-    assert admin.post(ROOT, {"username": "OUTSIDER"}).json()["password_link"] is None
-    admin.delete(f"{ROOT}/teammate")
-    assert list(User.objects.order_by("id").values()) == before
 
-    page = Form(signed_in(cast.admin), "/settings/members/new").post({"username": "teammate"})
-    assert "This account existed already" in page.text
+    assert admin.post(ROOT, {"username": "outsider"}).status_code == 405
+    assert admin.get(f"{ROOT}/outsider").json() == admin.get(f"{ROOT}/nobody").json()
+    assert admin.patch(f"{ROOT}/teammate", {"email": "a@acme.test"}).status_code == 400
+    assert admin.patch(f"{ROOT}/teammate", {"role": "auditor", "groups": []}).status_code == 200
+    assert admin.delete(f"{ROOT}/teammate").status_code == 204
+
+    assert list(User.objects.order_by("id").values()) == before
+    assert standing_of(Member.objects.get(id=shared.id)) == {"role": "member", "groups": ["legal"]}
     assert not OneTimeLink.objects.exists()
 
 
@@ -68,16 +76,10 @@ def test_a_team_keeps_an_admin(admin, cast):
         roster.change_member(second, "admin", None, role="member")
 
 
-def test_the_pages_add_and_change_a_person(admin, cast, signed_in, client):
+def test_the_pages_list_and_change_a_person(admin, cast, signed_in):
     browser = signed_in(cast.admin)
     few = count_queries(browser, "/settings/members"), count_queries(browser, "/settings/groups")
-    form = Form(browser, "/settings/members/new")
-    again = form.refused({"username": "a b", "role": "auditor", "groups": ["finance"]})
-    assert (again.invalid, again.values["role"]) == ({"username"}, ["auditor"])
-    page = again.post({"username": "grace"})
-    [link] = [value for value in Html(page.text).values("value") if "token=" in value]
-    assert client.get(link).status_code == 200
-    assert "no-store" in page["Cache-Control"]
+    add_member("grace", "acme", role="auditor", groups=["finance"])
     assert "grace Auditor In finance No password yet" in read(browser, "/settings/members").text
     assert "finance grace, teammate" in read(browser, "/settings/groups").text
     assert few == tuple(count_queries(browser, f"/settings/{key}") for key in ("members", "groups"))

@@ -6,7 +6,7 @@ from django.contrib.auth.password_validation import validate_password
 
 from signoff.accounts.members import checked_name, checked_username
 from signoff.accounts.models import Theme
-from signoff.accounts.profile import time_zones
+from signoff.accounts.profile import checked_display_name, checked_time_zone, time_zones
 from signoff.accounts.tokens import NAME_CHARACTERS
 from signoff.errors import Invalid
 
@@ -21,23 +21,47 @@ class PasswordForm(forms.Form):
     )
 
 
-class FirstAdminForm(PasswordForm):
-    field_order = ["username", "password", "team"]
-
+class NewAccountForm(PasswordForm):
     username = forms.CharField(
         widget=forms.TextInput(
             {"autocomplete": "username", "autocapitalize": "none", "autofocus": True}
         )
     )
-    team = forms.CharField(help_text="A team owns its agents, tools and rules.")
+    time_zone = forms.CharField(required=False, widget=forms.HiddenInput)  # js/zone.js fills it.
 
     def clean_username(self) -> str:
-        with _as_field_error():
+        with as_field_error():
             return checked_username(self.cleaned_data["username"])
 
+    def clean_time_zone(self) -> str:
+        try:
+            return checked_time_zone(self.cleaned_data["time_zone"])
+        except Invalid:  # Nobody typed it, so nobody could mend it.
+            return "UTC"
+
+
+class FirstAdminForm(NewAccountForm):
+    field_order = ["username", "password", "team"]
+
+    team = forms.CharField(help_text="A team owns its agents, tools and rules.")
+
     def clean_team(self) -> str:
-        with _as_field_error():
+        with as_field_error():
             return checked_name(self.cleaned_data["team"], "team")
+
+
+class SignUpForm(NewAccountForm):
+    field_order = ["username", "name", "password"]
+
+    name = forms.CharField(
+        required=False,
+        help_text="Optional. What teammates and agents call you.",
+        widget=forms.TextInput({"autocomplete": "name", "dir": "auto"}),
+    )
+
+    def clean_name(self) -> str:
+        with as_field_error():
+            return checked_display_name(self.cleaned_data["name"])
 
 
 class ProfileForm(forms.Form):
@@ -70,7 +94,7 @@ class TokenForm(forms.Form):
 
 
 @contextmanager
-def _as_field_error() -> Iterator[None]:
+def as_field_error() -> Iterator[None]:
     try:
         yield
     except Invalid as problem:

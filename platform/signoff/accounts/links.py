@@ -32,11 +32,15 @@ class LinkSpent(Problem):
 
 def create_setup_link(site_url: str) -> str | None:
     """A link that creates the first admin, or None once there is a user."""
-    return None if User.objects.exists() else _create_link(site_url, "first_admin", None)
+    return None if User.objects.exists() else _link(site_url, "first_admin", _create_token(None))
 
 
 def create_password_link(user: User, site_url: str = DEFAULT_URL) -> str:
-    return _create_link(settings.PUBLIC_URL or site_url.rstrip("/"), "set_password", user)
+    return link_to("set_password", _create_token(user), site_url)
+
+
+def link_to(route: str, token: str, site_url: str) -> str:
+    return _link(settings.PUBLIC_URL or site_url.rstrip("/"), route, token)
 
 
 def check_setup_link(token: str) -> None:
@@ -52,13 +56,15 @@ def user_for_link(token: str) -> User:
 
 
 @transaction.atomic
-def create_first_admin(token: str, *, username: str, password: str, team: str) -> User:
+def create_first_admin(
+    token: str, *, username: str, password: str, team: str, time_zone: str = "UTC"
+) -> User:
     # Every start prints a link of its own. Locking them all leaves one winner among them.
     links = OneTimeLink.objects.filter(user=None)
     list(links.select_for_update().order_by("digest"))
     check_setup_link(token)
     links.delete()
-    user = add_member(username, team, role=Role.ADMIN, operator=True).user
+    user = add_member(username, team, role=Role.ADMIN, operator=True, time_zone=time_zone).user
     set_password(user, password, actor=user)
     return user
 
@@ -82,10 +88,14 @@ def set_password(user: User, password: str, *, actor: User | None = None) -> Non
         record_for_user(user, "user.password_changed", {}, actor=actor)
 
 
-def _create_link(site_url: str, route: str, user: User | None) -> str:
+def _create_token(user: User | None) -> str:
     token, now = secrets.token_urlsafe(32), timezone.now()
     OneTimeLink.objects.filter(expires_at__lte=now).delete()
     OneTimeLink.objects.create(digest=digest_of(token), user=user, expires_at=now + LIFETIME)
+    return token
+
+
+def _link(site_url: str, route: str, token: str) -> str:
     # In the query, because Django logs the path of a request that fails.
     return f"{site_url}{reverse(route)}?token={token}"
 

@@ -55,6 +55,7 @@ def add_member(
     name: str | None = None,
     time_zone: str | None = None,
     email: str | None = None,
+    actor: User | None = None,
 ) -> Member:
     """Create whichever of the user, team and groups are new. A new user has no password.
 
@@ -78,20 +79,26 @@ def add_member(
     member, joined = Member.objects.get_or_create(team=team, user=user)
     before = None if joined else standing_of(member)
     if role:
-        member.role = Role(role)
-        member.save()
+        set_role(member, role)
     for group_name in groups:
         group, new = Group.objects.get_or_create(team=team, name=checked_name(group_name, "group"))
         made += [("group", group.name)] if new else []
         member.groups.add(group)
     if user.email != old_email and not is_new:
-        trail.record_for_user(user, "user.email_changed", {})
+        trail.record_for_user(user, "user.email_changed", {}, actor=actor)
     if promoted:
-        trail.record_for_user(user, "user.made_operator", {})
+        trail.record_for_user(user, "user.made_operator", {}, actor=actor)
     for kind, made_name in made:
-        trail.record(team.id, "config.created", {"kind": kind, "name": made_name})
-    record_membership(member, before, standing_of(member))
+        trail.record(team.id, "config.created", {"kind": kind, "name": made_name}, actor=actor)
+    record_membership(member, before, standing_of(member), actor)
     return member
+
+
+def set_role(member: Member, role: str) -> None:
+    member.role = Role(role)
+    member.save()
+    if not member.is_admin:  # For good: a later promotion must not bring their links back.
+        member.invitations.all().delete()
 
 
 def standing_of(member: Member) -> dict[str, Any]:

@@ -1,14 +1,12 @@
-"""What a team's admins do to its list of members. Nothing here changes a user who exists."""
+"""What a team's admins do to its list of members. Nothing here changes a user."""
 
 from collections.abc import Iterable
 
-from django.contrib.auth.hashers import make_password
 from django.db import transaction
 from django.db.models import QuerySet
 
-from signoff.accounts.links import create_password_link
-from signoff.accounts.members import checked_username, record_membership, standing_of
-from signoff.accounts.models import Group, Member, OneTimeLink, Role, User
+from signoff.accounts.members import checked_username, record_membership, set_role, standing_of
+from signoff.accounts.models import Group, Member, OneTimeLink, Role, Team, User
 from signoff.errors import Conflict, Forbidden, Invalid, NotFound
 from signoff.teamfile.editing import require_reader
 from signoff.teamfile.entries import lock_team, name_in, require_admin
@@ -38,33 +36,6 @@ def version_of_member(member: Member) -> str:
 
 
 @transaction.atomic
-def admit(
-    admin: Member,
-    username: str,
-    *,
-    site_url: str,
-    role: str = Role.MEMBER,
-    groups: Iterable[str] = (),
-) -> tuple[Member, str | None]:
-    """The new member and, only if this call created the user, a link that sets their password."""
-    _lock_as(admin)
-    chosen = _groups(admin, groups)
-    user, is_new = User.objects.get_or_create(
-        username=checked_username(username), defaults={"password": make_password(None)}
-    )
-    member, joined = Member.objects.get_or_create(
-        team=admin.team, user=user, defaults={"role": Role(role)}
-    )
-    if not joined:
-        detail = f"{user.username} is in the team already."
-        raise Conflict("already_a_member", detail, field="username")
-    member.groups.set(chosen)
-    link = create_password_link(user, site_url) if is_new else None
-    record_membership(member, None, standing_of(member), admin.user)
-    return member, link
-
-
-@transaction.atomic
 def change_member(
     admin: Member,
     username: str,
@@ -74,27 +45,36 @@ def change_member(
     groups: Iterable[str] | None = None,
 ) -> Member:
     member = _claim(admin, username, version)
-    before = standing_of(member)
-    if role and role != member.role:
-        _keep_an_admin(member)
-        member.role = Role(role)
-        member.save()
-    if groups is not None:
-        member.groups.set(_groups(admin, groups))
-    record_membership(member, before, standing_of(member), admin.user)
+    set_standing(member, admin.user, role=role, groups=groups)
     return member
 
 
 @transaction.atomic
 def remove_member(admin: Member, username: str, version: str | None) -> None:
-    """Their tokens go too. The user stays, with their sessions and votes."""
-    member = _claim(admin, username, version)
-    _keep_an_admin(member)
+    dismiss(_claim(admin, username, version), admin.user)
+
+
+def set_standing(
+    member: Member, actor: User, *, role: str | None, groups: Iterable[str] | None
+) -> None:
+    """The caller holds the team's lock."""
+    before = standing_of(member)
+    if role and role != member.role:
+        keep_an_admin(member)
+        set_role(member, role)
+    if groups is not None:
+        member.groups.set(groups_named(member.team, groups))
+    record_membership(member, before, standing_of(member), actor)
+
+
+def dismiss(member: Member, actor: User) -> None:
+    """The caller holds the team's lock. Tokens and invitations go too; sessions and votes stay."""
+    keep_an_admin(member)
     before = standing_of(member)
     member.delete()
     if not member.user.memberships.exists():
         OneTimeLink.objects.filter(user=member.user).delete()
-    record_membership(member, before, None, admin.user)
+    record_membership(member, before, None, actor)
 
 
 def is_last_admin(member: Member) -> bool:
@@ -102,7 +82,7 @@ def is_last_admin(member: Member) -> bool:
     return member.is_admin and not admins.exclude(id=member.id).exists()
 
 
-def _lock_as(admin: Member) -> None:
+def lock_as(admin: Member) -> None:
     """An admin who was demoted while they waited for the lock is one no longer."""
     require_admin(admin)
     lock_team(admin.team)
@@ -111,20 +91,21 @@ def _lock_as(admin: Member) -> None:
 
 
 def _claim(admin: Member, username: str, version: str | None) -> Member:
-    _lock_as(admin)
+    lock_as(admin)
     member = access_member(admin, username)
     require_version(version, version_of_member(member), f"{member.user.username}'s membership")
     return member
 
 
-def _keep_an_admin(member: Member) -> None:
+def keep_an_admin(member: Member) -> None:
     if is_last_admin(member):
-        detail = f"{member.user.username} is the team's only admin. Make someone else one first."
+        name, team = member.user.username, member.team.name
+        detail = f"{name} is the only admin of {team}. Make someone else one first."
         raise Conflict("last_admin", detail, field="role")
 
 
-def _groups(admin: Member, names: Iterable[str]) -> list[Group]:
-    known = {group.name: group for group in Group.objects.filter(team=admin.team)}
+def groups_named(team: Team, names: Iterable[str]) -> list[Group]:
+    known = {group.name: group for group in Group.objects.filter(team=team)}
     wanted = [name_in({"name": name}) for name in names]
     for name in wanted:
         if name not in known:

@@ -35,6 +35,10 @@ def create_token(member: Member, name: str = "", *, by_operator: bool = False) -
     return secret
 
 
+def token_for(secret: str) -> ApiToken:
+    return ApiToken.objects.get(digest=digest_of(secret))
+
+
 def member_for_token(secret: str) -> Member | None:
     members = Member.objects.select_related("user", "team")
     return members.filter(tokens__digest=digest_of(secret), user__is_active=True).first()

@@ -1,4 +1,4 @@
-"""Of django-allauth's pages, only those that need no mail and allow no sign-up."""
+"""Of django-allauth's pages, only those that need no mail and allow no open sign-up."""
 
 from allauth.account import views as allauth
 from django.urls import path
@@ -12,6 +12,7 @@ urlpatterns = [
     path("password", allauth.password_change, name="account_change_password"),
     path("password/set", views.set_password, name="set_password"),
     path("first-admin", views.first_admin, name="first_admin"),
+    path("invitation", views.invitation, name="invitation"),
     path("profile", views.profile, name="profile"),
     path("tokens", views.tokens, name="tokens"),
     path("tokens/<token_id>/revoke", views.revoke, name="revoke_token"),

@@ -5,13 +5,14 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from signoff.accounts import links
+from signoff.accounts import invitations, links
 from signoff.accounts.access import choose_team, member_required
-from signoff.accounts.forms import FirstAdminForm, PasswordForm, ProfileForm, TokenForm
-from signoff.accounts.models import Member
+from signoff.accounts.attempts import count_attempt
+from signoff.accounts.forms import FirstAdminForm, PasswordForm, ProfileForm, SignUpForm, TokenForm
+from signoff.accounts.models import Invitation, Member, User
 from signoff.accounts.profile import change_profile
 from signoff.accounts.tokens import create_token, revoke_token
-from signoff.errors import Invalid
+from signoff.errors import Conflict, Invalid
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -38,6 +39,42 @@ def set_password(request: HttpRequest) -> HttpResponse:
         login(request, links.use_password_link(token, form.cleaned_data["password"]))
         return redirect("/")
     return render(request, "accounts/set_password.html", {"form": form, "username": user.username})
+
+
+@never_cache
+@form_page
+def invitation(request: HttpRequest) -> HttpResponse:
+    """Open to someone who is in no team. Only a POST uses the link up, so a preview does not."""
+    token, user = request.GET.get("token", ""), request.user
+    found = invitations.invitation_for(token)
+    if not isinstance(user, User):
+        return _sign_up(request, token, found)
+    if "accept" in request.POST:
+        return _enter(request, invitations.accept(token, user))
+    is_member = user.memberships.filter(team=found.maker.team_id).exists()
+    context = {"invitation": found, "is_member": is_member}
+    return render(request, "accounts/invitation.html", context)
+
+
+def _sign_up(request: HttpRequest, token: str, found: Invitation) -> HttpResponse:
+    form = SignUpForm(request.POST or None)
+    if form.is_valid():
+        # The form says whether a username is taken, so it must not be asked without end.
+        count_attempt(request, "signup")
+        try:
+            member = invitations.sign_up(token, **form.cleaned_data)
+        except Conflict as problem:
+            form.add_error(problem.field, problem.detail)
+        else:
+            login(request, member.user)
+            return _enter(request, member)
+    return render(request, "accounts/invitation.html", {"invitation": found, "form": form})
+
+
+def _enter(request: HttpRequest, member: Member) -> HttpResponse:
+    choose_team(member.user, request.session, str(member.team_id))
+    messages.success(request, f"Welcome to {member.team.name}.")
+    return redirect("/")
 
 
 @never_cache

@@ -43,7 +43,17 @@ def wordings() -> dict[str, Wording]:
 
 def _member_added(facts: dict[str, Any]) -> str:
     groups = f", in {', '.join(facts['groups'])}" if facts["groups"] else ""
+    if "invited_by" in facts:
+        return "{username} accepted {invited_by}'s invitation as {role}".format_map(facts) + groups
     return "{who} added {username} as {role}".format_map(facts) + groups
+
+
+def _invitation(verb: str) -> Wording:
+    def text(facts: dict[str, Any]) -> str:
+        note = f": {facts['note']}" if facts["note"] else ""
+        return f"{facts['who']} {verb} an invitation to join as {facts['role']}{note}"
+
+    return Wording(text)
 
 
 def _member_updated(facts: dict[str, Any]) -> str:
@@ -89,6 +99,8 @@ WORDINGS: Mapping[str, Wording] = {
     "user.made_operator": Wording("{username} became an operator of the site"),
     "token.created": _token("created"),
     "token.revoked": _token("revoked"),
+    "invitation.created": _invitation("made"),
+    "invitation.revoked": _invitation("revoked"),
     "member.added": Wording(_member_added),
     "member.updated": Wording(_member_updated),
     "member.removed": Wording("{who} removed {username} from the team"),

@@ -1,4 +1,4 @@
-"""Every section of the team file under /settings, and the team's members."""
+"""Every section of the team file under /settings, and the team's members and invitations."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,8 +9,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from signoff.accounts import roster
-from signoff.accounts.models import Member, Role
+from signoff.accounts import invitations, roster
+from signoff.accounts.models import Invitation, Member, Role
 from signoff.api.views import ApiView, each
 from signoff.errors import Invalid
 from signoff.teamfile import editing
@@ -80,21 +80,19 @@ class MemberChange(serializers.Serializer[Any]):
     groups = serializers.ListField(child=serializers.CharField(), required=False)
 
 
-class NewMember(MemberChange):
-    username = serializers.CharField()
+class NewInvitation(MemberChange):
+    expires_after = serializers.CharField(required=False)
+    uses = serializers.IntegerField(required=False)
+    note = serializers.CharField(required=False, allow_blank=True)
+
+
+class Acceptance(serializers.Serializer[Any]):
+    token = serializers.CharField()
 
 
 class Members(SettingsView):
     def get(self, request: Request) -> Response:
         return self.page(roster.list_members(self.member), each(_member_shape))
-
-    def post(self, request: Request) -> Response:
-        require_admin(self.member)
-        site_url = request.build_absolute_uri("/")
-        with self.unless_dry_run():
-            added, link = roster.admit(self.member, site_url=site_url, **self.parse(NewMember))
-            shape = _member_shape(added) | {"password_link": None if self.is_dry_run else link}
-            return _versioned(shape, 201)
 
 
 class OneMember(SettingsView):
@@ -112,6 +110,38 @@ class OneMember(SettingsView):
         with self.unless_dry_run():
             roster.remove_member(self.member, username, self.expected_version)
         return Response(status=204)
+
+
+class Invitations(SettingsView):
+    def get(self, request: Request) -> Response:
+        found = invitations.list_invitations(self.member)
+        return self.page(found, each(_invitation_shape), newest_first=True)
+
+    def post(self, request: Request) -> Response:
+        require_admin(self.member)
+        site_url, terms = request.build_absolute_uri("/"), self.parse(NewInvitation)
+        with self.unless_dry_run():
+            made, link = invitations.invite(self.member, site_url=site_url, **terms)
+            shape = _invitation_shape(made) | {"link": None if self.is_dry_run else link}
+            return Response(shape, 201, headers={"Cache-Control": "no-store"})
+
+
+class OneInvitation(SettingsView):
+    def delete(self, request: Request, id: str) -> Response:
+        with self.unless_dry_run():
+            invitations.revoke_invitation(self.member, id)
+        return Response(status=204)
+
+
+class AcceptedInvitation(SettingsView):
+    def post(self, request: Request) -> Response:
+        with self.unless_dry_run():
+            joined = invitations.accept(self.parse(Acceptance)["token"], self.member.user)
+            return Response(_member_shape(joined) | {"team": joined.team.name}, 201)
+
+
+def _invitation_shape(invitation: Invitation) -> dict[str, Any]:
+    return {"id": str(invitation.id), **invitations.terms_of(invitation)}
 
 
 def _entry_shape(stored: editing.Stored) -> dict[str, Any]:

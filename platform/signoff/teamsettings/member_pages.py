@@ -1,4 +1,4 @@
-"""The team's members: the list, and the forms that add, change and remove one."""
+"""The team's members: the list, and the forms that invite, change and remove one."""
 
 from typing import Any
 
@@ -6,11 +6,10 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
-from signoff.accounts import roster
+from signoff.accounts import invitations, roster
 from signoff.accounts.access import member_required
-from signoff.accounts.links import LIFETIME
 from signoff.accounts.models import Member, Role
 from signoff.accounts.views import form_page
 from signoff.errors import Conflict, Invalid, Problem
@@ -23,29 +22,46 @@ ROLES = {
     Role.ADMIN: "Also changes these settings, and who is in the team.",
     Role.AUDITOR: "Reads these settings and the audit trail, and changes nothing.",
 }
+_TERMS = {"note": "", "uses": "1", "expires_after": invitations.DEFAULT_LIFETIME}
+_LIFETIMES = ("1 hour", "1 day", invitations.DEFAULT_LIFETIME, f"{invitations.LONGEST_DAYS} days")
 
 
 @require_safe
 @member_required
 def members(request: HttpRequest, member: Member) -> HttpResponse:
     people = roster.list_members(member).order_by("user__username")
-    return _render(request, "list.html", {"people": people})
+    invited = invitations.list_invitations(member).order_by("-id")
+    return _render(request, "list.html", {"people": people, "invitations": invited})
 
 
 @never_cache
 @form_page
 @member_required
-def add(request: HttpRequest, member: Member) -> HttpResponse:
+def invite(request: HttpRequest, member: Member) -> HttpResponse:
     require_admin(member)
+    typed = {name: request.POST.get(name, default) for name, default in _TERMS.items()}
+    context = {"lifetimes": _LIFETIMES, "most_uses": invitations.MOST_USES}
     if request.method != "POST":
-        return _form(request, member, {"role": Role.MEMBER})
-    typed = {"username": request.POST.get("username", ""), **_standing(request)}
+        return _form(request, member, context | typed | {"role": Role.MEMBER})
+    terms = typed | _standing(request)
     try:
-        added, link = roster.admit(member, site_url=request.build_absolute_uri("/"), **typed)
+        made, link = invitations.invite(
+            member,
+            site_url=request.build_absolute_uri("/"),
+            **terms | {"uses": _number(typed["uses"])},
+        )
     except (Invalid, Conflict) as problem:
-        return _form(request, member, typed, problem)
+        return _form(request, member, context | terms, problem)
     # No redirect follows: the link would have to be kept somewhere on the way.
-    return _render(request, "added.html", {"person": added, "link": link, "days": LIFETIME.days})
+    return _render(request, "invited.html", {"invitation": made, "link": link})
+
+
+@require_POST
+@member_required
+def revoke(request: HttpRequest, member: Member) -> HttpResponse:
+    invitations.revoke_invitation(member, request.POST.get("invitation", ""))
+    messages.success(request, "The invitation is revoked.")
+    return redirect("members")
 
 
 @never_cache
@@ -81,6 +97,13 @@ def remove(request: HttpRequest, member: Member) -> HttpResponse:
         return redirect("/")
     messages.success(request, f"Removed {person.user.username} from the team.")
     return redirect("members")
+
+
+def _number(text: str) -> int:
+    try:
+        return int(text[:10])
+    except ValueError:
+        raise Invalid("invalid_field", "This must be a whole number.", field="uses") from None
 
 
 def _standing(request: HttpRequest) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from signoff.teamsettings import member_pages, pages
 urlpatterns = [
     path("settings", pages.overview, name="settings"),
     path("settings/members", member_pages.members, name="members"),
-    path("settings/members/new", member_pages.add, name="add_member"),
+    path("settings/members/invite", member_pages.invite, name="invite"),
+    path("settings/members/revoke", member_pages.revoke, name="revoke_invitation"),
     path("settings/members/edit", member_pages.edit, name="edit_member"),
     path("settings/members/remove", member_pages.remove, name="remove_member"),
     path("settings/<key>", pages.entries, name="entries"),
