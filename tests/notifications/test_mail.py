@@ -1,4 +1,5 @@
 import re
+from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
 import pytest
@@ -45,6 +46,7 @@ def test_those_who_may_decide_get_a_link_that_leads_through_sign_in_and_decides_
     )
     world.request("PATCH", "notifications/email", {"include_arguments": True}, ada)
     world.request("PATCH", "notifications/email", {"send_email": False}, cy)
+    world.request("PATCH", "me", {"time_zone": "Asia/Tokyo"}, ada)
     world.configure(rules=[TWO_FROM_FINANCE])
     _, approval = ask_for_refund(world, to="é\u202e\r\nBcc: eve@acme.test")
     world.decide(approval, member=di)
@@ -58,6 +60,9 @@ def test_those_who_may_decide_get_a_link_that_leads_through_sign_in_and_decides_
     ]
     to_ada, to_bob = sorted(mailbox.mails, key=lambda mail: mail["To"])
     assert (to_bob["From"], to_bob["Subject"]) == (SENDER, "Approval needed: refund for owner")
+    expiry = datetime.fromisoformat(approval["expires_at"])
+    assert f"{expiry + timedelta(hours=9):%d %b %Y, %H:%M} JST" in to_ada.get_content()
+    assert f"{expiry:%d %b %Y, %H:%M} UTC" in to_bob.get_content()
     assert "• to: é⟨U+202E⟩⟨U+000D⟩⟨U+000A⟩Bcc: eve@acme.test" in to_ada.get_content()
     assert "2 approvals from finance" in to_bob.get_content()
     assert "amount" not in to_bob.get_content()

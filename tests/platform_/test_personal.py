@@ -47,6 +47,8 @@ def test_a_profile_changes_whole_or_not_at_all_and_on_each_teams_record(cast, ap
 
 
 def test_every_personal_page_has_the_one_navigation_and_the_chosen_theme(cast, signed_in):
+    assert signed_in(cast.owner).get("/accounts/password", follow=True).status_code == 409
+    set_password(cast.auditor.user, PASSWORD)
     browser, paths = signed_in(cast.auditor), [reverse(name) for name in PLACES.split()]
     form = Form(browser, reverse("profile"))
     assert form.values["time_zone"] == ["UTC"]

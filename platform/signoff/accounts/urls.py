@@ -10,6 +10,7 @@ urlpatterns = [
     path("logout", allauth.logout, name="account_logout"),
     path("inactive", allauth.account_inactive, name="account_inactive"),
     path("password", allauth.password_change, name="account_change_password"),
+    path("password/none", views.no_password, name="account_set_password"),
     path("password/set", views.set_password, name="set_password"),
     path("first-admin", views.first_admin, name="first_admin"),
     path("invitation", views.invitation, name="invitation"),

@@ -41,6 +41,12 @@ def set_password(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/set_password.html", {"form": form, "username": user.username})
 
 
+def no_password(request: HttpRequest) -> HttpResponse:
+    """Where django-allauth sends someone who has no password to change."""
+    detail = "This account has no password. Ask whoever runs this site for a link that sets one."
+    raise Conflict("no_password", detail)
+
+
 @never_cache
 @form_page
 def invitation(request: HttpRequest) -> HttpResponse:
