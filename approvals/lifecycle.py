@@ -9,7 +9,8 @@ from django.conf import settings
 from agents.kernel.calls import settle_call
 from agents.kernel.change import Change
 from agents.models import Call, EventType, Frame
-from approvals.models import Audience, Request
+from approvals.budgets.ledger import day_of
+from approvals.models import Audience, Request, Wait
 from approvals.shapes import show_request
 from signoff.accounts.models import User
 
@@ -73,6 +74,8 @@ def settle_request(
     change.update(
         request, status=status, settled_by=by, response=response, updated_at=change.now, due_at=None
     )
+    if request.kind == Request.Kind.APPROVAL:
+        change.insert(_wait_of(request))
     answered = status == Request.Status.ANSWERED
     report(change, EventType.QUESTION_ANSWERED if answered else _SETTLED[request.kind], request)
 
@@ -90,3 +93,18 @@ def report(change: Change, type: EventType, request: Request) -> None:
     if request.call:
         change.keep(request.call)
     change.emit(type, data, turn=request.turn_id, frame=request.frame_id, subject=request.id)
+
+
+def _wait_of(approval: Request) -> Wait:
+    waited = approval.updated_at - approval.created_at
+    return Wait(
+        id=approval.id,
+        team_id=approval.team_id,
+        day=day_of(approval.updated_at),
+        user=approval.requester.username,
+        agent=approval.agent_path[-1],
+        tool=approval.subject.tool,
+        rule=" + ".join(sorted(approval.rules)),
+        outcome=approval.status,
+        milliseconds=max(0, waited // timedelta(milliseconds=1)),
+    )

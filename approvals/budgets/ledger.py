@@ -14,7 +14,16 @@ from signoff.rows import Statement
 from signoff.text import dollars
 
 TEAM = "team"
+FIGURES = (
+    *("model_calls", "input_tokens", "output_tokens", "cached_tokens", "unreported"),
+    *("tokens", "nanodollars", "unpriced"),
+)
 _NANO = 10**9
+_CHARGE = (
+    f"INSERT INTO approvals_spend AS s (team_id, day, {', '.join(FIGURES)},"
+    " account, agent, model, cache_miss) VALUES {}"
+    " ON CONFLICT (team_id, account, day, agent, model, cache_miss) DO UPDATE SET "
+) + ", ".join(f"{name} = s.{name} + excluded.{name}" for name in FIGURES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,21 +71,24 @@ def charge(change: Change, spender: Spender, call: ModelCall) -> None:
     """An agent pays for those that it delegates to. The team's row is locked first."""
     if not call.billable:
         return
-    agents = (f"agent:{name}" for name in dict.fromkeys(spender.agent_path))
-    accounts = [TEAM, f"user:{spender.username}", *agents]
+    others = [f"agent:{name}" for name in dict.fromkeys(spender.agent_path)]
     if spender.turn_id:
-        accounts.append(f"turn:{spender.turn_id}")
-    used = Used.by(call)
+        others.append(f"turn:{spender.turn_id}")
+    itemised = [f"user:{spender.username}", spender.agent_path[-1], call.model, call.cache_miss]
     # Written out, since psycopg takes longer over a parameter than the database over a row.
-    row = f"('{change.session.team_id.hex}', '{day_of(change.now)}', %s"
-    row += f", {used.tokens:d}, {used.nanodollars:d}, {used.unpriced:d})"
-    sql = (
-        "INSERT INTO approvals_spend AS s (team_id, day, account, tokens, nanodollars, unpriced)"
-        f" VALUES {', '.join([row] * len(accounts))} ON CONFLICT (team_id, account, day) DO UPDATE"
-        " SET tokens = s.tokens + excluded.tokens, unpriced = s.unpriced + excluded.unpriced,"
-        " nanodollars = s.nanodollars + excluded.nanodollars"
+    start = f"('{change.session.team_id.hex}', '{day_of(change.now)}', {_figures(call)}"
+    rows = [f"{start}, '{TEAM}', '', '', '')", f"{start}, %s, %s, %s, %s)"]
+    rows += [f"{start}, %s, '', '', '')"] * len(others)
+    change.at_commit((_CHARGE.format(", ".join(rows)), [*itemised, *others]), first=True)
+
+
+def _figures(call: ModelCall) -> str:
+    """In the order of ``FIGURES``."""
+    used = Used.by(call)
+    return (
+        f"1, {call.input_tokens or 0:d}, {call.output_tokens or 0:d}, {call.cached_tokens or 0:d}, "
+        f"{call.input_tokens is None:d}, {used.tokens:d}, {used.nanodollars:d}, {used.unpriced:d}"
     )
-    change.at_commit((sql, accounts), first=True)
 
 
 def sums_since(team_id: UUID, accounts: Sequence[tuple[str, date]]) -> Statement:

@@ -410,6 +410,9 @@ class Migration(migrations.Migration):
                         "team",
                         "account",
                         "day",
+                        "agent",
+                        "model",
+                        "cache_miss",
                         blank=True,
                         editable=False,
                         primary_key=True,
@@ -418,6 +421,14 @@ class Migration(migrations.Migration):
                 ),
                 ("account", models.CharField(max_length=160)),
                 ("day", models.DateField()),
+                ("agent", models.CharField(blank=True, max_length=64)),
+                ("model", models.CharField(blank=True, max_length=64)),
+                ("cache_miss", models.CharField(blank=True, max_length=16)),
+                ("model_calls", models.PositiveIntegerField(default=0)),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                ("cached_tokens", models.PositiveBigIntegerField(default=0)),
+                ("unreported", models.PositiveIntegerField(default=0)),
                 ("tokens", models.PositiveBigIntegerField()),
                 ("nanodollars", models.PositiveBigIntegerField()),
                 ("unpriced", models.PositiveIntegerField()),
@@ -505,6 +516,28 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
+        migrations.CreateModel(
+            name="Wait",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("day", models.DateField()),
+                ("user", models.CharField(max_length=150)),
+                ("agent", models.CharField(max_length=64)),
+                ("tool", signoff.fields.CleanTextField()),
+                ("rule", signoff.fields.CleanTextField(blank=True)),
+                ("outcome", models.CharField(max_length=16)),
+                ("milliseconds", models.PositiveBigIntegerField()),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="accounts.team",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="budget",
             constraint=models.UniqueConstraint(fields=("team", "name"), name="budget_name_unique"),
@@ -576,10 +609,22 @@ class Migration(migrations.Migration):
             model_name="rule",
             constraint=models.UniqueConstraint(fields=("team", "name"), name="rule_name_unique"),
         ),
+        migrations.AddIndex(
+            model_name="spend",
+            index=models.Index(
+                condition=models.Q(("model", ""), _negated=True),
+                fields=["team", "day"],
+                name="spend_items",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="vote",
             constraint=models.UniqueConstraint(
                 fields=("request", "user", "digest"), name="one_vote_each"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="wait",
+            index=models.Index(fields=["team", "day"], name="wait_by_day"),
         ),
     ]

@@ -2,6 +2,7 @@ from approvals.models.budgets import Budget, BudgetWarning, Period, Spend, TopUp
 from approvals.models.grants import Grant
 from approvals.models.requests import Audience, Request, Requirement, Terms, Vote
 from approvals.models.rules import Effect, Pause, Profile, Rule
+from approvals.models.waits import Wait
 
 __all__ = [
     "Audience",
@@ -19,4 +20,5 @@ __all__ = [
     "Terms",
     "TopUp",
     "Vote",
+    "Wait",
 ]

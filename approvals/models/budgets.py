@@ -52,19 +52,36 @@ class TopUp(TeamSetting):
 class Spend(models.Model):
     """What an account used on one day, in UTC. ``approvals.budgets.ledger`` writes it.
 
-    It is kept whether or not there are budgets, so that a new one counts its whole period.
+    It is kept whether or not there are budgets, so that a new one counts its whole period. It
+    outlives the sessions that it counts, and ``approvals.usage`` reports from it.
     """
 
-    pk = models.CompositePrimaryKey("team", "account", "day")
+    pk = models.CompositePrimaryKey("team", "account", "day", "agent", "model", "cache_miss")
     team = models.ForeignKey(Team, models.CASCADE, db_index=False, db_constraint=False)
     # ``team``, ``user:NAME``, ``agent:NAME`` or ``turn:ID``.
     account = models.CharField(max_length=160)
     day = models.DateField()
+    # A user's account is itemised by these three. In the others they are empty.
+    agent = models.CharField(max_length=64, blank=True)
+    model = models.CharField(max_length=64, blank=True)
+    cache_miss = models.CharField(max_length=16, blank=True)
+    model_calls = models.PositiveIntegerField(default=0)
+    # As the providers reported them, and the model calls for which they gave no figures.
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    cached_tokens = models.PositiveBigIntegerField(default=0)
+    unreported = models.PositiveIntegerField(default=0)
+    # What budgets count: input and output, and our estimate of each unreported prompt.
     tokens = models.PositiveBigIntegerField()
     # Whole numbers, because SQLite would add decimals as floats.
     nanodollars = models.PositiveBigIntegerField()
     # Model calls whose cost is not known, and so is not in that sum.
     unpriced = models.PositiveIntegerField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["team", "day"], condition=~models.Q(model=""), name="spend_items")
+        ]
 
 
 class BudgetWarning(models.Model):
