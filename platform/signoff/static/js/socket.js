@@ -36,7 +36,7 @@ export function follow({ path, onEvent, onState }) {
     };
     socket.onclose = ({ code }) => {
       if (code === CLOSED_FOR_ACCESS) {
-        waiting = setTimeout(sayWhy, leavingUntil - Date.now());
+        waiting = setTimeout(sayWhy, Math.max(leavingUntil - Date.now(), 0));
         return;
       }
       // A server that accepts and then fails at once must not be asked in a tight loop.
