@@ -3,8 +3,8 @@
 from django.urls import reverse
 
 from agents.models import Event
-from signoff.audit.shapes import show_entry
 from signoff.audit.models import Entry
+from signoff.audit.shapes import show_entry
 from signoff.audit.summaries import summarise
 from tests.api.test_access import ROUTES, rows, send  # noqa: F401
 from tests.attachments.samples import attach, picture, upload
@@ -32,7 +32,10 @@ def test_a_reader_reads_everything_and_a_participant_only_adds(world, rows):  # 
     assert unusual(cast.auditor) == {}
     assert set(unusual(cast.outsider).values()) == {404}
     # The team's share is the wider. A profile can be put on, and then not lifted.
-    assert unusual(cast.teammate) == {"POST sessions/<id>/messages": 202, "PATCH sessions/<id>": 200}
+    assert unusual(cast.teammate) == {
+        "POST sessions/<id>/messages": 202,
+        "PATCH sessions/<id>": 200,
+    }
     assert world.get(chat.path)["profile"] == "read-only"
     assert world.get(f"calls/{rows['calls']['id']}/receipt", cast.teammate)["tool"] == "refund"
     assert send(world.client(cast.teammate), rows, "GET", "grants/<id>", None).status_code == 404
@@ -54,7 +57,7 @@ def test_a_page_offers_only_what_its_viewer_may_do(world, routes, signed_in):  #
     assert Event.objects.count() == events
     text, controls = offered()
     assert controls == set()
-    for words in ("Are you sure?", "owner can let you take part", "Waiting for owner"):
+    for words in ("Only owner can answer", "owner can let you take part", "Waiting for owner"):
         assert words in text
     assert "your answer" not in text.lower()
 
@@ -87,7 +90,10 @@ def test_only_the_owner_shares_and_every_change_is_on_record(world, signed_in):
     assert unshare(elsewhere, other).status_code == 404
     assert len(world.all(f"{chat.path}/shares", cast.admin)) == 2
     assert unshare(chat, named, cast.teammate).status_code == 204
-    codes = [world.request("GET", chat.path, member=m).json()["code"] for m in (cast.teammate, cast.auditor)]
+    codes = [
+        world.request("GET", chat.path, member=m).json()["code"]
+        for m in (cast.teammate, cast.auditor)
+    ]
     assert codes == ["unshared", "not_found"]
 
     owner, admin, dialog = signed_in(cast.owner), signed_in(cast.admin), f"/{chat.path}/shares"
@@ -112,13 +118,17 @@ def test_only_the_owner_shares_and_every_change_is_on_record(world, signed_in):
 def test_a_reader_sees_the_sessions_images_and_no_file(world):
     world.server.script(say("Looking.", hold=Hold()))
     chat, teammate = world.chat(), world.client(world.cast.teammate)
-    sent, queued, unsent = (attach(world, data=picture(colour)) for colour in ("red", "blue", "tan"))
+    sent, queued, unsent = (
+        attach(world, data=picture(colour)) for colour in ("red", "blue", "tan")
+    )
     named_after_it = upload(world, unsent, b"text").json()["id"]
     chat.send(attachments=[sent, named_after_it])
     chat.send(attachments=[queued], mode="queue")
 
     def status(attachment, what="image"):
-        return teammate.get(f"/api/v1/attachments/{attachment}/{what}?session={chat.id}").status_code
+        return teammate.get(
+            f"/api/v1/attachments/{attachment}/{what}?session={chat.id}"
+        ).status_code
 
     assert status(sent) == 404
     shared = share(chat, access="read")

@@ -25,7 +25,9 @@ def test_a_push_ends_an_idle_connection(cast, kernel, signed_in, monkeypatch):
         async def send(item):
             begun.set()
 
-        job = revoking.forward_while_allowed(stream(), send, member.user_id, lambda: identify(headers))
+        job = revoking.forward_while_allowed(
+            stream(), send, member.user_id, lambda: identify(headers)
+        )
         following = asyncio.run_coroutine_threadsafe(job, kernel.loop)
         assert begun.wait(20)
         revoke()
@@ -44,5 +46,11 @@ def test_a_push_ends_an_idle_connection(cast, kernel, signed_in, monkeypatch):
     assert_ends(owner, bearer, lambda: revoke_token(owner, owner.tokens.latest("id").id))
     assert_ends(owner, cookie_of(browser), lambda: browser.post("/accounts/logout"))
     assert_ends(owner, cookie_of(signed_in(owner)), lambda: change(owner.user, password="new"))
-    assert_ends(auditor, cookie_of(signed_in(auditor)), lambda: change(auditor.user, is_active=False))
-    assert_ends(teammate, cookie_of(signed_in(teammate)), lambda: remove_member(cast.admin, "teammate", None))
+    assert_ends(
+        auditor, cookie_of(signed_in(auditor)), lambda: change(auditor.user, is_active=False)
+    )
+    assert_ends(
+        teammate,
+        cookie_of(signed_in(teammate)),
+        lambda: remove_member(cast.admin, "teammate", None),
+    )
