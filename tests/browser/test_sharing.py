@@ -22,7 +22,8 @@ def test_two_people_share_a_session_until_one_is_removed(stage, server):
     expect(theirs.page.get_by_role("button", name="Approve")).to_have_count(0)
     expect(theirs.box).to_have_count(0)
 
-    access.select_option("take_part")
+    with theirs.page.expect_event("load"):
+        access.select_option("take_part")
     mine.page.keyboard.press("Escape")
     theirs.send("Me too.")
     expect(mine.queued).to_contain_text(["teammate"])

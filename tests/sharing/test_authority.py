@@ -55,7 +55,7 @@ def test_a_guests_turn_has_their_own_files_and_grants_and_the_model_knows_who_sp
     chat.ask("Hello.")
     world.post(f"{chat.path}/compact", member=teammate, status=403)
     world.post(f"{chat.path}/compact", status=202)
-    assert chat.event("compaction.ended")["data"]["status"] == "completed"
+    assert chat.event("compaction.ended")["data"]["status"] == "done"
     assert '[user "teammate (Tea' in model.asked_to_summarise[0].last_user_text
     chat.ask("Me again.")
     assert model.rounds[-1].last_user_text == "<message-from>owner</message-from>\nMe again."
