@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from approvals.access import visible_requests
+from approvals.access import readable_requests
 from approvals.grants import grants_of, in_force, show_grant
 from approvals.models import Request
 from approvals.web.argument_form import ArgumentForm
@@ -94,7 +94,7 @@ def grants(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _card(member: Member, request_id: str) -> Card:
-    one = visible_requests(member).filter(id=parse_id(request_id, "request"))
+    one = readable_requests(member).filter(id=parse_id(request_id, "request"))
     if not (cards := cards_of(member, one, whole=True)):
         raise NotFound("request")
     return cards[0]
