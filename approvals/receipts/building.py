@@ -93,14 +93,13 @@ class Receipt(TypedDict):
 
 def access_entries(member: Member, call_id: str) -> list[Entry]:
     """For admins, auditors, the call's requester, its voters and whoever reads its session."""
-    about = Entry.objects.filter(team_id=member.team_id, subject=parse_id(call_id, "receipt"))
+    subject = parse_id(call_id, "receipt")
+    about = Entry.objects.filter(team_id=member.team_id, subject=subject)
     # Sorted here: given an order, the database may walk the team's whole trail to keep it.
     entries = sorted((e for e in about if e.type.startswith(_KINDS)), key=lambda e: e.seq)
     took_part = any(e.actor_id == member.user_id and e.type in _TAKING_PART for e in entries)
-    in_sight = Call.objects.filter(readable_by(member, "frame__session__"))
-    if not entries or not (
-        member.oversees or took_part or in_sight.filter(id=entries[0].subject).exists()
-    ):
+    in_sight = Call.objects.filter(readable_by(member, "frame__session__"), id=subject)
+    if not (entries and (member.oversees or took_part or in_sight.exists())):
         raise NotFound("receipt")
     return entries
 

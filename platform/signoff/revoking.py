@@ -31,7 +31,7 @@ RECHECK_SECONDS = 30.0
 def _memberships(user_ids: list[str]) -> dict[str, Push]:
     """Covers changes made by a command, which pushes nothing."""
     found: dict[str, Push] = {key: {} for key in user_ids}
-    members = Member.objects.filter(user__in=user_ids, user__is_active=True)
+    members = Member.objects.filter(user__in=map(UUID, user_ids), user__is_active=True)
     for user_id, member_id, role in members.values_list("user", "id", "role"):
         found[user_id.hex][member_id.hex] = role
     return found

@@ -1,5 +1,7 @@
 """What a reader, a participant and the owner may do in a shared session."""
 
+import re
+
 from django.urls import reverse
 
 from agents.models import Event
@@ -10,7 +12,7 @@ from tests.api.test_access import ROUTES, rows, send  # noqa: F401
 from tests.attachments.samples import attach, picture, upload
 from tests.scripted import Hold, say
 from tests.sharing.company import share, speak, unshare
-from tests.web.reading import HTMX, post, read, refusal
+from tests.web.reading import HTMX, Html, post, read, refusal
 from tests.web.test_access import routes, visit  # noqa: F401
 
 
@@ -47,8 +49,11 @@ def test_a_page_offers_only_what_its_viewer_may_do(world, routes, signed_in):  #
     [chat], teammate = world.chats, signed_in(world.cast.teammate)
 
     def offered():
-        page = read(teammate, f"/{chat.path}")
-        return page.text, {path.split("/")[-1] for path in page.values("hx-post")}
+        """The page's text, and the last word of each address that a button of the chat posts to."""
+        page = teammate.get(f"/{chat.path}").text
+        forms = re.findall(r"<form.*?</form>", page.partition("<main")[2], re.DOTALL)
+        usable = "".join(form for form in forms if "<button" in form)
+        return Html(page).text, {path.split("/")[-1] for path in Html(usable).values("hx-post")}
 
     share(chat, access="read")
     events = Event.objects.count()
