@@ -62,7 +62,7 @@ def test_a_page_offers_only_what_its_viewer_may_do(world, routes, signed_in):  #
     assert Event.objects.count() == events
     text, controls = offered()
     assert controls == set()
-    for words in ("Only owner can answer", "owner can let you take part", "Waiting for owner"):
+    for words in ("Only owner can answer", "owner can let you take part", "Waiting for 1 approval"):
         assert words in text
     assert "your answer" not in text.lower()
 
