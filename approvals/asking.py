@@ -1,8 +1,6 @@
 """Making an approval of a call, and binding it to that call's exact terms."""
 
-import json
 from datetime import timedelta
-from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
@@ -17,6 +15,7 @@ from approvals.lifecycle import new_request, open_request, widen_audience
 from approvals.models import Effect, Request, Requirement, Rule
 from approvals.policy.ruling import Ruling
 from approvals.timers import schedule
+from signoff.digests import json_digest
 from signoff.text import shorten
 
 CONTEXT_CHARACTERS = 1000
@@ -86,8 +85,7 @@ def digest_of(case: Case, call_id: UUID | None = None) -> str:
     """
     call = case.call
     action = [str(call_id or call.id), len(call.edited_by), case.tool.fingerprint, call.arguments]
-    canonical = json.dumps(action, sort_keys=True, separators=(",", ":"))
-    return f"sha256:{sha256(canonical.encode()).hexdigest()}"
+    return f"sha256:{json_digest(*action)}"
 
 
 def _requirements(

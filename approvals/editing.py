@@ -1,6 +1,5 @@
 """An approver's change to a waiting call's arguments. The session is locked."""
 
-import json
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +20,7 @@ from approvals.lifecycle import report
 from approvals.models import Effect, Request
 from approvals.policy.ruling import Basis, Ruling
 from signoff.accounts.models import User
+from signoff.digests import canonical_json
 from signoff.errors import Conflict, Forbidden, Invalid, TooLarge
 
 MAX_EDITS = 20
@@ -90,14 +90,14 @@ def _case(change: Change, approval: Request) -> Case:
 
 
 def _check(case: Case, arguments: dict[str, Any]) -> None:
-    edited, limit = json.dumps(arguments, sort_keys=True), settings.LIMITS.message_bytes
+    edited, limit = canonical_json(arguments), settings.LIMITS.message_bytes
     if len(edited) > limit:
         detail = f"arguments: They may be at most {limit:,} bytes."
         raise TooLarge("arguments_too_large", detail, field="arguments")
     if faults := case.tool.schema.faults(arguments):
         detail = f"arguments: They do not fit the tool's schema. {faults}"
         raise Invalid("invalid_arguments", detail, field="arguments")
-    if edited == json.dumps(case.call.arguments, sort_keys=True):
+    if edited == canonical_json(case.call.arguments):
         raise Invalid("unchanged", "arguments: These are the present ones.", field="arguments")
     if len(case.call.edited_by) >= MAX_EDITS:
         raise Conflict("too_many_edits", f"A call can be edited {MAX_EDITS} times. Decide it now.")

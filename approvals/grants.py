@@ -1,10 +1,8 @@
 """Grants: what a card offers, what a grant then covers, and its end."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from hashlib import sha256
 from typing import Any, Literal, NotRequired, Self, TypedDict
 
 from django.db import transaction
@@ -20,6 +18,7 @@ from approvals.models import Grant, Request
 from approvals.policy.ruling import Ruling
 from signoff.accounts.models import Member, User
 from signoff.audit import trail
+from signoff.digests import json_digest
 from signoff.durations import DAY, format_duration, parse_duration
 from signoff.errors import Conflict, Invalid
 from signoff.rows import fetch
@@ -79,8 +78,7 @@ class Wish:
 
 def offers_for(case: Case, ruling: Ruling) -> list[Offer]:
     """The narrowest first."""
-    canonical = json.dumps(case.call.arguments, sort_keys=True)
-    offers = [Offer(reach="arguments", digest=sha256(canonical.encode()).hexdigest())]
+    offers = [Offer(reach="arguments", digest=json_digest(case.call.arguments))]
     if case.tool.command:
         offers[0]["command"] = shorten(case.tool.command(case.call.arguments), _QUOTED_CHARACTERS)
         # Whatever else might get around a deny rule has to be looked at in its turn.

@@ -10,9 +10,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.mcp.definitions import Definition, define
-from agents.mcp.models import Link, Server, ToolChange, digest_of
+from agents.mcp.models import Link, Server, ToolChange
 from agents.mcp.naming import may_mean
 from signoff.audit import trail
+from signoff.digests import json_digest
 from signoff.teamfile.entries import lock_team
 
 LIST_EVERY = timedelta(hours=1)
@@ -53,7 +54,7 @@ def claim_due() -> list[Link]:
 
 
 def record_listing(link: Link, listing: list[dict[str, Any]], protocol: str) -> None:
-    seen = {"target": link.server.target, "digest": digest_of(listing), "protocol": protocol}
+    seen = {"target": link.server.target, "digest": json_digest(listing), "protocol": protocol}
     if _confirm(link, LIST_EVERY, problem="", **seen):
         return
     with transaction.atomic():
@@ -101,7 +102,7 @@ def _keep_changes(row: Link, before: list[Definition]) -> list[ToolChange]:
     changes = [
         ToolChange(server=row.server, tool=name, before=old.get(name), after=new.get(name))
         for name in sorted(old | new)
-        if digest_of(old.get(name)) != digest_of(new.get(name))
+        if json_digest(old.get(name)) != json_digest(new.get(name))
     ]
     ToolChange.objects.bulk_create(changes)
     kept = row.server.changes.order_by("-id").values_list("id", flat=True)

@@ -2,9 +2,9 @@
 
 from typing import Any, TypedDict
 
-from agents.mcp.models import digest_of
 from agents.mcp.naming import SEPARATOR, choose_names
 from agents.mcp.schemas import usable_schema
+from signoff.digests import canonical_json
 from signoff.ids import new_id
 from signoff.text import clean_json, dump_json, load_json, shorten
 
@@ -34,7 +34,7 @@ def source_of(listed: dict[str, Any]) -> dict[str, Any]:
 
 
 def is_same(one: Any, other: Any) -> bool:
-    return digest_of(one) == digest_of(other)  # To ``==``, 1 and true are alike.
+    return canonical_json(one) == canonical_json(other)
 
 
 def define(

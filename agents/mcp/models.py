@@ -1,18 +1,13 @@
-import json
-from hashlib import sha256
 from typing import Any
 
 from django.db import models
 from django.utils import timezone
 
 from signoff.accounts.models import Member, TeamSetting
+from signoff.digests import json_digest
 from signoff.fields import CleanTextField, OrderedJSONField
 from signoff.ids import new_id
 from signoff.secrets import EncryptedTextField
-
-
-def digest_of(*values: Any) -> str:
-    return sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
 class Server(TeamSetting):
@@ -53,7 +48,7 @@ class Server(TeamSetting):
 
     @property
     def target(self) -> str:
-        return digest_of(self.url, self.command, self.env, self.pass_env)
+        return json_digest(self.url, self.command, self.env, self.pass_env)
 
 
 class Link(TeamSetting):
@@ -96,7 +91,7 @@ class Link(TeamSetting):
         """A connection serves only while this stays the same."""
         server = self.server
         access = server.header, server.token, server.token_env, self.token, server.allow_private
-        return digest_of(str(self.id), server.target, server.handshake, access)
+        return json_digest(str(self.id), server.target, server.handshake, access)
 
 
 class ToolChange(models.Model):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import count
 
-from agents.mcp.models import digest_of
+from signoff.digests import json_digest
 
 SEPARATOR = "__"
 LONGEST = 64
@@ -21,7 +21,7 @@ def choose_names(prefix: str, wanted: Sequence[str], earlier: Mapping[str, str])
         chosen = plain = prefix + _REFUSED.sub("_", name)
         tries = count()
         while chosen in taken or not 0 < len(chosen) <= LONGEST:
-            chosen = f"{plain[: LONGEST - 9]}_{digest_of(name, next(tries))[:8]}"
+            chosen = f"{plain[: LONGEST - 9]}_{json_digest(name, next(tries))[:8]}"
         names[name] = chosen
         taken.add(chosen)
     return names
