@@ -56,6 +56,7 @@ def image_tools(team_id: UUID) -> list[OutsideTool]:
         schema=Schema(schema_of(Generate)),
         parallel=True,
         at_once=4,
+        spends=True,
         target=" ".join(endpoint.identity for endpoint in endpoints),
         # Each request has its own deadline, which leaves time to record that it was made.
         timeout_seconds=sum(e.deadlines.first_token_seconds for e in endpoints) + 60,

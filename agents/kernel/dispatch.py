@@ -14,7 +14,7 @@ from agents.kernel.builtins.searching import SEARCH_TOOLS
 from agents.kernel.calls import emit_call, end_call
 from agents.kernel.change import Change
 from agents.kernel.commands import start_command
-from agents.kernel.gate import Ask, Case, Deny, Fail, Hold, gate
+from agents.kernel.gate import Allow, Ask, Case, Deny, Fail, Hold, gate
 from agents.kernel.setup import Setup
 from agents.kernel.state import FrameState
 from agents.models import Call, EventType, Frame, Message
@@ -118,7 +118,16 @@ def _screen(change: Change, state: FrameState, call: Call, tool: Tool | None) ->
                 change.update(call, status=Call.Status.AWAITING_APPROVAL)
             case Hold() as hold:
                 return hold
+            case Allow() if tool.spends:
+                return _admit(change, state, call)
     return None
+
+
+def _admit(change: Change, state: FrameState, call: Call) -> Hold | None:
+    verdict = gate().admit(change, state.frame, state.spender)
+    if isinstance(verdict, Deny):
+        end_call(change, call, Call.Status.DENIED, verdict.reason)
+    return verdict if isinstance(verdict, Hold) else None
 
 
 def _may_pass(call: Call, ahead: list[Call], tools: dict[str, Tool]) -> bool:

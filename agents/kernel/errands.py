@@ -45,6 +45,8 @@ class Errand:
         if error.context_window:
             self.setup.learned_windows[attempt.endpoint.name] = error.context_window
         await self._meter(attempt, error)
+        if retry:
+            await self.check()
 
     async def _meter(self, attempt: Attempt, error: ModelError | None) -> None:
         call = model_call(self.frame, self.spender.turn_id, attempt, error)

@@ -106,17 +106,11 @@ class FrameLoop:
             return await self.commit(steps.stand_back)
         except ModelError as error:
             return await self.commit(steps.record_model_error, error, estimate)
-        except _NoRetry:
-            return await self.commit(steps.advance)
         finally:
             listener.draft.close()
         usage = model_call(state.frame, state.turn_id, reply.attempt)
         usage.estimated_tokens, usage.shape = estimate, shape
         return await self.commit(steps.record_reply, reply, usage)
-
-
-class _NoRetry(Exception):
-    pass
 
 
 class _Listener:
@@ -140,5 +134,5 @@ class _Listener:
         may_go_on = await self._loop.commit(record_failure, call, error, retry)
         if retry:
             if not may_go_on:
-                raise _NoRetry
+                raise Objection
             self.draft = self._loop.new_draft()

@@ -102,8 +102,8 @@ def record_model_error(change: Change, state: FrameState, error: ModelError, est
 
 
 def stand_back(change: Change, state: FrameState) -> Step:
-    """A budget or a pause came between the round's start and its request."""
-    if state.is_running:
+    """A budget or a pause came between the round's start and its request, or its retry."""
+    if state.is_running and state.frame.draft:
         change.update(state.frame, draft=None)
     return advance(change, state)
 

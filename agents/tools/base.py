@@ -16,7 +16,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property, partial
-from hashlib import sha256
 from typing import Any, Protocol, TypedDict, TypeVar, Unpack, get_type_hints
 from uuid import UUID
 
@@ -28,6 +27,7 @@ from pydantic_core import to_jsonable_python
 
 from agents.providers.types import Attempt, ToolSpec
 from agents.schemas import Schema
+from signoff.digests import json_digest
 
 _CUT = "\n[The result was longer than {limit:,} characters. The rest was dropped.]"
 
@@ -141,6 +141,8 @@ class Tool:
     harmless: bool | Callable[[dict[str, Any]], bool] = False
     # Whether it changes nothing outside the session. Any other tool's calls get a receipt.
     read_only: bool = False
+    # Whether it asks a model itself, so that a used-up budget holds its calls.
+    spends: bool = False
     # Whether its results may have been written by outsiders.
     untrusted: bool = False
     # Whether its results stay in the prompt word for word, through trimming and compaction.
@@ -169,8 +171,7 @@ class Tool:
 
     @cached_property
     def fingerprint(self) -> str:
-        definition = json.dumps([self.name, self.target, self.schema.source], sort_keys=True)
-        return sha256(definition.encode()).hexdigest()
+        return json_digest(self.name, self.target, self.schema.source)
 
 
 @dataclass(frozen=True, kw_only=True)

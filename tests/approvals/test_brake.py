@@ -92,3 +92,18 @@ def test_a_pause_stops_the_retries_of_a_model_call(world):
     chat.waiting()
 
     assert len(world.server.requests) == 1
+
+
+def test_a_pause_stops_the_retries_of_a_summary(world):
+    hold = Hold()
+    world.server.script(say("One."), say("Two."), say("Broken off", cut=True, hold=hold))
+    chat = world.chat()
+    chat.ask(), chat.ask()
+    world.post(f"{chat.path}/compact", status=202)
+    assert hold.reached.wait(10)
+
+    pause(world, "*")
+    hold.release()
+
+    chat.event("compaction.ended")
+    assert (len(world.server.requests), chat.list("summaries")) == (3, [])

@@ -10,7 +10,7 @@ USAGE = {"usage": {"input_tokens": 10, "output_tokens": 1000}}
 FREE = {"input": 0, "output": 0}
 
 
-def draw(world, *, named=True, **painter):
+def ask_for_image(world, *, named=True, budgets=(), **painter):
     model = {"name": "painter", "api": "openai-chat", "base_url": world.server.url, "model": "p"}
     world.configure(
         model={"prices": FREE},
@@ -18,12 +18,18 @@ def draw(world, *, named=True, **painter):
         jobs=[{"name": "generate_images", "model": "painter"}] * named,
         agent={"tools": ["generate_image"]},
         rules=[{"name": "drawing", "tool": "generate_image", "effect": "allow"}],
+        budgets=budgets,
     )
-    world.server.script(
-        call("generate_image", {"prompt": "A box", "name": "../box"}), say("There.")
-    )
+    world.server.script(call("generate_image", {"prompt": "A box", "name": "../box"}))
+    world.server.respond_with(lambda request: say("There."))
     chat = world.chat()
-    return chat, chat.ask()
+    chat.send()
+    return chat
+
+
+def draw(world, **options):
+    chat = ask_for_image(world, **options)
+    return chat, chat.ended()
 
 
 def test_it_is_offered_only_with_a_model_for_it(world, server):
@@ -71,3 +77,20 @@ def test_it_is_free_only_if_it_was_turned_away(world, server):
 
         assert result in chat.list("calls")[0]["result"]
         assert (turn["usage"]["cost"], len(server.drawings) - before) == (cost, 1)
+
+
+def test_it_waits_at_a_budget_that_its_own_round_used_up(world, server):
+    server.tool(ROUTE, DRAWN)
+    for decision, status, drawings in [("reject", "denied", 0), ("approve", "succeeded", 1)]:
+        chat = ask_for_image(world, budgets=[{"name": "cap", "per": "turn", "tokens": 1}])
+        [top_up] = chat.pending("top-ups")
+        assert (chat.waiting()["status"], chat.statuses(), server.drawings) == (
+            "waiting",
+            ["pending"],
+            [],
+        )
+        body = {"decision": decision} | ({"tokens": 10**6} if drawings else {})
+        world.post(f"top-ups/{top_up['id']}/decision", body, world.cast.admin)
+
+        chat.ended()
+        assert (chat.statuses(), len(server.drawings)) == ([status], drawings)
