@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from django.http.request import split_domain_port
 from django.utils.functional import SimpleLazyObject
 
+from signoff.admin import look
 from signoff.backends.databases import postgresql_settings, sqlite_settings
 from signoff.environment import Environment
 from signoff.keys import SIGNING, read_keys
@@ -100,6 +101,8 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "django_htmx",
+    "unfold.apps.BasicAppConfig",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -110,6 +113,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "signoff.middleware.ContentSecurityPolicyMiddleware",
     "signoff.middleware.HostMiddleware",
+    "signoff.admin.middleware.AdminMiddleware",
     "signoff.middleware.ProblemMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -120,6 +124,8 @@ MIDDLEWARE = [
     "signoff.middleware.one_thread_middleware",
 ]
 ROOT_URLCONF = "signoff.urls"
+ADMIN_MODULES = ["signoff.admin.accounts", "agents.admin", "approvals.admin"]
+UNFOLD = look.UNFOLD
 ASGI_APPLICATION = "signoff.asgi.application"
 SOCKET_ROUTES = ["agents.routing.urlpatterns", "approvals.routing.urlpatterns"]
 TIME_ZONE = "UTC"
@@ -190,6 +196,10 @@ CSRF_FAILURE_VIEW = "signoff.views.csrf_failure"
 CONTENT_SECURITY_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
+)
+# django-unfold runs on Alpine, which evaluates attributes, and it writes styles into its pages.
+ADMIN_CONTENT_SECURITY_POLICY = (
+    f"{CONTENT_SECURITY_POLICY}; script-src 'self' 'unsafe-eval'; style-src 'self' 'unsafe-inline'"
 )
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:

@@ -105,6 +105,9 @@ class Member(TeamSetting):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["team", "user"], name="member_once")]
 
+    def __str__(self) -> str:
+        return f"{self.user.username} in {self.team.name}"
+
     @property
     def is_admin(self) -> bool:
         return self.role == Role.ADMIN

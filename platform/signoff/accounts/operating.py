@@ -1,0 +1,101 @@
+"""What an operator does to any account, under the rules that bind a team's admins.
+
+Each locks the user before their teams, as saving a user does.
+"""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from signoff.accounts import links, roster
+from signoff.accounts.members import add_member, checked_username
+from signoff.accounts.models import Invitation, Member, OneTimeLink, Role, Team, User
+from signoff.audit.trail import record_for_user
+from signoff.errors import Conflict, Forbidden, NotFound
+from signoff.teamfile.entries import lock_team
+
+
+def require_operator(user: User) -> None:
+    if not (user.is_active and user.is_superuser):
+        raise Forbidden("operators_only", "Only the site's operators may do this.")
+
+
+def found_team(operator: User, name: str, *, admin: str) -> Team:
+    require_operator(operator)
+    return add_member(admin, name, role=Role.ADMIN, actor=operator).team
+
+
+@transaction.atomic
+def admit(operator: User, team: Team, username: str, *, role: str) -> Member:
+    """A user who is new has no password."""
+    require_operator(operator)
+    user = _locked(username=checked_username(username))
+    if lock_team(team).member_set.filter(user=user).exists():
+        raise Conflict("already_a_member", f"{user} is in {team.name} already.")
+    return add_member(username, team.name, role=role, actor=operator)
+
+
+@transaction.atomic
+def change_member(operator: User, member: Member, *, role: str, groups: Iterable[str]) -> None:
+    roster.set_standing(_claim(operator, member), operator, role=role, groups=groups)
+
+
+@transaction.atomic
+def remove_member(operator: User, member: Member) -> None:
+    roster.dismiss(_claim(operator, member), operator)
+
+
+@transaction.atomic
+def set_access(
+    operator: User, user: User, *, active: bool | None = None, operates: bool | None = None
+) -> None:
+    require_operator(operator)
+    if user == operator and False in (active, operates):
+        detail = "You cannot take away your own access. Ask another operator."
+        raise Conflict("own_access", detail)
+    stored = _locked(id=user.id)
+    if stored is None:
+        raise NotFound("user")
+    changes = []
+    if active is not None and active != stored.is_active:
+        if not active:
+            _wind_up(stored)
+        stored.is_active = active
+        changes.append("user.activated" if active else "user.deactivated")
+    if operates is not None and operates != stored.is_superuser:
+        stored.is_superuser = stored.is_staff = operates
+        changes.append("user.made_operator" if operates else "user.no_longer_operator")
+    if changes:
+        stored.save(update_fields=["is_active", "is_superuser", "is_staff"])
+    for type in changes:
+        record_for_user(stored, type, {}, actor=operator)
+
+
+@transaction.atomic
+def issue_password_link(operator: User, user: User, site_url: str) -> str:
+    require_operator(operator)
+    if not user.is_active:
+        raise Conflict("inactive", f"{user} is deactivated. Activate the account first.")
+    link = links.create_password_link(user, site_url)
+    record_for_user(user, "user.password_link_issued", {}, actor=operator)
+    return link
+
+
+def _locked(**which: object) -> User | None:
+    return User.objects.select_for_update(no_key=True).filter(**which).first()
+
+
+def _claim(operator: User, member: Member) -> Member:
+    require_operator(operator)
+    current = lock_team(member.team).member_set.filter(id=member.id).first()
+    if current is None:
+        raise NotFound("member")
+    return current
+
+
+def _wind_up(user: User) -> None:
+    for team in Team.objects.filter(member__user=user).order_by("id"):
+        for member in lock_team(team).member_set.filter(user=user):
+            roster.keep_an_admin(member)
+    Invitation.objects.filter(maker__user=user).delete()
+    OneTimeLink.objects.filter(user=user).delete()
