@@ -17,7 +17,9 @@ from agents.kernel.change import open_change
 from agents.kernel.gate import gate
 from agents.models import Frame, Mail, Message, Runner, Session, Task, Turn
 from agents.schemas import Schema
-from signoff.accounts.models import Member
+from signoff.accounts.access import require_operator
+from signoff.accounts.models import Member, User
+from signoff.audit.trail import record
 from signoff.errors import Conflict, Forbidden, Invalid, TooLarge
 from signoff.ids import parse_id
 from signoff.rows import Writes
@@ -109,6 +111,19 @@ def withdraw_message(member: Member, session: Session, message_id: str | UUID) -
 def cancel_turn(member: Member, turn: Turn) -> None:
     """Cancelling twice, or too late, does no harm."""
     require_own_work(member, turn)
+    _cancel_turn(turn)
+
+
+def cancel_as_operator(operator: User, turn: Turn) -> None:
+    require_operator(operator)
+    _cancel_turn(turn)
+    content = {"username": turn.actor.username, "session": turn.session_id}
+    record(
+        turn.session.team_id, "turn.cancelled_by_operator", content, actor=operator, subject=turn.id
+    )
+
+
+def _cancel_turn(turn: Turn) -> None:
     with open_change(turn.session_id, "cancel_turn") as change:
         cancelling.cancel_turn(change, Turn.objects.get(id=turn.id))
 

@@ -8,7 +8,6 @@ from django.utils import timezone
 from agents import actions
 from agents.models import Runner, Turn
 from signoff.admin.site import Diagnosis, operator_of, site
-from signoff.audit.trail import record
 from signoff.errors import Invalid
 
 
@@ -46,14 +45,7 @@ class Turns(Diagnosis):
         if len(turns) > self.list_per_page:
             raise Invalid("too_many", f"Choose at most {self.list_per_page} turns at a time.")
         for turn in turns:
-            actions.cancel_turn(turn)
-            record(
-                turn.session.team_id,
-                "turn.cancelled_by_operator",
-                {"username": turn.actor.username, "session": turn.session_id},
-                actor=operator_of(request),
-                subject=turn.id,
-            )
+            actions.cancel_as_operator(operator_of(request), turn)
         messages.success(request, f"Cancelled {len(turns)} that had not ended.")
 
 

@@ -122,7 +122,7 @@ def test_the_lists_show_state_and_let_nobody_read_or_guess_at_content(waiting, o
         assert operator.get(address(model), {lookup: "a"}).status_code == 400
 
     few = [count_queries(operator, address(model)) for model in REGISTRY]
-    world.chat(member=world.cast.teammate).send()
+    world.chat().send()
     add_member("grace", "initech", groups=["ops"])
     assert [count_queries(operator, address(model)) for model in REGISTRY] == few
     Turn.objects.update(output="", error=None)

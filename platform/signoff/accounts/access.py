@@ -50,6 +50,11 @@ def require_member(request: HttpRequest) -> Member:
     return member
 
 
+def require_operator(user: User) -> None:
+    if not (user.is_active and user.is_superuser):
+        raise Forbidden("operators_only", "Only the site's operators may do this.")
+
+
 def member_required(
     view: Callable[Concatenate[HttpRequest, Member, ...], HttpResponseBase],
 ) -> Callable[..., HttpResponseBase]:

@@ -8,16 +8,12 @@ from collections.abc import Iterable
 from django.db import transaction
 
 from signoff.accounts import links, roster
+from signoff.accounts.access import require_operator
 from signoff.accounts.members import add_member, checked_username
 from signoff.accounts.models import Invitation, Member, OneTimeLink, Role, Team, User
 from signoff.audit.trail import record_for_user
-from signoff.errors import Conflict, Forbidden, NotFound
+from signoff.errors import Conflict, NotFound
 from signoff.teamfile.entries import lock_team
-
-
-def require_operator(user: User) -> None:
-    if not (user.is_active and user.is_superuser):
-        raise Forbidden("operators_only", "Only the site's operators may do this.")
 
 
 def found_team(operator: User, name: str, *, admin: str) -> Team:

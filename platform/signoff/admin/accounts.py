@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.db.models import Count, Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from unfold.widgets import UnfoldAdminCheckboxSelectMultiple, UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminTextInputWidget
 
 from signoff.accounts import operating
 from signoff.accounts.forms import as_field_error
@@ -154,7 +154,7 @@ class MemberForm(forms.ModelForm):  # type: ignore[type-arg]
         self.fields["groups"] = forms.ModelMultipleChoiceField(
             self.instance.team.group_set.order_by("name"),
             required=False,
-            widget=UnfoldAdminCheckboxSelectMultiple,
+            widget=UnfoldAdminCheckboxSelectMultipleWidget,
         )
 
 

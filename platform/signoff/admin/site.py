@@ -14,9 +14,8 @@ from django.utils import timezone
 from unfold.admin import ModelAdmin
 from unfold.sites import UnfoldAdminSite
 
-from signoff.accounts.access import to_sign_in
+from signoff.accounts.access import require_operator, to_sign_in
 from signoff.accounts.models import User
-from signoff.accounts.operating import require_operator
 from signoff.errors import Problem
 
 

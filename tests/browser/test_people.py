@@ -1,0 +1,49 @@
+"""From an invitation to a person's own settings, and the operator's view of them."""
+
+from playwright.sync_api import expect
+
+from signoff.accounts.members import add_member
+from signoff.accounts.models import User
+
+NAME = "Grace O'Hara <b>"
+
+
+def test_a_newcomer_joins_settles_in_and_is_deactivated_by_the_operator(stage, new_page):
+    admin = stage.browser_of(add_member("admin", "acme", operator=True))
+    admin.goto("/settings/members")
+    admin.get_by_role("link", name="Invite").click()
+    admin.get_by_role("button", name="Create link").click()
+    link = admin.get_by_label("Send them this link").input_value()
+
+    grace = new_page(stage.site, timezone_id="Asia/Tokyo")
+    grace.goto(link)
+    grace.get_by_label("Username").fill("grace")
+    grace.get_by_label("Name", exact=True).fill(NAME)
+    grace.get_by_label("Password").fill("a long enough passphrase")
+    grace.get_by_role("button", name="Create account and join").click()
+    expect(grace.get_by_text("Welcome to acme.")).to_be_visible()
+
+    grace.get_by_role("button", name=NAME).click()
+    grace.get_by_role("link", name="Personal settings").click()
+    zone, offer = grace.get_by_label("Time zone"), grace.get_by_role("button", name="Asia/Tokyo")
+    expect(zone).to_have_value("Asia/Tokyo")
+    grace.wait_for_load_state()
+    zone.select_option("UTC")
+    offer.click()
+    expect(zone).to_have_value("Asia/Tokyo")
+    expect(offer).to_be_hidden()
+    grace.get_by_label("Dark").check()
+    grace.get_by_role("button", name="Save").click()
+    expect(grace.locator("html")).to_have_css("color-scheme", "dark")
+
+    asked = []
+    admin.on("request", lambda request: asked.append(request.url))
+    admin.goto("/admin/agents/turn/")
+    admin.get_by_role("link", name="Users").click()
+    admin.get_by_role("link", name="grace", exact=True).click()
+    expect(admin.get_by_label("Name", exact=True)).to_have_value(NAME)
+    admin.get_by_label("Active").uncheck()
+    admin.get_by_role("button", name="Save", exact=True).click()
+    expect(admin.get_by_text("was changed successfully")).to_be_visible()
+    assert not User.objects.get(username="grace").is_active
+    assert {url.startswith(stage.site.url) for url in asked} == {True}
