@@ -106,6 +106,11 @@ def test_the_lists_show_state_and_let_nobody_read_or_guess_at_content(waiting, o
         page = operator.get(address(model)).text
         assert "acme" in page
         assert PRIVATE not in page
+        last_of_each_filter = {
+            href.partition("=")[0]: href for href in Html(page).values("href") if href[:1] == "?"
+        }
+        for href in last_of_each_filter.values():
+            assert operator.get(address(model) + href).status_code == 200, href
         assert operator.get(address(model), {"q": "private"}).context["cl"].result_count == 0
     assert (
         "acme owner Waiting - bad_request"

@@ -92,6 +92,14 @@ def test_another_site_cannot_use_an_admins_cookie(cast, signed_in):
         assert statuses(forged, root, changes) == [403] * len(changes)
 
 
+def test_skills_are_among_the_settings_for_those_who_see_them(cast, signed_in):
+    assert "/skills" in signed_in(cast.admin).get("/settings").text.partition("<main")[2]
+    for member in (cast.admin, cast.owner):
+        assert (
+            "/settings/rules" in read(signed_in(member), "/skills").values("href")
+        ) == member.oversees
+
+
 def test_an_auditor_is_offered_nothing_to_press(cast, signed_in):
     apply(ACME)
     auditor = signed_in(cast.auditor)

@@ -38,6 +38,7 @@ class UserForm(forms.ModelForm):  # type: ignore[type-arg]
         fields = ("first_name", "email", "time_zone", "is_active", "is_superuser")
         labels = {"first_name": "Name", "is_superuser": "Operator"}
         help_texts = {
+            "username": "",
             "is_active": "Without it they cannot sign in, and their tokens do not work.",
             "is_superuser": "May use this admin, and give their teams private addresses.",
         }
@@ -159,7 +160,7 @@ class MemberForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 @admin.register(Member, site=site)
-class Memberships(OperatorAdmin):
+class Members(OperatorAdmin):
     list_display = ("user", "team", "role", "in_groups")
     list_filter = ("role", "team")
     search_fields = ("user__username", "team__name")

@@ -8,7 +8,7 @@ _PAGES = {
     "Accounts": [
         ("Users", "person", "accounts/user", "Names, operators, deactivation and password links."),
         ("Teams", "workspaces", "accounts/team", "Found a team, with its first admin."),
-        ("Memberships", "badge", "accounts/member", "Who is in which team, and as what."),
+        ("Members", "badge", "accounts/member", "Who is in which team, and as what."),
     ],
     "Diagnosis": [
         ("Turns", "forum", "agents/turn", "What runs, waits or failed. A turn can be cancelled."),

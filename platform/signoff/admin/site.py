@@ -80,7 +80,8 @@ class OperatorAdmin(ModelAdmin):  # type: ignore[misc]
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Django would filter by any column, and ``?output__contains=`` reads what is not shown."""
-        return lookup.removesuffix("__exact").removesuffix("__id") in self.list_filter
+        offered = {getattr(each, "parameter_name", each) for each in self.list_filter}
+        return lookup.removesuffix("__exact").removesuffix("__id") in offered
 
     def save_related(self, *args: Any) -> None:
         """The action has done it."""

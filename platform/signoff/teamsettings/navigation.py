@@ -11,7 +11,10 @@ from signoff.teamfile.sections import Section, sections
 HEADINGS = ("Agents", "Approvals", "Team", "Records")
 # Those that no section makes, by the name of their route.
 _PAGES = {
-    "members": Layout("Members", "Who is in the team, their roles, and their groups.", "team"),
+    "members": Layout(
+        "Members", "Who is in the team, their roles and groups, and who is invited.", "team"
+    ),
+    "skills": Layout("Skills", "Instructions that agents load when needed.", "book", "Agents", 9),
     "audit": Layout("Audit trail", "Who did what, with receipts and exports.", "clock", "Records"),
     "deliveries": Layout(
         "Deliveries", "What was sent by email and to channels.", "send", "Records"
