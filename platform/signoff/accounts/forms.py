@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django import forms
 from django.contrib.auth.password_validation import validate_password
@@ -82,9 +83,13 @@ class ProfileForm(forms.Form):
     )
     time_zone = forms.CharField(
         help_text="Pages and mails show times in it, and agents are given its date.",
-        widget=forms.Select(choices=lambda: [(z, z.replace("_", " ")) for z in time_zones()]),
+        widget=forms.Select,
     )
     theme = forms.ChoiceField(choices=Theme, widget=forms.RadioSelect)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["time_zone"].widget.choices = [(z, z.replace("_", " ")) for z in time_zones()]
 
 
 class TokenForm(forms.Form):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from difflib import get_close_matches
 from functools import cache
 from zoneinfo import available_timezones
@@ -32,7 +33,7 @@ def change_profile(
     theme: str | None = None,
 ) -> None:
     """What is not given stays as it is."""
-    given = [
+    given: list[tuple[str, str | None, Callable[[str], str]]] = [
         ("first_name", name, checked_display_name),
         ("email", email, checked_email),
         ("time_zone", time_zone, checked_time_zone),

@@ -9,7 +9,7 @@ class AdminMiddleware(MiddlewareMixin):
 
     def process_request(self, request: HttpRequest) -> None:
         if request.path.split("/")[1] == "admin":
-            request.urlconf = "signoff.admin.urls"  # type: ignore[attr-defined]
+            request.urlconf = "signoff.admin.urls"
 
     def process_response(
         self, request: HttpRequest, response: HttpResponseBase

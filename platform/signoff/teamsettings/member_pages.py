@@ -45,11 +45,8 @@ def invite(request: HttpRequest, member: Member) -> HttpResponse:
         return _form(request, member, context | typed | {"role": Role.MEMBER})
     terms = typed | _standing(request)
     try:
-        made, link = invitations.invite(
-            member,
-            site_url=request.build_absolute_uri("/"),
-            **terms | {"uses": _number(typed["uses"])},
-        )
+        checked: dict[str, Any] = terms | {"uses": _number(typed["uses"])}
+        made, link = invitations.invite(member, site_url=request.build_absolute_uri("/"), **checked)
     except (Invalid, Conflict) as problem:
         return _form(request, member, context | terms, problem)
     # No redirect follows: the link would have to be kept somewhere on the way.

@@ -14,7 +14,7 @@ _PAGES = {
     "members": Layout(
         "Members", "Who is in the team, their roles and groups, and who is invited.", "team"
     ),
-    "skills": Layout("Skills", "Instructions that agents load when needed.", "book", "Agents", 9),
+    "skills": Layout("Skills", "Instructions that agents load when needed.", "book", "Agents", 5),
     "audit": Layout("Audit trail", "Who did what, with receipts and exports.", "clock", "Records"),
     "deliveries": Layout(
         "Deliveries", "What was sent by email and to channels.", "send", "Records"
