@@ -2,4 +2,5 @@
 
 const places = document.querySelector(".settings-places");
 const current = places.querySelector("[aria-current]");
-if (current) places.scrollTop = current.offsetTop - places.offsetTop - places.clientHeight / 2;
+const below = current && current.getBoundingClientRect().bottom - places.getBoundingClientRect().bottom;
+if (below > 0) places.scrollTop = below + current.offsetHeight;
