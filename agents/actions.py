@@ -12,11 +12,13 @@ from django.db import transaction
 from agents.access import agents_of, find, owns, require_may_act, require_own_work, require_part
 from agents.attachments.enclosing import enclose, put_to_use
 from agents.attachments.models import Attachment
-from agents.kernel import cancelling, faults, mailbox, standing
+from agents.kernel import cancelling, faults, mailbox, retrying, standing
 from agents.kernel.change import open_change
 from agents.kernel.gate import gate
 from agents.models import Frame, Mail, Message, Runner, Session, Task, Turn
 from agents.schemas import Schema
+from agents.sending.keys import send_once
+from agents.sending.models import Sending
 from signoff.accounts.access import require_operator
 from signoff.accounts.models import Member, User
 from signoff.audit.trail import record
@@ -71,28 +73,47 @@ def post_message(
     attachment_ids: Sequence[str] = (),
     steer: bool = True,
     output_schema: dict[str, Any] | None = None,
+    key: str = "",
 ) -> Accepted:
-    """With ``steer``, the message joins the open turn if there is one. It never approves."""
+    """With ``steer``, the message joins the open turn if there is one. It never approves.
+
+    Sent again under the same ``key``, it gets the same answer and is not stored again.
+    """
     require_part(member, session)
     if output_schema is not None:
         _check_schema(output_schema)
     if session.agent.retired:
         detail = f"The agent {session.agent.name} was removed. Start a session with another."
         raise Conflict("agent_removed", detail)
-    text, files = _compose(member, text, attachment_ids)
-    return _deliver(member, session, text, files, steer, output_schema)
+
+    def send(sending: Sending) -> None:
+        _deliver(
+            member, session, *_compose(member, text, attachment_ids), steer, output_schema, sending
+        )
+
+    sent = send_once(member, key, (session.id, text, list(attachment_ids), output_schema), send)
+    return Accepted(sent.message_id, sent.turn_id)
 
 
 def start_with_message(
-    member: Member, agent_name: str, text: str, *, attachment_ids: Sequence[str], profile: str
+    member: Member,
+    agent_name: str,
+    text: str,
+    *,
+    attachment_ids: Sequence[str],
+    profile: str,
+    key: str = "",
 ) -> Session:
     """A message that is refused leaves no empty session behind."""
     require_may_act(member)
-    text, files = _compose(member, text, attachment_ids)
-    with transaction.atomic():
-        session = start_session(member, agent_name, profile=profile)
-        _deliver(member, session, text, files, steer=True, output_schema=None)
-    return session
+
+    def send(sending: Sending) -> None:
+        composed = _compose(member, text, attachment_ids)
+        with transaction.atomic():
+            session = start_session(member, agent_name, profile=profile)
+            _deliver(member, session, *composed, steer=True, output_schema=None, sending=sending)
+
+    return send_once(member, key, (agent_name, profile, text, list(attachment_ids)), send).session
 
 
 def withdraw_message(member: Member, session: Session, message_id: str | UUID) -> None:
@@ -126,6 +147,16 @@ def cancel_as_operator(operator: User, turn: Turn) -> None:
 def _cancel_turn(turn: Turn) -> None:
     with open_change(turn.session_id, "cancel_turn") as change:
         cancelling.cancel_turn(change, Turn.objects.get(id=turn.id))
+
+
+def retry_turn(member: Member, turn: Turn) -> Turn:
+    """A new turn goes on with the work of the session's last one, which did not finish it."""
+    require_part(member, turn.session)
+    if turn.actor_id != member.user_id:
+        detail = f"Only {turn.actor.display_name}, whose turn it was, can retry it."
+        raise Forbidden("not_actor", detail)
+    with open_change(turn.session_id, "retry_turn") as change:
+        return retrying.retry_turn(change, Turn.objects.get(id=turn.id))
 
 
 def cancel_task(member: Member, task: Task) -> None:
@@ -173,7 +204,8 @@ def _deliver(
     files: list[Attachment],
     steer: bool,
     output_schema: dict[str, Any] | None,
-) -> Accepted:
+    sending: Sending,
+) -> None:
     with open_change(session.id, "post_message") as change:
         require_part(member, session)  # Again under the lock, which removing a share holds too.
         mail = Mail(session=change.session, actor=member.user, text=text, created_at=change.now)
@@ -182,7 +214,9 @@ def _deliver(
         if not change.session.title:
             words = " ".join(text[:1000].split()) or ", ".join(file.name for file in files)
             change.update(change.session, title=shorten(words, _DERIVED_TITLE_CHARACTERS))
-    return Accepted(mail.id, turn.id)
+        sending.session, sending.message_id, sending.turn_id = session, mail.id, turn.id
+        if sending.key:
+            sending.save()
 
 
 def _no_such_agent(member: Member, name: str) -> Invalid:

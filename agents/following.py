@@ -41,6 +41,10 @@ async def follow_session(session_id: UUID, after: int) -> AsyncGenerator[EventDa
                     yield event
 
 
+def ends_draft(event: EventData) -> bool:
+    return event["type"] in _ENDS_DRAFT or event["data"].get("role") == Message.Role.ASSISTANT
+
+
 @dataclass
 class _Cursor:
     """How much of one attempt at an answer the client has been sent."""
@@ -112,7 +116,7 @@ class _Follower:
                 yield from self._delta(
                     address | {"kind": "text", "offset": 0, "text": data["text"]}
                 )
-        if frame and (answered or event["type"] in _ENDS_DRAFT):
+        if frame and ends_draft(event):
             self._drafts[frame] = _Cursor(self._seq)
         if event["type"] in (EventType.CALL_ENDED, EventType.CALL_RETRYING):
             self._printed.pop(data["id"], None)

@@ -43,6 +43,7 @@ class TurnData(TypedDict):
     session: str
     actor: str
     origin: str
+    continues: str | None
     status: str
     outcome: str | None
     output: str | None
@@ -199,6 +200,7 @@ def show_turn(turn: Turn, usage: UsageData) -> TurnData:
         session=str(turn.session_id),
         actor=turn.actor.username,
         origin=turn.origin,
+        continues=show_id(turn.continues),
         status=turn.status,
         outcome=turn.outcome or None,
         output=turn.output if turn.ended_at else None,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import Model
+from django.db.models import Model, Q
 from django.utils import timezone
 
 from agents.models import Call, Event, Frame, Mail, Message, Runner, Session, Turn
@@ -108,8 +108,16 @@ def history(frame_id: UUID, start: int, also: Sequence[int]) -> tuple[list[Messa
     return messages, fetch(Call, f'WHERE message_id IN ({ids}) ORDER BY "index"', *values)
 
 
-def unknown_calls(turn_id: UUID) -> list[Call]:
-    return fetch(Call, "WHERE turn_id = %s AND status = 'unknown' ORDER BY ended_at, id", turn_id)
+def unknown_calls(turn: Turn) -> list[Call]:
+    """A retry inherits those of the turns before it, and what their ends stopped in mid-run."""
+    if turn.continues is None:
+        clauses = "WHERE turn_id = %s AND status = 'unknown' ORDER BY ended_at, id"
+        return fetch(Call, clauses, turn.id)
+    work = Turn.objects.filter(Q(id=turn.continues) | Q(continues=turn.continues))
+    stopped = Q(status=Call.Status.CANCELLED, deferred=False, repeatable=False, changes=True)
+    in_doubt = Q(status=Call.Status.UNKNOWN) | (stopped & Q(started_at__isnull=False))
+    calls = Call.objects.filter(in_doubt, turn__in=work.filter(session=turn.session_id))
+    return list(calls.order_by("ended_at", "id"))
 
 
 def events(session_id: UUID, after: int, up_to: int) -> list[Event]:

@@ -8,6 +8,7 @@ from agents.events import EventData, show_events
 from agents.models import Event
 from approvals.access import pending_count, requests_of, visible_requests
 from approvals.feeds import INBOXES
+from approvals.web.banner import Banner
 from signoff import threads
 from signoff.accounts.models import Member
 from signoff.push import Push
@@ -21,11 +22,13 @@ class InboxConsumer(FeedConsumer):
     """Sends the events of the caller's requests, and ``inbox.count`` at first and on a change.
 
     With ``?scope=team``, the events are of all that the caller may see. Nothing is replayed. A
-    client reads the lists when it connects.
+    client reads the lists when it connects. Pages add ``banner=html`` for the pause banner.
     """
 
     async def stream(self, member: Member) -> Stream:
-        of_team = QueryDict(self.scope["query_string"]).get("scope") == "team"
+        query = QueryDict(self.scope["query_string"])
+        of_team = query.get("scope") == "team"
+        banner = Banner(member) if query.get("banner") == "html" else None
         with INBOXES.subscribe(member.team_id) as subscription:
             pushes: list[Push] = []
             count = None
@@ -36,6 +39,8 @@ class InboxConsumer(FeedConsumer):
                 if pending != count:
                     count = pending
                     yield _count_event(count)
+                for event in await banner.news(pushes) if banner else ():
+                    yield event
                 await asyncio.sleep(PAUSE_SECONDS)
                 pushes = await subscription.take()
 

@@ -86,7 +86,7 @@ def _case(change: Change, approval: Request) -> Case:
     setup = load_setup(frame.agent_id, approval.requester_id, change.locked.team_revision)
     if call.tool not in setup.tools:
         raise Conflict("tool_removed", f"The agent no longer has {call.tool}. Reject the call.")
-    return case_of(call, setup.tools[call.tool], frame, setup, sql.unknown_calls(approval.turn_id))
+    return case_of(call, setup.tools[call.tool], frame, setup, sql.unknown_calls(approval.turn))
 
 
 def _check(case: Case, arguments: dict[str, Any]) -> None:

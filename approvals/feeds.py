@@ -1,10 +1,10 @@
 """What processes push to each other about inboxes."""
 
 from functools import partial
-from uuid import UUID
 
 from agents.kernel.change import Change
 from approvals.models import Request
+from signoff.accounts.models import Team
 from signoff.push import Feed, Push
 
 _INBOX_EVENTS = ("approval.", "question.", "unknown.", "top_up.")
@@ -12,7 +12,11 @@ _INBOX_EVENTS = ("approval.", "question.", "unknown.", "top_up.")
 
 def _latest_changes(team_ids: list[str]) -> dict[str, Push]:
     times = Request.objects.order_by("updated_at").values_list("updated_at", flat=True)
-    return {key: {"changed_at": str(times.filter(team=UUID(key)).last())} for key in team_ids}
+    teams = Team.objects.filter(id__in=team_ids).values_list("id", "revision")
+    return {
+        id.hex: {"changed_at": str(times.filter(team=id).last()), "revision": revision}
+        for id, revision in teams
+    }
 
 
 # By team. ``{"session", "seq"}`` points at an event about a request.

@@ -103,6 +103,7 @@ class Messages(ApiView):
             attachment_ids=body["attachments"] or (),
             steer=body["mode"] == "steer",
             output_schema=body["output_schema"],
+            key=request.headers.get("Idempotency-Key", "").strip(),
         )
         return Response({"id": accepted.message_id, "turn": accepted.turn_id}, status=202)
 

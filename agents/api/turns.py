@@ -38,6 +38,12 @@ class CancelTurn(ApiView):
         return Response(_read_turn(turn.id), status=202)
 
 
+class RetryTurn(ApiView):
+    def post(self, request: Request, id: str) -> Response:
+        retry = actions.retry_turn(self.member, access_turn(self.member, id))
+        return Response(_read_turn(retry.id), status=202)
+
+
 class _Unfinished(Response):
     """The turn as it is now, for a caller who is willing to wait for more."""
 

@@ -22,6 +22,7 @@ urlpatterns = [
     path("sessions/<id>/events/stream", events.EventStream.as_view()),
     path("turns/<id>", turns.one_turn),
     path("turns/<id>/cancel", turns.CancelTurn.as_view()),
+    path("turns/<id>/retry", turns.RetryTurn.as_view()),
     path("tasks/<id>", sessions.OneTask.as_view()),
     path("tasks/<id>/cancel", sessions.CancelTask.as_view()),
 ]

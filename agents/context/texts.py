@@ -113,6 +113,10 @@ INTERRUPTED = (
     "The user interrupted your previous turn before it was finished. Do not resume that work "
     "unless you are asked to."
 )
+RETRY = (
+    "Your previous turn ended before its work was done, and the user asks you to go on from where "
+    "it stopped. Do not repeat what you have already said, or calls that have already run."
+)
 TASKS_STOPPED = " These background tasks were stopped too: {titles}."
 LOOPING = (
     "You have called {tool} {count} times in a row with the same arguments and the same result. "

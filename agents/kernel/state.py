@@ -120,7 +120,7 @@ class FrameState:
             self.frame.turn = self.turn
         self.history.catch_up(self.frame)
         self.has_mail = self.frame.is_root and bool(sql.unread_mail(self.turn))
-        self.unknown_calls = sql.unknown_calls(self.turn_id)
+        self.unknown_calls = sql.unknown_calls(self.turn)
         if not self._counted:
             self._count_rounds()
             self.history.speakers = find_speakers(self.frame, self.turn, self.history)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Left
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from agents.kernel.gate import gate
 from agents.models import Call, EventType, Frame, Mail, Session, Task
+from agents.web.gauges import Gauges, read_gauges
 
 QUEUED_CHARACTERS = 300
 ENDED_TASKS_LISTED = 10
@@ -60,6 +62,10 @@ class Activity:
         return list(dict.fromkeys(frame.hold["message"] for frame in self._frames if frame.hold))
 
     @cached_property
+    def gauges(self) -> Gauges:
+        return read_gauges(self._session, self.root)
+
+    @cached_property
     def profiles(self) -> list[tuple[str, str]]:
         """Names and descriptions. The session's own is among them, even if it has been removed."""
         profiles, own = gate().profiles(self._session.team_id), self._session.profile
@@ -78,6 +84,10 @@ class Activity:
     def mailbox(self) -> list[Mail]:
         mailbox = self._session.mailbox.select_related("task", "turn", "actor").defer("text")
         return list(mailbox.annotate(start=Left("text", QUEUED_CHARACTERS + 1)).order_by("id"))
+
+    @property
+    def queued_authors(self) -> set[UUID]:
+        return {mail.actor_id for mail in self.mailbox if mail.task_id is None}
 
     @cached_property
     def state(self) -> State | None:

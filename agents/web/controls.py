@@ -19,6 +19,7 @@ def start(request: HttpRequest, member: Member) -> HttpResponse:
         typed(request, "text"),
         attachment_ids=request.POST.getlist("attachments"),
         profile=typed(request, "profile"),
+        key=typed(request, "key"),
     )
     return go_to(request, "session", session_id=session.id)
 
@@ -29,7 +30,8 @@ def send(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
     session = access_session(member, session_id)
     steer = request.POST.get("mode") != "queue"
     text, ids = typed(request, "text"), request.POST.getlist("attachments")
-    actions.post_message(member, session, text, attachment_ids=ids, steer=steer)
+    key = typed(request, "key")
+    actions.post_message(member, session, text, attachment_ids=ids, steer=steer, key=key)
     return done(request, "session", session_id=session.id)
 
 
@@ -65,6 +67,13 @@ def stop_turn(request: HttpRequest, member: Member, turn_id: str) -> HttpRespons
     turn = access_turn(member, turn_id)
     actions.cancel_turn(member, turn)
     return done(request, "session", session_id=turn.session_id)
+
+
+@require_POST
+@member_required
+def retry_turn(request: HttpRequest, member: Member, turn_id: str) -> HttpResponse:
+    retry = actions.retry_turn(member, access_turn(member, turn_id))
+    return done(request, "session", session_id=retry.session_id)
 
 
 @require_POST

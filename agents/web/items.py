@@ -14,10 +14,13 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Left, Right
 
+from agents.attachments.models import Attachment
 from agents.context.parts import reasoning_of, search_of
+from agents.kernel.retrying import UNFINISHED
 from agents.models import Call, Event, EventType, Frame, Message, Task, Turn
 from agents.usage import usage_by_turn
 from agents.web.commands import Printout, printout_of
+from agents.web.revisions import revision_of
 
 MESSAGE_CHARACTERS = 50_000
 RESULT_CHARACTERS = 3000
@@ -59,6 +62,11 @@ class Item:
     seq: int | None = None
     # What its template is given.
     context: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def attachments(self) -> list[dict[str, Any]]:
+        row = self.context.get("message") or self.context.get("call")
+        return (row and row.attachments) or []
 
     @property
     def template(self) -> str:
@@ -103,10 +111,20 @@ def load_rows(items: Iterable[Item]) -> None:
     for kind, load in _LOADERS.items():
         for key, context in load(list(by_kind[kind])).items():
             by_kind[kind][key].context = context
+    _note_dropped_images([*by_kind[Kind.MESSAGE].values(), *by_kind[Kind.CALL].values()])
+
+
+def _note_dropped_images(items: list[Item]) -> None:
+    ids = {file["id"] for item in items for file in item.attachments if file["image"]}
+    kept = Attachment.objects.filter(id__in=ids, image_size__gt=0).values_list("id", flat=True)
+    dropped = ids - set(map(str, kept))
+    for item in items:
+        item.context["dropped_images"] = dropped
 
 
 def _messages(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
     messages = Message.objects.filter(id__in=ids).select_related("author", "task")
+    messages = messages.annotate(has_calls=Exists(Call.objects.filter(message=OuterRef("id"))))
     of_command = Exists(Frame.objects.filter(id=OuterRef("task"), runs_command=True))
     start = Left("text", MESSAGE_CHARACTERS + 1)
     return {
@@ -132,6 +150,7 @@ def _calls(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
         call.id: {
             "call": call,
             "child": children[call.id],
+            "revision": revision_of(call),
             "run": (run := carried.get(call.id, call)),
             "printout": printout_of(run.start, run.end, RESULT_CHARACTERS),
             **_excerpt(call.start, RESULT_CHARACTERS),
@@ -152,8 +171,16 @@ def _printout_of_task(task: Task | None) -> Printout | None:
 
 def _endings(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
     usage = usage_by_turn(ids)
-    turns = Turn.objects.filter(id__in=ids).only("outcome", "error", "ended_at")
-    return {turn.id: {"turn": turn, "usage": usage[turn.id]} for turn in turns}
+    turns = Turn.objects.filter(id__in=ids).only("actor", "outcome", "error", "ended_at")
+    is_latest = Exists(Frame.objects.filter(id=OuterRef("session"), turn=OuterRef("id")))
+    return {
+        turn.id: {
+            "turn": turn,
+            "usage": usage[turn.id],
+            "may_go_on": turn.is_latest and turn.outcome in UNFINISHED,
+        }
+        for turn in turns.annotate(is_latest=is_latest)
+    }
 
 
 def _excerpt(start: str, limit: int) -> dict[str, Any]:

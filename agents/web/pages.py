@@ -13,9 +13,11 @@ from agents.context.parts import reasoning_of
 from agents.events import parse_seq
 from agents.kernel.gate import gate
 from agents.models import Call, Message, Session
+from agents.sending.keys import sent_with
 from agents.sharing.viewers import Viewer
 from agents.templatetags.chat import is_scripted
 from agents.web.activity import Activity
+from agents.web.files import files_of, may_add_files
 from agents.web.transcript import Transcript, read_changes, read_stretch
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
@@ -40,6 +42,7 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
 def session(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
     session = access_session(member, session_id)
     context = _with_activity(member, session, read_stretch(session, session.id))
+    context["files"] = files_of(session)
     return render(request, "chat/session.html", context)
 
 
@@ -49,7 +52,10 @@ def session(request: HttpRequest, member: Member, session_id: str) -> HttpRespon
 def changes(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
     session = access_session(member, session_id)
     transcript = read_changes(session, parse_seq(request.GET.get("after", ""), "after"))
-    return render(request, "chat/_changes.html", _with_activity(member, session, transcript))
+    context = _with_activity(member, session, transcript)
+    context["files"] = files_of(session) if may_add_files(transcript.items) else None
+    context["arrived"] = sent_with(member, request.GET.get("key", "")) is not None
+    return render(request, "chat/_changes.html", context)
 
 
 @never_cache

@@ -58,11 +58,21 @@ def read_changes(session: Session, after: int) -> Transcript:
     """A page that is far behind catches up in several steps."""
     up_to = min(after + EVENTS_PER_UPDATE, session.last_seq)
     items: dict[tuple[Kind, UUID | int], Item] = {}
-    for event in session.events.filter(seq__gt=after, seq__lte=up_to).order_by("seq"):
+    events = list(session.events.filter(seq__gt=after, seq__lte=up_to).order_by("seq"))
+    if after and any(event.type == EventType.TURN_STARTED for event in events):
+        items = {(item.kind, item.key): item for item in _last_ending(session, after)}
+    for event in events:
         changed = [*items_changed_by(event), *_approvals_that_quote(session, event)]
         for item in filter(None, [item_added_by(event), *changed]):
             items.setdefault((item.kind, item.key), item)
     return _loaded(Transcript(Stretch(list(items.values())), up_to))
+
+
+def _last_ending(session: Session, up_to: int) -> list[Item]:
+    """It offers a retry only until the next turn starts."""
+    ended = session.events.filter(type=EventType.TURN_ENDED, frame_id=session.id, seq__lte=up_to)
+    turn_id = ended.order_by("seq").values_list("turn_id", flat=True).last()
+    return [Item(Kind.ENDING, turn_id)] if turn_id else []
 
 
 def _approvals_that_quote(session: Session, event: Event) -> list[Item]:

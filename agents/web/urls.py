@@ -21,5 +21,6 @@ urlpatterns = [
     path("sessions/<session_id>", pages.session, name="session"),
     path("sessions/<session_id>/", include(_in_session)),
     path("turns/<turn_id>/stop", controls.stop_turn, name="stop_turn"),
+    path("turns/<turn_id>/retry", controls.retry_turn, name="retry_turn"),
     path("tasks/<task_id>/stop", controls.stop_task, name="stop_task"),
 ]

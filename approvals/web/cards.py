@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from agents.access import sessions_of
+from agents.tools.editing import edit_file, write_file
 from approvals.access import group_names, may_settle
 from approvals.grants import describe
 from approvals.models import Request, Requirement, Vote
@@ -36,6 +37,16 @@ class Card:
     @cached_property
     def diff(self) -> Diff:
         return read_diff(self.request.preview, whole=self.whole)
+
+    @property
+    def diff_says_it_all(self) -> bool:
+        """The arguments of Signoff's own file tools would only show the same text again."""
+        own = self.request.subject.tool in (write_file.name, edit_file.name)
+        return own and bool(self.diff.added or self.diff.removed) and not self.diff.is_cut
+
+    @property
+    def file_argument(self) -> dict[str, str]:
+        return {"path": self.request.arguments["path"]}
 
     @property
     def has_voted(self) -> bool:

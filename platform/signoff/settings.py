@@ -94,6 +94,7 @@ INSTALLED_APPS = [
     "agents.skills",
     "agents.workspaces",
     "agents.attachments",
+    "agents.sending",
     "agents.mcp",
     "agents.sharing",
     "approvals",

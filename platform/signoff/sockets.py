@@ -1,4 +1,4 @@
-"""The base of every WebSocket: it signs the caller in, and then only sends."""
+"""The base of every WebSocket: it signs the caller in, and then only sends, or answers a ping."""
 
 import asyncio
 import logging
@@ -50,6 +50,12 @@ class FeedConsumer(AsyncWebsocketConsumer):
             return
         await self.accept()
         self._sender = asyncio.create_task(self._send_all(member))
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        """A page cannot see the protocol's own pings, so this is how it finds a dead socket."""
+        if text_data == "ping":
+            with suppress(Disconnected):
+                await self.send(text_data="pong")
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         try:

@@ -44,6 +44,7 @@ ROUTES = [
     ("GET", "tasks/<id>", None, 200),
     ("POST", "tasks/<id>/cancel", {}, 202),
     ("GET", "turns/<id>", None, 200),
+    ("POST", "turns/<id>/retry", {}, 409),
     ("POST", "turns/<id>/cancel", {}, 202),
 ]
 

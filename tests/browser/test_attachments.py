@@ -26,6 +26,9 @@ def test_files_are_picked_pasted_and_dropped(stage, server):
     expect(chips).to_contain_text(["8 bytes", "2 bytes", "It is a damaged", "Scaled down"])
     with page.expect_response(lambda response: response.request.method == "DELETE"):
         page.get_by_role("button", name="Remove wrong.txt").click()
+    page.reload()
+    expect(chips).to_contain_text(["8 bytes", "Scaled down"])
+    page.get_by_role("radio", name="support").check()
     chat.box.press("Enter")
 
     expect(chat.answers).to_contain_text("Got it.")
@@ -47,6 +50,8 @@ def test_files_are_picked_pasted_and_dropped(stage, server):
     held[0].continue_()
     expect(chat.answers.last).to_contain_text("Blue.")
     expect(chips).to_have_count(0)
+    page.get_by_role("button", name="Session details").click()
+    expect(chat.panel.get_by_role("link")).to_have_text(["blue.png", "sales.csv", "red.png"])
 
     assert colours(server.requests[-1]) == [(255, 0, 0), (0, 0, 255)]
     saved = [entry.path for entry in workspace(stage.cast.owner).entries("uploads")]

@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.pages import OUTAGE, ChatPage, refusal
+from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, calls, fail, say
 
 # The browser moves up as a card loses its buttons, while more arrives below it. This returns the
@@ -19,6 +20,10 @@ SHRINK_THEN_GROW = """async () => {
   block.remove();
   await frame(), await frame();
   return gap;
+}"""
+AS_ON_PLAIN_HTTP = """() => {
+  window.realClipboard = navigator.clipboard;
+  Object.defineProperty(navigator, "clipboard", { value: undefined, configurable: true });
 }"""
 
 
@@ -85,6 +90,18 @@ def test_a_turn_that_is_stopped_or_fails_says_so_after_a_reload(stage, server):
     chat.send("Once more.")
     expect(chat.transcript).to_contain_text("No such <b>model</b>")
     chat.expect_at_rest()
+    server.script(say("It works now."))
+    retry = chat.page.get_by_role("button", name="Retry")
+    retry.press("Enter")
+    expect(chat.answers.last).to_have_text("It works now.")
+    expect(retry).to_have_count(0)
+    chat.expect_at_rest()
+
+    banner = chat.page.get_by_text("All agents are paused. An incident.")
+    stage.configure(pauses=[{"name": "*", "reason": "An incident."}])
+    expect(banner).to_be_visible()
+    stage.configure(pauses=[{"name": "*", "paused": False}])
+    expect(banner).to_be_hidden()
     chat.expect_same_after_reload()
 
 
@@ -130,7 +147,7 @@ def test_messages_during_a_turn_steer_it_wait_behind_it_or_are_withdrawn(stage, 
 
 
 def test_the_composer_keeps_text_that_was_not_sent(stage, server):
-    server.script(say("Hello."), say("Noted."))
+    server.script(say("Hello."), say("Noted."), say("Once."), say("Again."))
     chat = stage.start(expected_errors=[*refusal(413), *OUTAGE, "htmx:"])
     error = chat.page.get_by_role("alert")
 
@@ -143,8 +160,11 @@ def test_the_composer_keeps_text_that_was_not_sent(stage, server):
 
     chat.box.fill("日本")
     chat.box.dispatch_event("keydown", {"key": "Enter", "isComposing": True})
+    chat.box.dispatch_event("keydown", {"key": "Enter", "keyCode": 229})
     chat.box.press("Shift+Enter")
     chat.page.keyboard.insert_text("語")
+    chat.page.reload()
+    expect(chat.box).to_have_value("日本\n語")
     chat.page.context.set_offline(True)
     chat.box.press("Enter")
     expect(error).to_contain_text("The server did not answer")
@@ -152,7 +172,32 @@ def test_the_composer_keeps_text_that_was_not_sent(stage, server):
     chat.box.press("Enter")
     expect(chat.answers.last).to_contain_text("Noted.")
     expect(error).to_be_hidden()
-    assert [request.last_user_text for request in server.requests] == ["Go.", "日本\n語"]
+
+    # It arrives and its answer is lost. The page finds that out, or else it is sent again.
+    chat.page.route("**/messages", lambda route: (route.fetch(), route.abort()), times=2)
+    chat.send("Pay it.")
+    expect(chat.answers.last).to_have_text("Once.")
+    expect(error).to_be_hidden()
+    chat.page.route("**/changes?*", lambda route: route.abort())
+    chat.box.fill("Pay it.")
+    chat.box.press("Enter")
+    expect(error).to_contain_text("The server did not answer")
+    chat.page.reload()
+    expect(chat.box).to_have_value("Pay it.")
+    chat.box.press("Enter")
+    expect(chat.box).to_have_value("")
+    chat.page.unroute("**/changes?*")
+    chat.page.reload()
+    expect(chat.answers.last).to_have_text("Again.")
+    expect(chat.box).to_have_value("")
+    expect(chat.page.locator(".bubble p")).to_have_text(["Go.", "日本\n語", "Pay it.", "Pay it."])
+
+    chat.box.fill("A secret.")
+    kept = "JSON.stringify(localStorage).includes('A secret.')"
+    assert chat.page.evaluate(kept)
+    chat.page.get_by_role("button", name="Sign out", include_hidden=True).dispatch_event("click")
+    chat.page.wait_for_url(re.compile("/login"))
+    assert not chat.page.evaluate(kept)
 
 
 def test_a_long_session_opens_at_its_end_and_loads_the_rest_in_place(stage, server):
@@ -172,3 +217,67 @@ def test_a_long_session_opens_at_its_end_and_loads_the_rest_in_place(stage, serv
     assert 0 < oldest.bounding_box()["y"] < chat.page.viewport_size["height"]
     orders = [f"{r}-{n}" for r in "AB" for n in range(75)]
     expect(chat.page.locator(".call .fold-preview")).to_have_text(orders)
+
+    jump = chat.page.get_by_role("button", name="Jump to latest")
+    jump.press("Enter")
+    expect(chat.answers).to_be_in_viewport()
+    expect(jump).to_be_hidden()
+    chat.page.keyboard.press("PageUp")
+    expect(jump).to_be_visible()
+
+
+def test_an_answer_streams_as_markdown_and_is_stored_under_the_readers_hands(stage, server):
+    start = "A **bold** start.\n\n| n |\n| - |\n| 1 |\n\n```python\nimport os"
+    text = start + "\n```\n\n![Chart](https://other.test/?q=1)".ljust(len(start), ".")
+    hold = Hold()
+    server.script(say(text, hold=hold, reasoning="A thought."))
+    chat = stage.start(permissions=["clipboard-read", "clipboard-write"])
+    page, requested = chat.page, []
+    page.on("request", lambda request: requested.append(request.url))
+    expect(chat.draft.locator("pre .kn")).to_have_text("import")
+    expect(page.get_by_text("A thought.")).to_be_hidden()
+    page.get_by_text("Reasoning", exact=True).press("Enter")
+    chat.draft.locator("strong").select_text()
+    place = chat.draft.locator("pre").bounding_box()
+
+    hold.release()
+    expect(chat.answers).to_contain_text("Image: Chart")
+    chat.expect_at_rest()
+    assert page.evaluate("getSelection().toString()") == "bold"
+    assert chat.answers.locator("pre").bounding_box() == place
+    expect(page.get_by_text("A thought.")).to_be_visible()
+
+    address = chat.answers.get_by_role("link", name="https://other.test/?q=1")
+    expect(address).to_be_hidden()
+    page.get_by_role("button", name="Image: Chart").press("Enter")
+    expect(address).to_be_visible()
+    assert not [url for url in requested if "other.test" in url]
+
+    page.evaluate(AS_ON_PLAIN_HTTP)
+    for name, copied in (("Copy", "import os"), ("Copy answer", text)):
+        button = page.get_by_role("button", name=name, exact=True).element_handle()
+        button.press("Enter")
+        page.wait_for_function("button => button.dataset.result", arg=button)
+        assert page.evaluate("realClipboard.readText()") == copied
+        page.evaluate("delete navigator.clipboard")
+
+
+def test_a_socket_that_died_in_sleep_is_found_out(stage, server):
+    hold, sockets = Hold(), []
+    server.script(say("Before and after.", hold=hold))
+    page = stage.browser_of(stage.cast.owner)
+    page.clock.install()
+    page.route_web_socket("**/ws/sessions/*", lambda s: sockets.append(s.connect_to_server()))
+    chat = ChatPage.start(page, "support", "Go.")
+    expect(chat.draft).to_have_text("Before a")
+
+    # From here on, nothing that the server sends reaches the page.
+    heard = []
+    sockets[0].on_message(heard.append)
+    page.clock.fast_forward("30:00")
+    wait_for(lambda: page.evaluate("1") and "pong" in heard)
+    hold.release()
+    page.clock.fast_forward("00:10")
+    expect(chat.answers).to_have_text("Before and after.")
+    chat.expect_at_rest()
+    assert len(sockets) == 2

@@ -49,7 +49,7 @@ def test_an_agent_works_on_an_uploaded_file_and_the_user_downloads_the_result(st
     expect(so_far).to_have_text("Reading <b>uploads/sales.csv</b>")
     wait_for((home / "go").exists)
     (home / "go").write_text("\n")
-    expect(chat.answers).to_have_text(["The agent said:It is in totals.csv."])
+    expect(chat.answers).to_have_text(["It is in totals.csv."])
     expect(page.get_by_role("group", name="Output")).to_contain_text("2 totals.csv")
     expect(chat.transcript.get_by_text("Exit status 0.")).to_be_visible()
 

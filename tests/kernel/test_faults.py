@@ -217,6 +217,16 @@ def a_bug(world, fault, monkeypatch):
     assert fault.outcome(fault.chat("root")) == "failed"
 
 
+def a_second_try(world, fault, monkeypatch):
+    world.server.script(fail(400))
+    world.server.respond_with(lambda request: say("Done."))
+    chat = fault.chat("root")
+    assert fault.outcome(chat) == "failed"
+    fault.request("POST", f"turns/{chat.last_turn}/retry")
+
+    fault.until(lambda: [t["outcome"] for t in chat.list("turns")] == ["failed", "completed"])
+
+
 STORIES = {
     a_refund: "start_session post_message claim survey advance record_failure record_reply"
     " answer_question cast_vote extend record_results",
@@ -229,6 +239,7 @@ STORIES = {
     a_picture: "store_description stand_back report_images",
     a_guest: "change_shares",
     a_bug: "fail",
+    a_second_try: "retry_turn",
 }
 STORY_OF = {commit: story for story, commits in STORIES.items() for commit in commits.split()}
 

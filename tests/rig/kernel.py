@@ -16,6 +16,7 @@ COMMITS = [
     "post_message",
     "withdraw_message",
     "cancel_turn",
+    "retry_turn",
     "cancel_task",
     "request_compaction",
     "set_profile",

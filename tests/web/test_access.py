@@ -54,6 +54,7 @@ def routes(world, server):
         "acknowledge_unknown": ([unknown["id"]], {"finding": "unclear"}),
         "stop_task": ([task["id"]], {}),
         "answer_question": ([question["id"]], {"text": "Yes."}),
+        "retry_turn": ([first["turn"]], {}),
         "stop_turn": ([first["turn"]], {}),
     }
 
@@ -99,7 +100,7 @@ def test_only_its_owner_reaches_anything_of_a_session(routes, cast, signed_in):
 
     allowed = visit(signed_in(cast.owner), routes, headers=HTMX)
     replies = {name: 200 if form is None else 204 for name, (_, form) in routes.items()}
-    assert allowed == replies | {"edit_approval": 200}
+    assert allowed == replies | {"edit_approval": 200, "retry_turn": 409}
 
 
 def test_an_approver_sees_the_card_and_nothing_else_of_the_session(routes, cast, signed_in):

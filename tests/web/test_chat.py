@@ -1,13 +1,17 @@
+import re
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
+from agents.attachments.models import Attachment
 from agents.models import Mail, Runner, Session
+from agents.sharing.models import Access, Share
 from agents.web import transcript
+from tests.attachments.samples import attach
 from tests.rig.waiting import wait_for
-from tests.scripted import Hold, call, calls, refuse, say
+from tests.scripted import Hold, call, calls, fail, refuse, say
 from tests.web.reading import HTMX, count_queries, read
 
 
@@ -35,7 +39,7 @@ def test_a_long_session_costs_the_queries_of_a_short_one(world, server, owner):
 
     short = converse(1)
     assert converse(7) == short
-    assert max(short) <= 30
+    assert max(short) <= 36
 
     latest = read(owner, f"/{chat.path}")
     earlier = read(owner, *latest.values("data-earlier"))
@@ -155,3 +159,69 @@ def test_the_sidebar_marks_sessions_that_run_or_wait(world, server, owner):
     sidebar = read(owner, "/sessions/recent")
     assert sidebar.text == "Runs Waits Ended"
     assert sidebar.values("aria-label") == ["Running", "Waiting"]
+
+
+def test_files_are_listed_once_and_each_change_is_shown_once(world, server, owner):
+    world.configure(agent={"tools": ["write_file", "edit_file"]})
+    edit = {"path": "./notes/a b.txt", "old_text": "two", "new_text": "three"}
+    server.script(call("write_file", {"path": "notes/a b.txt", "content": "one\ntwo\n"}))
+    server.script(call("edit_file", edit), call("edit_file", {"path": 7}), say("Done."), say("Hi."))
+    chat = world.chat()
+    chat.send(attachments=[attach(world)])
+    [approval] = chat.pending()
+    card = read(owner, f"/inbox/{approval['id']}").text
+    assert re.search(r"a b.txt What would change.* two Exact arguments .* content one two", card)
+    world.decide(approval)
+    world.decide(chat.pending()[0])
+    chat.ended()
+    Attachment.objects.update(image=None, image_size=0)
+
+    page = read(owner, f"/{chat.path}")
+    assert "./notes/a b.txt Exact arguments two three" in page.text
+    assert "Its preview was removed" in page.text
+    assert not [source for source in page.values("src") if "/attachments/" in source]
+    assert re.search(r"Files a b.txt Edited \S+ Attached Background", page.text)
+    [link] = [link for link in page.values("href") if "/download" in link]
+    assert link == "/files/download?path=notes%2Fa+b.txt"
+
+    seq = chat.snapshot()["seq"]
+    chat.ask()
+    assert "Edited" in read(owner, f"/{chat.path}/changes").text
+    assert "Edited" not in read(owner, f"/{chat.path}/changes?after={seq}").text
+
+
+def test_context_use_follows_answers_and_compaction_and_cost_adds_up(world, server, owner):
+    world.configure(model={"context_window": 10_000, "prices": {"input": 10, "output": 10}})
+    server.script(say("Yes. " * 400, usage=(1000, 500, 0)), say("No.", usage=(2400, 100, 0)))
+    chat = world.chat()
+    assert "of context" not in read(owner, f"/{chat.path}").text
+    chat.ask(), chat.ask()
+    assert "25% of context $0.04" in read(owner, f"/{chat.path}").text
+
+    server.script(say("Summary.", usage=None))
+    world.post(f"{chat.path}/compact", status=202)
+    after = chat.event("compaction.ended")["data"]["tokens_after"]
+    text = read(owner, f"/{chat.path}").text
+    assert f"About {after:,} of 10,000 tokens" in text
+    assert "at least $0.04" in text
+
+
+def test_a_teammate_is_told_whose_turn_it_is_and_is_offered_only_what_works(
+    world, server, cast, signed_in
+):
+    server.script(call("ask_user", {"title": "Sure?", "question": "Are you?"}), fail(400))
+    chat, teammate = world.chat(), signed_in(cast.teammate)
+    Share.objects.create(team=cast.owner.team, session_id=chat.id, access=Access.TAKE_PART)
+    chat.send(attachments=[attach(world)])
+    [question] = chat.pending("questions")
+    assert "Waiting for owner's answer It is owner's turn" in read(teammate, f"/{chat.path}").text
+
+    queued = world.post(f"{chat.path}/messages", {"text": "Me next."}, cast.teammate, 202)
+    assert "Your message is queued behind owner's turn" in read(teammate, f"/{chat.path}").text
+    world.request("DELETE", f"{chat.path}/messages/{queued['id']}", member=cast.teammate)
+    world.post(f"questions/{question['id']}/answer", {"text": "Yes."})
+    turn = chat.ended()
+    page = read(teammate, f"/{chat.path}")
+    assert ("Failed." in page.text, "Retry" in page.text) == (True, False)
+    assert not page.values("download")
+    assert world.post(f"turns/{turn['id']}/retry", {}, cast.teammate, 403)["code"] == "not_actor"

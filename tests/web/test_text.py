@@ -96,13 +96,19 @@ def test_long_text_is_cut_short_and_can_be_read_whole(world, server, cast, signe
 )
 def test_markdown_makes_nothing_that_runs_or_misleads(source):
     html = Html(render_markdown(source))
-    assert html.tags <= {"p", "pre", "code", "span"}
-    assert {name for _, attributes in html.elements for name in attributes} <= {"class", "tabindex"}
+    assert html.tags <= {"p", "pre", "code", "span", "div", "button"}
+    names = {name for _, attributes in html.elements for name in attributes}
+    assert names <= {"class", "tabindex", "type"}
 
 
-def test_an_image_is_only_a_link():
+def test_an_image_is_only_a_link_that_shows_its_address():
+    linked = Html(render_markdown("[![Badge](https://other.test/b.png)](https://site.test)"))
+    assert (linked.values("href"), linked.text) == (["https://site.test"], "Image: Badge")
+
     html = Html(render_markdown('![A "chart"](https://other.test/c.png?secret=1)'))
-    assert (html.tags, html.text) == ({"p", "a"}, 'Image: A "chart"')
+    assert html.tags == {"p", "span", "button", "a"}
+    assert html.text.startswith('Image: A "chart"')
+    assert html.text.endswith("this address: https://other.test/c.png?secret=1")
     assert html.values("href") == ["https://other.test/c.png?secret=1"]
     assert html.values("rel") == ["noopener noreferrer nofollow"]
 

@@ -10,7 +10,12 @@ const UNREACHABLE = "The server did not answer, so this may not have arrived. Tr
 document.addEventListener("htmx:beforeRequest", ({ detail: { elt, xhr } }) => {
   const slot = elt.closest("[data-errors]")?.querySelector("[data-error]") ?? pageError;
   slot.textContent = "";
-  xhr.addEventListener("error", () => (slot.textContent = UNREACHABLE));
+  for (const failure of ["error", "timeout"]) {
+    xhr.addEventListener(failure, () => {
+      slot.textContent = UNREACHABLE;
+      document.dispatchEvent(new Event("signoff:unanswered"));
+    });
+  }
   xhr.addEventListener("load", () => {
     if (xhr.status >= 400) slot.textContent = explain(xhr);
     document.dispatchEvent(new Event("signoff:acted"));

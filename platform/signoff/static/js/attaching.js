@@ -12,9 +12,13 @@ export class Attachments {
   #picker;
   #list;
   #uploads = new Set();
+  #onChange;
+  // By chip, { id, name, note, isImage } once its file is on the server.
+  #files = new WeakMap();
 
-  constructor(form) {
+  constructor(form, onChange) {
     this.#form = form;
+    this.#onChange = onChange;
     this.#picker = form.querySelector("[data-picker]");
     this.#list = form.querySelector("[data-chips]");
     form.querySelector("[data-attach]").addEventListener("click", () => this.#picker.click());
@@ -32,6 +36,17 @@ export class Attachments {
 
   get busy() {
     return this.#uploads.size > 0;
+  }
+
+  get ready() {
+    return [...this.#list.children].map((chip) => this.#files.get(chip)).filter(Boolean);
+  }
+
+  /** Show these as the files that are ready, as `ready` listed them before. */
+  restore(files) {
+    for (const chip of this.#list.querySelectorAll("[data-state=ready]")) chip.remove();
+    for (const file of files) this.#makeReady(this.#newChip(file.name), file);
+    this.#form.elements.text.required = !this.any;
   }
 
   /** Wait for the uploads, also for those that start meanwhile. False if one failed. */
@@ -81,17 +96,21 @@ export class Attachments {
 
   #add(file) {
     const refusal = this.#refusal(file);
-    const chip = this.#form.querySelector("[data-chip]").content.firstElementChild.cloneNode(true);
     const xhr = new XMLHttpRequest();
-    const remove = chip.querySelector("[data-remove]");
-    chip.querySelector("[data-name]").textContent = file.name;
-    remove.ariaLabel = `Remove ${file.name}`;
-    remove.addEventListener("click", () => this.#remove(chip, xhr));
-    this.#list.append(chip);
-    if (refusal) return this.#settle(chip, "failed", refusal);
+    const chip = this.#newChip(file.name, xhr);
+    if (refusal) return this.#fail(chip, refusal);
     const upload = this.#upload(file, chip, xhr).finally(() => this.#uploads.delete(upload));
     this.#uploads.add(upload);
     this.#changed();
+  }
+
+  #newChip(name, xhr) {
+    const chip = this.#form.querySelector("[data-chip]").content.firstElementChild.cloneNode(true);
+    const remove = chip.querySelector("[data-remove]");
+    chip.querySelector("[data-name]").textContent = name;
+    remove.ariaLabel = `Remove ${name}`;
+    remove.addEventListener("click", () => this.#remove(chip, xhr));
+    return this.#list.appendChild(chip);
   }
 
   #refusal(file) {
@@ -112,22 +131,30 @@ export class Attachments {
     await this.#send(xhr, "POST", this.#picker.dataset.address, body);
     if (xhr.status !== 201) {
       const lost = "It could not be read, or the server did not answer. Attach it again.";
-      this.#settle(chip, "failed", xhr.status ? explain(xhr).replace(`${file.name} `, "It ") : lost);
+      this.#fail(chip, xhr.status ? explain(xhr).replace(`${file.name} `, "It ") : lost);
       return false;
     }
     const { id, image, notice } = JSON.parse(xhr.responseText);
-    const field = { type: "hidden", name: "attachments", value: id };
-    chip.append(Object.assign(document.createElement("input"), field));
-    if (image) {
-      const src = `${this.#picker.dataset.address}/${id}/image`;
-      chip.firstElementChild.replaceChildren(Object.assign(new Image(), { src, alt: "" }));
-    }
-    this.#settle(chip, "ready", notice ?? inUnits(file.size));
+    this.#makeReady(chip, { id, name: file.name, note: notice ?? inUnits(file.size), isImage: Boolean(image) });
+    this.#changed();
     return true;
   }
 
+  #makeReady(chip, file) {
+    const { id, note, isImage } = file;
+    this.#files.set(chip, file);
+    const field = { type: "hidden", name: "attachments", value: id };
+    chip.append(Object.assign(document.createElement("input"), field));
+    if (isImage) {
+      const src = `${this.#picker.dataset.address}/${id}/image`;
+      chip.firstElementChild.replaceChildren(Object.assign(new Image(), { src, alt: "" }));
+    }
+    chip.dataset.state = "ready";
+    chip.querySelector("[data-note]").textContent = note;
+  }
+
   #remove(chip, xhr) {
-    xhr.abort();
+    xhr?.abort();
     const id = chip.querySelector("input")?.value;
     if (id) this.#send(new XMLHttpRequest(), "DELETE", `${this.#picker.dataset.address}/${id}`);
     chip.remove();
@@ -142,13 +169,14 @@ export class Attachments {
     return new Promise((resolve) => xhr.addEventListener("loadend", resolve));
   }
 
-  #settle(chip, state, note) {
-    chip.dataset.state = state;
+  #fail(chip, note) {
+    chip.dataset.state = "failed";
     chip.querySelector("[data-note]").textContent = note;
     this.#changed();
   }
 
   #changed() {
     this.#form.elements.text.required = !this.any;
+    this.#onChange();
   }
 }

@@ -2,7 +2,7 @@
 // "fetch what has changed", so a live page and a reloaded one come from the same templates.
 
 import { tick } from "./clock.js";
-import "./composer.js";
+import { composer } from "./composer.js";
 import { Drafts } from "./drafts.js";
 import { coalesced, fetchPartial } from "./fetching.js";
 import { refreshSessions } from "./frame.js";
@@ -15,12 +15,12 @@ const RECHECK_MS = 5000;
 
 const chat = document.getElementById("chat");
 const scroller = document.getElementById("scroller");
-const scrollToEnd = followEnd(scroller);
-const drafts = new Drafts();
+const scrollToEnd = followEnd(scroller, document.getElementById("jump"));
 const outputs = new Outputs();
 // The last event that the page shows, and the last that the socket has brought.
 let shownSeq = Number(chat.dataset.seq);
 let heardSeq = shownSeq;
+const drafts = new Drafts(shownSeq);
 const broken = { socket: false, fetch: false };
 // Buttons whose earlier items are wanted. They wait their turn, so no answer overtakes a newer one.
 const wantedEarlier = new Set();
@@ -37,11 +37,11 @@ const update = coalesced(
 );
 
 async function catchUp() {
-  const changes = await fetchPartial(`${chat.dataset.source}?after=${shownSeq}`);
+  const key = composer?.keyInDoubt ?? "";
+  const changes = await fetchPartial(`${chat.dataset.source}?after=${shownSeq}&key=${key}`);
   if (changes.dataset.takesPart !== chat.dataset.takesPart) return location.reload();
   const seq = Number(changes.dataset.seq);
-  // Without the socket, nothing would say that a draft has become one of these messages.
-  if (broken.socket && seq > heardSeq) drafts.clear();
+  if ("arrived" in changes.dataset) composer.arrived(key);
   applyParts(changes);
   shownSeq = seq;
   drafts.settle(seq);
@@ -74,7 +74,7 @@ function loadEarlier(button) {
 }
 
 follow({
-  path: () => `/ws/sessions/${chat.dataset.session}?after=${heardSeq}`,
+  path: () => `/ws/sessions/${chat.dataset.session}?after=${heardSeq}&drafts=html`,
   onEvent,
   onState(open) {
     if (open) drafts.expectAfresh();
@@ -87,6 +87,8 @@ follow({
 setInterval(() => !document.hidden && chat.querySelector("[data-working]") && update(), RECHECK_MS);
 document.addEventListener("visibilitychange", () => document.hidden || update());
 document.addEventListener("signoff:acted", update);
+document.addEventListener("signoff:unanswered", update);
+if (composer?.keyInDoubt) update();
 chat.addEventListener("signoff:sent", scrollToEnd);
 
 chat.addEventListener("click", (event) => {

@@ -3,7 +3,8 @@
 import "./actions.js";
 import "./clock.js";
 import { coalesced, fetchPartial } from "./fetching.js";
-import { morph } from "./morph.js";
+import { morph, morphChildren } from "./morph.js";
+import "./prose.js";
 import { follow } from "./socket.js";
 
 const RECHECK_MS = 10_000;
@@ -21,7 +22,13 @@ export const refreshSessions = coalesced(
  */
 export const inbox = new EventTarget();
 
+function showBanner(html) {
+  const banner = document.getElementById("banner");
+  if (banner) morphChildren(banner, document.createRange().createContextualFragment(html));
+}
+
 function onEvent(event) {
+  if (event.type === "banner.html") return showBanner(event.data.html);
   if (event.type === "inbox.count") {
     for (const badge of document.querySelectorAll("[data-inbox-count]")) {
       badge.textContent = event.data.pending > MOST_COUNTED ? `${MOST_COUNTED}+` : event.data.pending;
@@ -35,7 +42,7 @@ function onEvent(event) {
 
 if ("live" in document.body.dataset) {
   follow({
-    path: () => (document.getElementById("requests") ? "/ws/inbox?scope=team" : "/ws/inbox"),
+    path: () => `/ws/inbox?banner=html${document.getElementById("requests") ? "&scope=team" : ""}`,
     onEvent,
     onState: (open) => inbox.dispatchEvent(new CustomEvent("state", { detail: open })),
   });

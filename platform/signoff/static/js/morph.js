@@ -12,6 +12,11 @@ export function morphChildren(element, fresh) {
   htmx.process(element);
 }
 
+/** Like `morphChildren`, but the first `start` children stay as they are. */
+export function morphFrom(element, start, fresh) {
+  patchChildren(element, fresh, element.childNodes[start] ?? null);
+}
+
 /** When the focused control goes away, focus falls to the part of the page that held it. */
 export function keepingFocus(change) {
   const focused = document.activeElement;
@@ -25,11 +30,19 @@ export function keepingFocus(change) {
 
 function patch(node, fresh) {
   if (node.nodeType !== Node.ELEMENT_NODE) {
-    if (node.nodeValue !== fresh.nodeValue) node.nodeValue = fresh.nodeValue;
+    if (node.data !== fresh.data) patchText(node, fresh.data);
     return;
   }
   patchAttributes(node, fresh);
   if (!node.hasAttribute("data-keep")) patchChildren(node, fresh);
+}
+
+/** A selection survives in the start that is left alone. */
+function patchText(node, text) {
+  const old = node.data;
+  let same = 0;
+  while (same < old.length && old[same] === text[same]) same += 1;
+  node.replaceData(same, old.length, text.slice(same));
 }
 
 function patchAttributes(element, fresh) {
@@ -43,8 +56,7 @@ function patchAttributes(element, fresh) {
 }
 
 /** A node that stays is never moved, since that would take its focus away. */
-function patchChildren(parent, fresh) {
-  let next = parent.firstChild;
+function patchChildren(parent, fresh, next = parent.firstChild) {
   const dropUpTo = (end) => {
     while (next !== end) {
       const dropped = next;

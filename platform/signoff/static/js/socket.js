@@ -1,5 +1,8 @@
 import { backoff } from "./backoff.js";
 
+const QUIET_MS = 20_000;
+const PATIENCE_MS = 8000;
+const WATCH_MS = 2000;
 const CLOSED_FOR_ACCESS = 4403;
 const LEAVING_MS = 3000;
 
@@ -13,36 +16,40 @@ addEventListener("beforeunload", () => (leavingUntil = Date.now() + LEAVING_MS))
  * `onState` is told true when one opens, and false whenever one is lost or cannot be made.
  */
 export function follow({ path, onEvent, onState }) {
+  let socket;
   let failures = 0;
+  let openedAt;
+  let heardAt;
+  // The timers of the next attempt, and of giving up on a socket that does not answer.
   let waiting = null;
+  let doubting = null;
   // Why the server ended the last connection, if it said.
   let refusal = null;
 
   function connect() {
     clearTimeout(waiting);
     waiting = null;
-    const socket = new WebSocket(location.origin.replace(/^http/, "ws") + path());
-    let openedAt = Infinity;
+    openedAt = Infinity;
+    socket = new WebSocket(location.origin.replace(/^http/, "ws") + path());
+    doubting = setTimeout(giveUp, PATIENCE_MS * (1 + Math.min(failures, 3)));
     socket.onopen = () => {
       openedAt = Date.now();
       if (refusal === pageError.textContent) pageError.textContent = "";
       refusal = null;
+      heard();
       onState(true);
     };
-    socket.onmessage = (message) => {
-      const event = JSON.parse(message.data);
+    socket.onmessage = ({ data }) => {
+      heard();
+      if (data === "pong") return;
+      const event = JSON.parse(data);
       if (event.type === "access.ended") refusal = event.data.message;
       else onEvent(event);
     };
     socket.onclose = ({ code }) => {
-      if (code === CLOSED_FOR_ACCESS) {
-        waiting = setTimeout(sayWhy, Math.max(leavingUntil - Date.now(), 0));
-        return;
-      }
-      // A server that accepts and then fails at once must not be asked in a tight loop.
-      if (Date.now() - openedAt > 5000) failures = 0;
-      waiting = setTimeout(connect, backoff(failures++));
-      onState(false);
+      if (code !== CLOSED_FOR_ACCESS) return giveUp();
+      clearTimeout(doubting);
+      waiting = setTimeout(sayWhy, Math.max(leavingUntil - Date.now(), 0));
     };
   }
 
@@ -52,8 +59,33 @@ export function follow({ path, onEvent, onState }) {
     onState(false);
   }
 
-  const hurry = () => waiting && !document.hidden && connect();
+  function heard() {
+    heardAt = Date.now();
+    clearTimeout(doubting);
+    doubting = null;
+  }
+
+  function giveUp() {
+    clearTimeout(doubting);
+    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.close();
+    // A server that accepts and then fails at once must not be asked in a tight loop.
+    if (Date.now() - openedAt > 5000) failures = 0;
+    waiting = setTimeout(connect, backoff(failures++));
+    onState(false);
+  }
+
+  // After sleep or a change of network a socket can be dead and never close. Only asking tells.
+  function check() {
+    if (waiting || doubting || socket.readyState !== WebSocket.OPEN) return;
+    socket.send("ping");
+    doubting = setTimeout(giveUp, PATIENCE_MS);
+  }
+
+  const hurry = () => document.hidden || (waiting ? connect() : check());
   addEventListener("online", hurry);
   document.addEventListener("visibilitychange", hurry);
+  // The date, unlike a timer, moves on during sleep.
+  setInterval(() => !document.hidden && Date.now() - heardAt > QUIET_MS && check(), WATCH_MS);
   connect();
 }

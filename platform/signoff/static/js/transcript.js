@@ -1,6 +1,6 @@
 // Puts rendered parts where they belong. Applying one twice does no harm.
 
-import { keepingFocus, morph, morphChildren } from "./morph.js";
+import { morph, morphChildren } from "./morph.js";
 
 export function applyParts(parts) {
   for (const part of [...parts.children]) {
@@ -16,8 +16,12 @@ export function applyParts(parts) {
 export function applyEarlier(parts, button, scroller) {
   const anchor = button.nextElementSibling;
   const top = anchor?.getBoundingClientRect().top;
-  keepingFocus(() => button.remove());
+  const items = [...parts.querySelectorAll(":scope > .item")];
+  const wasFocused = document.activeElement === button;
+  for (const item of items) item.ariaLive = "off"; // They are not news.
+  button.remove();
   applyParts(parts);
+  if (wasFocused && items.length) Object.assign(items.at(-1), { tabIndex: -1 }).focus({ preventScroll: true });
   if (anchor) scroller.scrollTop += anchor.getBoundingClientRect().top - top;
 }
 
