@@ -35,11 +35,15 @@ def browser(pytestconfig):
     playwright = sync_playwright().start()
     loop = pytestconfig.stash[_LOOP] = asyncio.get_running_loop()
     with _running(loop):
-        browser = playwright.chromium.launch(executable_path=chromium, args=_ARGUMENTS)
+        browser = launch(playwright, chromium)
     yield browser
     with _running(loop):
         browser.close()
         playwright.stop()
+
+
+def launch(playwright, chromium):
+    return playwright.chromium.launch(executable_path=chromium, args=_ARGUMENTS)
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,1 @@
+"""A team in the middle of its day, and a walk through every page: for screenshots and for axe."""

@@ -1,0 +1,98 @@
+"""What the scripted model says. Each frame follows the story that its first message starts."""
+
+from tests.scripted import call, calls, fail, say
+
+REFUND = "Order 4417 was charged twice. Can you put it right?"
+REPORT = "Summarise November's sales by region."
+EMAIL = "Tell the buyer of order 3902 that it has shipped."
+QUESTION = "The customer on order 5120 wants their money back."
+SMALL_REFUND = "Refund the shipping on order 2210."
+FAILURE = "Draft the holiday notice."
+_RESEARCH = "Check the largest order, 4417."
+
+_FINDING = """Yes, the card was charged twice, four seconds apart:
+
+| Payment | Time | Amount |
+| --- | --- | ---: |
+| `pay_81c2` | 09:14:02 | $420.00 |
+| `pay_81c7` | 09:14:06 | $420.00 |
+
+I will refund the **second** payment, which needs two people from finance."""
+
+_SUMMARY = """## November by region
+
+| Region | Orders | Revenue |
+| --- | ---: | ---: |
+| North | 412 | $61,800 |
+| South | 388 | $54,320 |
+
+- **North** leads, mostly through repeat orders.
+- One duplicate payment is left out.
+
+To reproduce the totals:
+
+```python
+totals = sales.groupby("region")["amount"].sum()  # In dollars
+print(totals.round(2))
+```
+"""
+
+
+def _todos(*statuses):
+    steps = ["Read the export", "Check the outliers", "Write the report"]
+    return {"todos": [{"content": c, "status": s} for c, s in zip(steps, statuses, strict=True)]}
+
+
+def _refund(order, amount, reason, **options):
+    return call("refund", {"order": order, "amount": amount, "reason": reason}, **options)
+
+
+_STORIES = {
+    REFUND: [
+        call("find_order", {"order": "4417"}, usage=(8200, 60, 0)),
+        _refund("4417", 420, "Charged twice", text=_FINDING, usage=(9100, 180, 8100)),
+    ],
+    REPORT: [
+        calls(
+            ("write_todos", _todos("in_progress", "pending", "pending")),
+            ("update_scratchpad", {"key": "currency", "value": "All amounts are in dollars."}),
+            ("delegate", {"agent": "researcher", "prompt": _RESEARCH, "title": "Check outliers"}),
+            reasoning="One order is far larger than the rest, so it should be checked first.",
+            usage=(21_000, 300, 0),
+        ),
+        calls(
+            ("write_file", {"path": "november.md", "content": _SUMMARY}),
+            ("write_todos", _todos("completed", "completed", "completed")),
+            usage=(24_000, 700, 20_800),
+        ),
+        say(_SUMMARY, usage=(25_000, 400, 23_900)),
+    ],
+    _RESEARCH: [call("find_order", {"order": "4417"}), say("It was paid twice. Count it once.")],
+    EMAIL: [
+        call(
+            "send_email",
+            {
+                "to": "buyer@example.com",
+                "subject": "Order 3902 is on its way",
+                "body": "Hello,\n\nYour order left us today and should arrive on Monday.\n\nAcme",
+            },
+        )
+    ],
+    QUESTION: [
+        call(
+            "ask_user",
+            {
+                "title": "Refund or credit?",
+                "question": "Order 5120 is 41 days old, past the 30 days for returns. What now?",
+                "suggestions": ["Refund it anyway", "Offer store credit"],
+            },
+        )
+    ],
+    SMALL_REFUND: [_refund("2210", 12.5, "Late delivery"), say("I refunded the $12.50.")],
+    FAILURE: [fail(404, "The model `scripted` does not exist.")],
+}
+
+
+def respond(request):
+    story = next(told for start, told in _STORIES.items() if start in request.messages[0][1])
+    return story[sum(role == "assistant" for role, _ in request.messages)]

@@ -1,0 +1,52 @@
+team: acme
+groups: [finance, managers]
+folders:
+  - {name: reports, description: Monthly figures., writers: [finance], everyone: read}
+models:
+  - name: main
+    api: openai-chat
+    base_url: ORIGIN/v1
+    model: scripted
+    context_window: 128000
+    prices: {input: 3, output: 15, cached: 0.3}
+  - {name: quick, api: openai-chat, base_url: ORIGIN/v1, model: scripted-small, prices: {input: 0.25, output: 1}}
+tools:
+  - name: find_order
+    description: Look up an order and its payments.
+    url: ORIGIN/tools/find_order
+    parameters: {type: object, properties: {order: {type: string}}}
+    read_only: true
+    repeatable: true
+  - name: refund
+    description: Refund an order to the card that paid for it.
+    url: ORIGIN/tools/refund
+    parameters: {type: object, properties: {order: {type: string}, amount: {type: number}, reason: {type: string}}}
+  - name: send_email
+    description: Email a customer.
+    url: ORIGIN/tools/send_email
+    parameters: {type: object, properties: {to: {type: string}, subject: {type: string}, body: {type: string}}}
+agents:
+  - name: support
+    description: Answers customers and issues refunds.
+    model: main
+    instructions: You handle refund requests.
+    tools: [find_order, refund, send_email, ask_user, write_todos]
+  - name: analyst
+    description: Turns spreadsheets into reports.
+    model: main
+    instructions: You analyse sales.
+    tools: [read_file, write_file, write_todos, update_scratchpad]
+    subagents: [researcher]
+  - {name: researcher, description: Looks things up., model: quick, instructions: You look things up., tools: [find_order]}
+rules:
+  - {name: lookups, tool: find_order, effect: allow}
+  - {name: reports, tool: write_file, effect: allow}
+  - {name: refunds, tool: refund, effect: allow}
+  - name: large-refunds
+    tool: refund
+    when: args.amount > 100
+    effect: ask
+    approvers: {group: finance, count: 2, exclude_requester: true}
+    expires_after: 4h
+budgets:
+  - {name: team, per: month, cost: 5}

@@ -1,0 +1,33 @@
+"""Follows the site's links to one page of each kind, so that no new page can be forgotten."""
+
+import re
+from collections import deque
+from urllib.parse import urlsplit
+
+_LINKS = "links => links.filter(a => a.origin === location.origin && !a.download).map(a => a.href)"
+_ID = re.compile(r"/[0-9a-f-]{32,36}(?=/|$)")
+# Entries of one section look alike, and so do members and the operator's tables.
+_NAMED = re.compile(r"^(/settings/[a-z_]+/)(?!new$)[^/]+")
+_OPERATOR = re.compile(r"^/operator/.+/.+")
+
+
+def walk(page, starts):
+    """Open each page in turn, and yield its name. ``starts`` are addresses by name."""
+    queue = deque(starts.items())
+    seen = {name_of(address) for address in starts.values()}
+    while queue:
+        name, address = queue.popleft()
+        if "text/html" not in page.request.get(address).headers.get("content-type", ""):
+            continue  # A download.
+        assert page.goto(address).ok, address
+        seen.add(name_of(page.url))  # After a redirect.
+        for link in page.eval_on_selector_all("a[href]", _LINKS):
+            if (found := name_of(link)) not in seen:
+                seen.add(found)
+                queue.append((found, link.partition("#")[0]))
+        yield name
+
+
+def name_of(address):
+    path = _NAMED.sub(r"\1one", _ID.sub("/one", urlsplit(address).path))
+    return _OPERATOR.sub("/operator/table", path).strip("/").replace("/", "-") or "home"
