@@ -27,7 +27,9 @@ class ChannelEntry(Entry):
         description="A webhook address from Slack, Teams, Discord or Google Chat, or an Apprise "
         "URL. It is stored encrypted and never shown again.",
     )
-    url_env: Variable = Field("", description="An environment variable that holds the URL.")
+    url_env: Variable = Field(
+        "", title="Variable with the URL", description="An environment variable that holds the URL."
+    )
     groups: Annotated[list[Annotated[GroupName, refers_to("groups")]], ONE_OR_MANY] = Field(
         [], description="Only what waits for one of these groups. With none, everything."
     )

@@ -16,8 +16,8 @@ _FINDING = """Yes, the card was charged twice, four seconds apart:
 | --- | --- | ---: |
 | `pay_81c2` | 09:14:02 | $420.00 |
 | `pay_81c7` | 09:14:06 | $420.00 |
-
-I will refund the **second** payment, which needs two people from finance."""
+"""
+_CLAIM = "Nothing has been refunded yet, so I will return the second payment."
 
 _SUMMARY = """## November by region
 
@@ -50,7 +50,8 @@ def _refund(order, amount, reason, **options):
 _STORIES = {
     REFUND: [
         call("find_order", {"order": "4417"}, usage=(8200, 60, 0)),
-        _refund("4417", 420, "Charged twice", text=_FINDING, usage=(9100, 180, 8100)),
+        call("find_refunds", {"order": "4417"}, text=_FINDING, usage=(8700, 140, 8100)),
+        _refund("4417", 420, "Charged twice", text=_CLAIM, usage=(9100, 80, 8600)),
     ],
     REPORT: [
         calls(

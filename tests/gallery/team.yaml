@@ -17,6 +17,7 @@ tools:
     parameters: {type: object, properties: {order: {type: string}}}
     read_only: true
     repeatable: true
+  - {name: find_refunds, description: List an order's refunds., url: ORIGIN/tools/find_refunds, read_only: true}
   - name: refund
     description: Refund an order to the card that paid for it.
     url: ORIGIN/tools/refund
@@ -30,7 +31,7 @@ agents:
     description: Answers customers and issues refunds.
     model: main
     instructions: You handle refund requests.
-    tools: [find_order, refund, send_email, ask_user, write_todos]
+    tools: ["find_*", refund, send_email, ask_user, write_todos]
   - name: analyst
     description: Turns spreadsheets into reports.
     model: main
@@ -39,7 +40,7 @@ agents:
     subagents: [researcher]
   - {name: researcher, description: Looks things up., model: quick, instructions: You look things up., tools: [find_order]}
 rules:
-  - {name: lookups, tool: find_order, effect: allow}
+  - {name: lookups, tool: "find_*", effect: allow}
   - {name: reports, tool: write_file, effect: allow}
   - {name: refunds, tool: refund, effect: allow}
   - name: large-refunds
