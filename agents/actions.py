@@ -9,12 +9,22 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 
-from agents.access import agents_of, find, owns, require_may_act, require_own_work, require_part
+from agents.access import (
+    agents_of,
+    find,
+    owns,
+    require_may_act,
+    require_own_work,
+    require_owner,
+    require_part,
+)
 from agents.attachments.enclosing import enclose, put_to_use
 from agents.attachments.models import Attachment
 from agents.kernel import cancelling, faults, mailbox, retrying, standing
-from agents.kernel.change import open_change
+from agents.kernel.change import Change, open_change
 from agents.kernel.gate import gate
+from agents.kernel.titling import title_endpoints
+from agents.model_choice import checked_model
 from agents.models import Frame, Mail, Message, Runner, Session, Task, Turn
 from agents.schemas import Schema
 from agents.sending.keys import send_once
@@ -38,12 +48,16 @@ class Accepted:
 
 
 def start_session(
-    member: Member, agent_name: str, *, title: str = "", unattended: bool = False, profile: str = ""
+    member: Member,
+    agent_name: str,
+    *,
+    title: str = "",
+    unattended: bool = False,
+    profile: str = "",
+    model: str = "",
 ) -> Session:
     require_may_act(member)
-    if len(title) > TITLE_CHARACTERS:
-        detail = f"title: A title has at most {TITLE_CHARACTERS} characters."
-        raise Invalid("invalid_field", detail, field="title")
+    title = _checked_title(title)
     agent = agents_of(member).filter(name=clean_text(agent_name)).first()
     if agent is None:
         raise _no_such_agent(member, agent_name)
@@ -51,7 +65,8 @@ def start_session(
         team_id=member.team_id,
         owner=member.user,
         agent=agent,
-        title=title.strip(),
+        title=title,
+        model=checked_model(agent, model),
         unattended=unattended,
         profile=_checked_profile(member, profile),
     )
@@ -62,6 +77,11 @@ def start_session(
     writes.insert(Frame(**ids, runner_id=session.id, agent=agent, agent_path=[agent.name]))
     with faults.atomic("start_session"):
         writes.flush()
+        if session.model:
+            facts = {"model": session.model}
+            record(
+                member.team_id, "session.model_set", facts, actor=member.user, subject=session.id
+            )
     return session
 
 
@@ -102,6 +122,7 @@ def start_with_message(
     *,
     attachment_ids: Sequence[str],
     profile: str,
+    model: str,
     key: str = "",
 ) -> Session:
     """A message that is refused leaves no empty session behind."""
@@ -110,10 +131,11 @@ def start_with_message(
     def send(sending: Sending) -> None:
         composed = _compose(member, text, attachment_ids)
         with transaction.atomic():
-            session = start_session(member, agent_name, profile=profile)
+            session = start_session(member, agent_name, profile=profile, model=model)
             _deliver(member, session, *composed, steer=True, output_schema=None, sending=sending)
 
-    return send_once(member, key, (agent_name, profile, text, list(attachment_ids)), send).session
+    content = (agent_name, profile, model, text, list(attachment_ids))
+    return send_once(member, key, content, send).session
 
 
 def withdraw_message(member: Member, session: Session, message_id: str | UUID) -> None:
@@ -191,6 +213,25 @@ def set_profile(member: Member, session: Session, profile: str) -> None:
         standing.set_profile(change, profile, member.user.username)
 
 
+def rename_session(member: Member, session: Session, title: str) -> None:
+    require_owner(member, session)
+    if not (title := _checked_title(title)):
+        raise Invalid("invalid_field", "title: The title is empty.", field="title")
+    with open_change(session.id, "update_session") as change:
+        standing.set_title(change, title, member.user.username)
+
+
+def switch_model(member: Member, session: Session, name: str) -> None:
+    """It holds for the root frame from its next round. An empty name is the agent's own model."""
+    require_part(member, session)
+    name = checked_model(session.agent, name)
+    with open_change(session.id, "update_session") as change:
+        if standing.set_model(change, name, member.user.username):
+            own = session.agent.model.name if session.agent.model else "the agent's own"
+            message = f"{member.user.username} switched the model to {name or own}."
+            change.notify(mailbox.root_frame(change), "model_switched", message)
+
+
 def _compose(member: Member, text: str, ids: Sequence[str]) -> tuple[str, list[Attachment]]:
     text = clean_text(text)
     _check_text(text, may_be_empty=bool(ids))
@@ -211,12 +252,27 @@ def _deliver(
         mail = Mail(session=change.session, actor=member.user, text=text, created_at=change.now)
         mail.attachments = put_to_use(files)
         turn = mailbox.deliver_message(change, mail, steer=steer, output_schema=output_schema)
+        change.update(change.session, last_message_at=change.now)
         if not change.session.title:
-            words = " ".join(text[:1000].split()) or ", ".join(file.name for file in files)
-            change.update(change.session, title=shorten(words, _DERIVED_TITLE_CHARACTERS))
+            _derive_title(change, text, files)
         sending.session, sending.message_id, sending.turn_id = session, mail.id, turn.id
         if sending.key:
             sending.save()
+
+
+def _derive_title(change: Change, text: str, files: list[Attachment]) -> None:
+    words = " ".join(text[:1000].split()) or ", ".join(file.name for file in files)
+    titler = title_endpoints(change.session.team_id, change.locked.team_revision)
+    title = shorten(words, _DERIVED_TITLE_CHARACTERS)
+    change.update(change.session, title=title, wants_title=bool(titler))
+
+
+def _checked_title(title: str) -> str:
+    title = " ".join(clean_text(title).split())
+    if len(title) > TITLE_CHARACTERS:
+        detail = f"title: A title has at most {TITLE_CHARACTERS} characters."
+        raise Invalid("invalid_field", detail, field="title")
+    return title
 
 
 def _no_such_agent(member: Member, name: str) -> Invalid:

@@ -52,6 +52,8 @@ def show_events(events: Sequence[Event]) -> list[EventData]:
     def data_of(event: Event) -> Mapping[str, Any]:
         if event.data is not None or event.subject_id is None:
             return event.data or {}
+        if event.subject_id not in messages and event.subject_id not in calls:
+            raise sql.SessionGone
         if event.type == EventType.MESSAGE_ADDED:
             return show_message(messages[event.subject_id])
         return _call_as_of(event, calls[event.subject_id])

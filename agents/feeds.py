@@ -13,11 +13,12 @@ _PUSHED_CHARACTERS = 32_000
 
 
 def _latest_events(session_ids: list[str]) -> dict[str, Push]:
-    return {key: {"seq": seq} for key, seq in sql.last_seqs(session_ids).items()}
+    seqs = sql.last_seqs(session_ids)
+    return {key: {"seq": seqs[key]} if key in seqs else {"gone": True} for key in session_ids}
 
 
 # ``{"seq"}``: events up to that number are stored, and ``"events"`` may hold the latest as JSON.
-# ``{"output"}`` is what a running call has printed.
+# ``{"output"}`` is what a running call has printed, and ``{"gone"}`` follows a deletion.
 # The other pushes are about an answer that is being streamed: ``{"kind", "offset", "text"}`` is a
 # delta, and ``{"saved"}`` says how much of it is stored.
 SESSIONS = Feed("sessions", check=_latest_events)

@@ -64,6 +64,8 @@ class _Follower:
         self._printed: dict[str, int] = {}
 
     async def receive(self, push: Push) -> AsyncIterator[EventData]:
+        if "gone" in push:
+            raise sql.SessionGone
         if "events" in push and push["seq"] > self._seq:
             for event in json.loads(push["events"]):
                 if event["seq"] == self._seq + 1:

@@ -6,7 +6,19 @@ from typing import Any, TypedDict
 from uuid import UUID
 
 from agents.context.parts import reasoning_of, search_of
-from agents.models import Agent, Call, Frame, Mail, Message, ModelCall, Session, Summary, Task, Turn
+from agents.models import (
+    Agent,
+    Call,
+    Frame,
+    LanguageModel,
+    Mail,
+    Message,
+    ModelCall,
+    Session,
+    Summary,
+    Task,
+    Turn,
+)
 from agents.providers.types import Search
 from agents.usage import UsageData, usage_by_turn
 
@@ -17,10 +29,18 @@ class AgentData(TypedDict):
     description: str
 
 
+class ModelData(TypedDict):
+    name: str
+    context_window: int
+    vision: bool
+
+
 class SessionData(TypedDict):
     id: str
     agent: str
     title: str
+    # What it was switched to. While that cannot be used, and if this is None, its agent's holds.
+    model: str | None
     owner: str
     unattended: bool
     profile: str | None
@@ -30,6 +50,7 @@ class SessionData(TypedDict):
     last_seq: int
     created_at: str
     updated_at: str
+    last_message_at: str
 
 
 class ErrorData(TypedDict):
@@ -168,6 +189,10 @@ def show_agent(agent: Agent) -> AgentData:
     return AgentData(id=str(agent.id), name=agent.name, description=agent.description)
 
 
+def show_model(model: LanguageModel) -> ModelData:
+    return ModelData(name=model.name, context_window=model.context_window, vision=model.vision)
+
+
 def show_sessions(sessions: Sequence[Session]) -> list[SessionData]:
     open_turns = Turn.objects.filter(session__in=sessions, status__in=Turn.OPEN)
     active = dict(open_turns.values_list("session", "id"))
@@ -176,6 +201,7 @@ def show_sessions(sessions: Sequence[Session]) -> list[SessionData]:
             id=str(session.id),
             agent=session.agent.name,
             title=session.title,
+            model=session.model or None,
             owner=session.owner.username,
             unattended=session.unattended,
             profile=session.profile or None,
@@ -184,6 +210,7 @@ def show_sessions(sessions: Sequence[Session]) -> list[SessionData]:
             last_seq=session.last_seq,
             created_at=session.created_at.isoformat(),
             updated_at=session.updated_at.isoformat(),
+            last_message_at=session.last_message_at.isoformat(),
         )
         for session in sessions
     ]

@@ -11,12 +11,15 @@ from django.db.models import Q
 from agents import shapes
 from agents.kernel.gate import gate
 from agents.models import Call, Frame, Message, Session, Summary
+from agents.sql import SessionGone
 
 
 def take_snapshot(session_id: UUID, turns: int) -> dict[str, Any]:
     """It holds the latest ``turns`` turns, and older ones that still have work under way."""
     with _one_instant():
-        session = Session.objects.select_related("agent", "owner").get(id=session_id)
+        session = Session.objects.select_related("agent", "owner").filter(id=session_id).first()
+        if session is None:
+            raise SessionGone
         latest = list(session.turns.order_by("-id").values_list("id", flat=True)[:turns])
         at_work = session.frames.filter(status=Frame.Status.RUNNING).values_list("turn", flat=True)
         ids = {*latest, *filter(None, at_work)}

@@ -10,6 +10,7 @@ from django.db.models import Model, Q
 from django.utils import timezone
 
 from agents.models import Call, Event, Frame, Mail, Message, Runner, Session, Turn
+from signoff.errors import NotFound
 from signoff.rows import Statement, build, columns, fetch, run
 from signoff.text import clean_text, dump_json
 
@@ -26,10 +27,17 @@ class Locked(NamedTuple):
     wakes: int | None
 
 
+class SessionGone(NotFound, Session.DoesNotExist):
+    """It was deleted after the caller had found it."""
+
+    def __init__(self) -> None:
+        super().__init__("session")
+
+
 def lock_session(session_id: UUID, runner_id: UUID | None, *, skip_locked: bool) -> Locked:
     rows = run(*_locking(connection.vendor, session_id, runner_id, skip_locked))
     if not rows:
-        raise Session.DoesNotExist
+        raise SessionGone
     *row, now, revision, lease, wakes = rows[0]
     return Locked(build(Session, [row])[0], now or timezone.now(), revision, lease, wakes)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from agents.tools.base import Clearance
 from approvals import judging, timers
 from approvals.budgets import admission, ledger
 from approvals.clearance import clearance_under
+from approvals.feeds import INBOXES
 from approvals.lifecycle import new_request, open_request, settle_request
 from approvals.models import Request
 from approvals.policy.book import read_profiles
@@ -63,6 +65,11 @@ class RuleGate:
             pending = pending.filter(call=call.id)
         for request in in_full(pending.exclude(kind=Request.Kind.UNKNOWN)).order_by("id"):
             settle_request(change, request, Request.Status.CANCELLED)
+
+    def forget(self, change: Change) -> list[UUID]:
+        change.after_commit(partial(INBOXES.publish, change.session.team_id, {}))
+        pending = Request.objects.filter(session=change.session.id, status=Request.Status.PENDING)
+        return list(pending.filter(kind=Request.Kind.UNKNOWN).values_list("call", flat=True))
 
     def meet_deadlines(self, change: Change, runner_id: UUID) -> datetime | None:
         return timers.meet_deadlines(change, runner_id)

@@ -110,11 +110,11 @@ def _of_request(change: Change, type: str, request_id: UUID, data: Data) -> _Ent
 
 
 def _of_session(change: Change, type: str, session_id: UUID, data: Data) -> _Entry | None:
-    """Untrusted content also updates a session. That shows in each later call's entry."""
-    if not data["by"]:
+    """A title is private, and untrusted content shows in each later call's entry."""
+    if (changed := data["changed"]) not in ("profile", "model"):
         return None
-    content = {"profile": data["profile"]}
-    return _Entry("session.profile_set", content, _named(data["by"]), session_id)
+    content = {changed: data[changed]}
+    return _Entry(f"session.{changed}_set", content, _named(data["by"]), session_id)
 
 
 def _named(username: str | None) -> User | None:

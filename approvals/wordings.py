@@ -57,6 +57,18 @@ def _profile_set(facts: Facts) -> str:
     return f"{facts['who']} lifted a session's profile"
 
 
+def _model_set(facts: Facts) -> str:
+    model = f"the model {facts['model']}" if facts["model"] else "its agent's own model"
+    return f"{facts['who']} switched a session to {model}"
+
+
+def _session_deleted(facts: Facts) -> str:
+    whose = "their" if facts["who"] == facts["owner"] else f"{facts['owner']}'s"
+    unchecked = len(facts["unknown_calls"])
+    doubt = f", in which {unchecked} unknown outcome{'s' * (unchecked > 1)} had not been checked"
+    return f"{facts['who']} deleted {whose} session with {facts['agent']}" + doubt * bool(unchecked)
+
+
 def _fate(facts: Facts) -> str:
     return "expired" if facts["status"] == "expired" else f"was {facts['status']}"
 
@@ -85,6 +97,8 @@ WORDINGS: Mapping[str, Wording] = {
     "top_up.requested": Wording("{who}'s turn reached the limit of the budget {budget[name]}"),
     "top_up.resolved": Wording(_top_up_resolved),
     "session.profile_set": Wording(_profile_set),
+    "session.model_set": Wording(_model_set),
+    "session.deleted": Wording(_session_deleted),
     "grant.created": Wording("{who} gave {user} a grant: {description}"),
     "grant.revoked": Wording("{who} revoked {user}'s grant: {description}"),
 }

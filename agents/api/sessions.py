@@ -1,13 +1,22 @@
+from contextlib import nullcontext
 from typing import Any
 
+from django.db import transaction
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents import actions, shapes
-from agents.access import access_session, access_task, agents_of, sessions_of
+from agents.access import access_session, access_task, agents_of
+from agents.deleting import delete_own_session
 from agents.events import show_events
+from agents.exporting.download import Export
 from agents.kernel.gate import gate
+from agents.listing.actions import place_session
+from agents.listing.lists import Listed, as_listed, listed_for
+from agents.listing.searching import find_sessions, parse_words
+from agents.listing.shapes import show_listed
+from agents.model_choice import offered_models
 from agents.models import Call, EventType, Summary
 from agents.snapshots import take_snapshot
 from signoff.api.views import ApiView, each
@@ -19,10 +28,15 @@ class NewSession(serializers.Serializer[Any]):
     title = serializers.CharField(default="", allow_blank=True, allow_null=True)
     unattended = serializers.BooleanField(default=False)
     profile = serializers.CharField(default="", allow_blank=True, allow_null=True)
+    model = serializers.CharField(default="", allow_blank=True, allow_null=True)
 
 
 class SessionChanges(serializers.Serializer[Any]):
     profile = serializers.CharField(required=False, allow_blank=True, allow_null=True)
+    model = serializers.CharField(required=False, allow_blank=True, allow_null=True)
+    title = serializers.CharField(required=False)
+    pinned = serializers.BooleanField(required=False)
+    archived = serializers.BooleanField(required=False)
 
 
 class NewMessage(serializers.Serializer[Any]):
@@ -44,6 +58,11 @@ class Agents(ApiView):
         return self.page(agents_of(self.member), each(shapes.show_agent))
 
 
+class Models(ApiView):
+    def get(self, request: Request) -> Response:
+        return self.page(offered_models(self.member.team_id), each(shapes.show_model))
+
+
 class Profiles(ApiView):
     def get(self, request: Request) -> Response:
         profiles = gate().profiles(self.member.team_id).items()
@@ -53,7 +72,16 @@ class Profiles(ApiView):
 
 class Sessions(ApiView):
     def get(self, request: Request) -> Response:
-        return self.page(sessions_of(self.member), shapes.show_sessions, newest_first=True)
+        member, query = self.member, request.query_params
+        flags = {name: self.query_flag(name) for name in ("pinned", "archived")}
+        sessions = listed_for(member, **flags)
+        if not (words := parse_words(query.get("q", ""))):
+            return self.page(
+                sessions, lambda rows: show_listed(as_listed(member, rows)), newest_first=True
+            )
+        found = find_sessions(member, sessions, words, self.page_size, query.get("cursor", ""))
+        following = found.cursor and self.link(cursor=found.cursor)
+        return Response({"results": show_listed(found.listed), "next": following})
 
     def post(self, request: Request) -> Response:
         body = self.parse(NewSession)
@@ -63,19 +91,36 @@ class Sessions(ApiView):
             title=body["title"] or "",
             unattended=body["unattended"],
             profile=body["profile"] or "",
+            model=body["model"] or "",
         )
-        return Response(shapes.show_sessions([session])[0], status=201)
+        return Response(show_listed([Listed(session)])[0], status=201)
 
 
 class OneSession(ApiView):
     def get(self, request: Request, id: str) -> Response:
-        return Response(shapes.show_sessions([access_session(self.member, id)])[0])
+        return Response(show_listed(as_listed(self.member, [access_session(self.member, id)]))[0])
 
     def patch(self, request: Request, id: str) -> Response:
         session, body = access_session(self.member, id), self.parse(SessionChanges)
-        if "profile" in body:
-            actions.set_profile(self.member, session, body["profile"] or "")
+        with transaction.atomic() if len(body) > 1 else nullcontext():  # All of it, or none.
+            if placing := {name: body[name] for name in ("pinned", "archived") if name in body}:
+                place_session(self.member, session, **placing)
+            if "title" in body:
+                actions.rename_session(self.member, session, body["title"])
+            if "model" in body:
+                actions.switch_model(self.member, session, body["model"] or "")
+            if "profile" in body:
+                actions.set_profile(self.member, session, body["profile"] or "")
         return self.get(request, id)
+
+    def delete(self, request: Request, id: str) -> Response:
+        delete_own_session(self.member, access_session(self.member, id))
+        return Response(status=204)
+
+
+class SessionExport(ApiView):
+    def get(self, request: Request, id: str) -> Export:
+        return Export(access_session(self.member, id), request.query_params.get("format") or "json")
 
 
 class Snapshot(ApiView):

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents import actions
-from agents.access import access_session, access_turn
+from agents.access import access_session, access_turn, find
 from agents.feeds import SESSIONS
 from agents.models import Turn
 from agents.shapes import TurnData, show_turns
@@ -81,15 +81,15 @@ async def one_turn(request: HttpRequest, id: str) -> HttpResponseBase:
 
 
 async def _come_to_rest(session_id: UUID, turn_id: UUID) -> None:
-    at_rest = Turn.objects.filter(id=turn_id, status__in=_AT_REST)
+    under_way = Turn.objects.filter(id=turn_id).exclude(status__in=_AT_REST)
     with SESSIONS.subscribe(session_id) as subscription:
-        while not await threads.read(at_rest.exists):
-            while not any("seq" in push for push in await subscription.take()):
+        while await threads.read(under_way.exists):
+            while not any("seq" in push or "gone" in push for push in await subscription.take()):
                 pass
 
 
 def _read_turn(turn_id: UUID) -> TurnData:
-    return show_turns([Turn.objects.select_related("actor").get(id=turn_id)])[0]
+    return show_turns([find(Turn.objects.select_related("actor"), turn_id, "turn")])[0]
 
 
 def _read_if_allowed(request: HttpRequest, turn_id: UUID) -> TurnData:

@@ -4,9 +4,11 @@ from agents.api import events, sessions, turns
 
 urlpatterns = [
     path("agents", sessions.Agents.as_view()),
+    path("models", sessions.Models.as_view()),
     path("profiles", sessions.Profiles.as_view()),
     path("sessions", sessions.Sessions.as_view()),
     path("sessions/<id>", sessions.OneSession.as_view()),
+    path("sessions/<id>/export", sessions.SessionExport.as_view()),
     path("sessions/<id>/snapshot", sessions.Snapshot.as_view()),
     path("sessions/<id>/messages", sessions.Messages.as_view()),
     path("sessions/<id>/messages/<message_id>", sessions.OneMessage.as_view()),

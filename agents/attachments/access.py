@@ -26,12 +26,12 @@ def access_image(member: Member, attachment_id: str, session_id: str | None) -> 
     wanted, own = parse_id(attachment_id, "attachment"), attachments_of(member)
     if not session_id or own.filter(id=wanted).exists():
         return find(own, wanted, "attachment")
-    if str(wanted) not in _attached_in(access_session(member, session_id)):
+    if str(wanted) not in attached_in(access_session(member, session_id)):
         raise NotFound("attachment")
     return find(Attachment.objects.all(), wanted, "attachment")
 
 
-def _attached_in(session: Session) -> Iterator[str]:
+def attached_in(session: Session) -> Iterator[str]:
     of_frames = (model.objects.filter(frame__session=session) for model in (Message, Call))
     for rows in (*of_frames, session.mailbox.all()):
         for files in rows.filter(attachments__isnull=False).values_list("attachments", flat=True):

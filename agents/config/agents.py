@@ -34,6 +34,12 @@ class AgentEntry(Entry):
     description: Text = Field("", description="Shown to whoever chooses an agent.")
     model: ModelName
     summary_model: ModelName | None = Field(None, description="Summarises a long history.")
+    lock_model: bool = Field(
+        False,
+        title="Keep its sessions on this model",
+        description="Otherwise people may switch a session to any of the team's models, whose "
+        "provider is then sent the whole conversation.",
+    )
     instructions: Text = Field(
         "", description="The system prompt. It may use {{user}}, {{team}} and {{time_zone}}."
     )

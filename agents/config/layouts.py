@@ -85,7 +85,7 @@ AGENTS = Layout(
     empty="An agent is a model with instructions and tools.",
     removal="Its sessions stay readable, and go on if an agent of this name is added again.",
     parts=(
-        Part("Agent", ("name", "model", "description", "instructions")),
+        Part("Agent", ("name", "model", "description", "instructions", "lock_model")),
         Part(
             "What it may use",
             ("tools", "subagents", "web_search", "network"),
@@ -112,16 +112,20 @@ AGENTS = Layout(
 )
 
 JOBS = Layout(
-    blurb="Which model describes images, and which one draws them.",
+    blurb="Which models describe images, draw them, and give sessions their titles.",
     icon="image",
     heading="Agents",
     order=9,
-    empty="Name a model to describe images for models that cannot see, or to generate images.",
+    empty="Name a model to describe images, to generate them, or to write sessions' titles.",
     parts=(Part("Job", ("name", "model")),),
     looks={
         "name": Look(
             half=True,
-            labels={"describe_images": "Describe images", "generate_images": "Generate images"},
+            labels={
+                "describe_images": "Describe images",
+                "generate_images": "Generate images",
+                "titles": "Write titles",
+            },
         ),
         "model": _HALF,
     },

@@ -11,7 +11,7 @@ from agents.kernel.frames import announce_task, end_frame
 from agents.kernel.mailbox import deliver_result, root_frame, withdraw_mail
 from agents.kernel.tasks import running_tasks, stop_tasks, with_descendants
 from agents.kernel.turns import end_turn
-from agents.models import Task, Turn
+from agents.models import Mail, Task, Turn
 from signoff.text import dump_json
 
 
@@ -32,6 +32,16 @@ def cancel_turn(change: Change, turn: Turn) -> None:
 def cancel_task(change: Change, task: Task) -> None:
     if task.status == Task.Status.RUNNING:
         _tell_model(change, stop_tasks(change, with_descendants(change, task)))
+
+
+def cancel_everything(change: Change) -> None:
+    """Mail goes first, and the open turn last. Otherwise each end would start another turn."""
+    for mail_id in change.session.mailbox.order_by("id").values_list("id", flat=True):
+        withdraw_mail(change, Mail.objects.get(id=mail_id))
+    stop_tasks(change, running_tasks(change))
+    unended = change.session.turns.exclude(status=Turn.Status.ENDED)
+    for turn in sorted(unended, key=lambda turn: turn.status in Turn.OPEN):
+        cancel_turn(change, turn)
 
 
 def _withdraw(change: Change, turn: Turn) -> None:

@@ -39,7 +39,7 @@ class Spender:
 
     username: str
     agent_path: Sequence[str]
-    # None for a compaction between turns.
+    # None for a title, and for a compaction between turns.
     turn_id: UUID | None
 
 
@@ -109,6 +109,9 @@ class Gate(Protocol):
 
     def withdraw(self, change: Change, frame: Frame, call: Call | None = None) -> None:
         """Close the requests that a frame, or one of its calls, waits for. It is ending."""
+
+    def forget(self, change: Change) -> list[UUID]:
+        """The session is being deleted. Return its calls whose outcome nobody has checked yet."""
 
     def meet_deadlines(self, change: Change, runner_id: UUID) -> datetime | None:
         """Remind, escalate and expire the runner's requests, and return the next time to do so."""

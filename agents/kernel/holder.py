@@ -21,6 +21,7 @@ from agents.kernel.steps import Step
 from agents.kernel.streaming import Streams
 from agents.kernel.summariser import Summariser
 from agents.kernel.survey import Plan, survey
+from agents.kernel.titling import write_title
 from agents.kernel.wakeups import announce
 from agents.models import Frame
 from signoff import logs, threads
@@ -56,6 +57,7 @@ class Holder:
         self._jobs: dict[UUID, _Job] = {}
         self._histories: dict[UUID, History] = {}
         self._summarisers: dict[UUID, Summariser] = {}
+        self._titling: asyncio.Task[None] | None = None
         self._drain_until: float | None = None
 
     def wake(self) -> None:
@@ -81,8 +83,7 @@ class Holder:
                 self._nudged.clear()
                 self.has_news = False
                 self._collect()
-                busy = bool(self._jobs) or any(s.is_busy for s in self._summarisers.values())
-                plan = await lease.commit(survey, lease, busy=busy)
+                plan = await lease.commit(survey, lease, busy=self._is_busy)
                 if plan is None:
                     return
                 await self._follow(lease, plan)
@@ -93,6 +94,14 @@ class Holder:
             await self._drop(list(self._jobs))
             for summariser in self._summarisers.values():
                 summariser.cancel()
+            if self._titling:
+                self._titling.cancel()
+                await asyncio.gather(self._titling, return_exceptions=True)
+
+    @property
+    def _is_busy(self) -> bool:
+        summarising = any(summariser.is_busy for summariser in self._summarisers.values())
+        return bool(self._jobs or self._titling) or summarising
 
     async def _claim(self, skip_locked: bool) -> Lease | None:
         for _ in range(_CLAIM_TRIES):
@@ -117,6 +126,9 @@ class Holder:
         for frame in frames.values():
             if frame.can_go_on and frame.id not in self._jobs and self._drain_until is None:
                 self._start(lease, frame)
+        if plan.wants_title and self._drain_until is None:
+            self._titling = asyncio.create_task(write_title(lease))
+            self._titling.add_done_callback(lambda _: self._nudged.set())
         with suppress(TimeoutError):
             async with asyncio.timeout(plan.due_in_seconds):
                 await self._nudged.wait()
@@ -132,6 +144,9 @@ class Holder:
         self._jobs[frame.id] = _Job(frame, loop, task)
 
     def _collect(self) -> None:
+        if self._titling and self._titling.done():
+            self._titling.result()
+            self._titling = None
         for frame_id, job in list(self._jobs.items()):
             if job.task.done():
                 del self._jobs[frame_id]

@@ -5,6 +5,7 @@ so nothing has to find the held frames inside its own transaction: the sweeper w
 afterwards, and each frame asks the gate again. An unchanged answer writes no event.
 """
 
+from contextlib import suppress
 from datetime import datetime
 from uuid import UUID
 
@@ -13,6 +14,7 @@ from agents.kernel.gate import Hold
 from agents.kernel.turns import resume_frame
 from agents.models import EventType, Frame
 from agents.shapes import show_frame, show_time
+from agents.sql import SessionGone
 from signoff.accounts.models import Team
 
 
@@ -64,6 +66,6 @@ class HoldWatch:
             rows = held.values_list("session__team", "session", "runner", "hold")
             for team_id, session_id, runner_id, hold in list(rows):
                 if hold["revision"] < revisions[team_id]:
-                    with open_change(session_id, "wake_held") as change:
+                    with suppress(SessionGone), open_change(session_id, "wake_held") as change:
                         change.wake(runner_id)
         self._revisions = revisions

@@ -13,6 +13,7 @@ from django.db.models.functions import Now
 from agents.kernel import faults
 from agents.kernel.change import Change, open_change
 from agents.models import Runner
+from agents.sql import SessionGone
 from signoff import threads
 from signoff.rows import run
 
@@ -53,6 +54,8 @@ class Lease:
                 result, more_to_do = await threads.WRITERS.run(
                     self._transact, step.__name__, lambda c: step(c, *args, **kwargs), is_retry
                 )
+            except SessionGone:
+                raise LeaseLost from None
             except threads.DATABASE_TROUBLE as error:
                 logger.warning("A transaction failed and is tried again: %s", type(error).__name__)
                 if time.monotonic() > patience_ends:

@@ -10,6 +10,7 @@ from agents.context.prompt import fill_in
 from agents.endpoints import endpoints_for
 from agents.mcp.catalogue import links_for
 from agents.mcp.models import Link
+from agents.model_choice import chosen_model
 from agents.models import Agent
 from agents.providers.types import Endpoint
 from agents.skills.prompting import catalogue
@@ -59,14 +60,18 @@ class Setup:
 
 
 @lru_cache(maxsize=512)
-def load_setup(agent_id: UUID, actor_id: UUID, revision: int) -> Setup:
-    """``revision`` is the team's. Read it first, so that the rows are at least that new."""
+def load_setup(agent_id: UUID, actor_id: UUID, revision: int, model_name: str = "") -> Setup:
+    """``revision`` is the team's. Read it first, so that the rows are at least that new.
+
+    ``model_name`` is the model that the session was switched to, for its root frame.
+    """
     agent = Agent.objects.select_related("team", "model", "summary_model").get(id=agent_id)
     actor = User.objects.get(id=actor_id)
     member = Member.objects.select_related("user").filter(team=agent.team_id, user=actor).first()
     named = Agent.objects.filter(team=agent.team_id, name__in=agent.subagents, retired=False)
     subagents = {subagent.name: subagent for subagent in named.order_by("name")}
-    endpoints = endpoints_for(agent.model, agent) if agent.model and not agent.retired else ()
+    model = chosen_model(agent, model_name) or agent.model
+    endpoints = endpoints_for(model, agent) if model and not agent.retired else ()
     skills = catalogue(agent.team_id, actor_id, endpoints[0].context_window) if endpoints else ""
     instructions = fill_in(agent.instructions, agent, actor)
     links = links_for(agent.team_id, actor_id, agent.tools)

@@ -97,8 +97,9 @@ class FrameState:
         if not self._current or self.session.version != change.session.version:
             self._read_rows()
         self.session = change.session
+        model = self.session.model if self.frame.is_root else ""
         self.setup = load_setup(
-            self.frame.agent_id, self.turn.actor_id, change.locked.team_revision
+            self.frame.agent_id, self.turn.actor_id, change.locked.team_revision, model
         )
         self.turn.actor = self.setup.actor
         change.keep(self.frame, self.turn, self.setup.actor)

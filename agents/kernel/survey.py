@@ -18,6 +18,8 @@ class Plan:
     frames: dict[UUID, Frame]  # All that have not ended.
     wakes: int
     due_in_seconds: float | None
+    # Nothing else is left to do, and the session waits for a model to name it.
+    wants_title: bool
 
 
 def survey(change: Change, lease: Lease, *, busy: bool) -> Plan | None:
@@ -31,11 +33,13 @@ def survey(change: Change, lease: Lease, *, busy: bool) -> Plan | None:
         stalled = frames[0].is_root and not any(frame.ready for frame in frames)
         if stalled and (turn := sql.open_turn(lease.session_id)):
             mark_waiting(change, turn)
-    if not busy and not any(frame.can_go_on for frame in frames):
+    at_rest = not busy and not any(frame.can_go_on for frame in frames)
+    if at_rest and not (change.session.wants_title and lease.runner_id == lease.session_id):
         lease.release(change, due_at)
         return None
     due_in_seconds = (due_at - change.now).total_seconds() if due_at else None
-    return Plan({frame.id: frame for frame in frames}, change.locked.wakes or 0, due_in_seconds)
+    by_id = {frame.id: frame for frame in frames}
+    return Plan(by_id, change.locked.wakes or 0, due_in_seconds, wants_title=at_rest)
 
 
 def _meet_deadlines(change: Change, lease: Lease, frames: list[Frame]) -> datetime | None:

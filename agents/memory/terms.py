@@ -15,10 +15,11 @@ TERM_CHARACTERS = 64
 
 # The accents of Latin, Greek and Cyrillic, the vowel points of Hebrew and Arabic, and what is
 # invisible. The marks of other scripts are part of the spelling.
-_IGNORED = re.compile(
+IGNORED = re.compile(
     "[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\xad\u200c\u200d\ufe00-\ufe0f]"
 )
-_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
+PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"}
+_PLAIN_LETTERS = str.maketrans(PLAIN_LETTERS)
 # Thai, Lao, Burmese, Khmer, kana, Han and Hangul, in which spaces do not mark off the words.
 _UNSPACED = re.compile(
     "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -50,7 +51,7 @@ def terms_of_query(text: str, *, keep_common: bool = False) -> list[str]:
 
 
 def _words(text: str) -> Iterator[str]:
-    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
+    bare = IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
     folded = unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
     spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in folded)
     for word in spaced.split():

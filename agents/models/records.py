@@ -74,7 +74,7 @@ class ModelCall(models.Model):
 
     id = models.UUIDField(primary_key=True, default=new_id)
     session = models.ForeignKey(Session, models.CASCADE, related_name="model_calls")
-    # Null for a compaction between turns.
+    # Null for a title, and for a compaction between turns.
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="model_calls")
     frame_id = models.UUIDField()
     purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.ROUND)

@@ -1,19 +1,15 @@
 from urllib.parse import urlsplit
 
 from django import template
-from django.db.models import Exists, OuterRef
 from django.template import Context
 from django.utils.safestring import SafeString
 
-from agents.access import sessions_of
-from agents.models import Agent, Call, Frame, Outcome, Session
+from agents.models import Agent, Call, Outcome
 from agents.providers.types import Api
 from agents.web.items import Item
-from signoff.accounts.models import Member
 
 register = template.Library()
 
-SESSIONS_LISTED = 50
 _WORDS: dict[str, str] = {
     Call.Status.PENDING: "Queued",
     Call.Status.AWAITING_APPROVAL: "Needs approval",
@@ -25,16 +21,6 @@ _WORDS: dict[str, str] = {
     Outcome.MAX_ROUNDS: "Out of rounds",
     Outcome.LOOPING: "Stuck in a loop",
 }
-
-
-@register.simple_tag
-def latest_sessions(member: Member | None) -> list[Session]:
-    if not member:
-        return []
-    at_work = Frame.objects.filter(session=OuterRef("id"), status=Frame.Status.RUNNING)
-    latest = sessions_of(member).order_by("-updated_at").values("id")[:SESSIONS_LISTED]
-    sessions = Session.objects.filter(id__in=latest).only("title").order_by("-updated_at")
-    return list(sessions.annotate(is_open=Exists(at_work), runs=Exists(at_work.filter(ready=True))))
 
 
 @register.simple_tag(takes_context=True)

@@ -20,6 +20,7 @@ def start(request: HttpRequest, member: Member) -> HttpResponse:
         attachment_ids=request.POST.getlist("attachments"),
         profile=typed(request, "profile"),
         key=typed(request, "key"),
+        model=typed(request, "model"),
     )
     return go_to(request, "session", session_id=session.id)
 
@@ -58,6 +59,14 @@ def compact(request: HttpRequest, member: Member, session_id: str) -> HttpRespon
 def set_profile(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
     session = access_session(member, session_id)
     actions.set_profile(member, session, typed(request, "profile"))
+    return done(request, "session", session_id=session.id)
+
+
+@require_POST
+@member_required
+def switch_model(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
+    session = access_session(member, session_id)
+    actions.switch_model(member, session, typed(request, "model"))
     return done(request, "session", session_id=session.id)
 
 

@@ -7,7 +7,8 @@ from django.db.models import Count, Q, Sum
 
 from agents.kernel.fitting import PREPARE_FROM
 from agents.kernel.window import is_undercounted
-from agents.models import EventType, Frame, LanguageModel, ModelCall, Session
+from agents.model_choice import model_of
+from agents.models import EventType, Frame, ModelCall, Session
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +30,7 @@ class Gauges:
 
 
 def read_gauges(session: Session, root: Frame) -> Gauges:
-    model = _model_of(session)
+    model = model_of(session)
     spent = session.model_calls.filter(billable=True).aggregate(
         known=Sum("cost"), unknown=Count("id", filter=Q(cost=None))
     )
@@ -39,12 +40,6 @@ def read_gauges(session: Session, root: Frame) -> Gauges:
         cost=None if spent["known"] is None else float(spent["known"]),
         is_cost_partial=spent["unknown"] > 0,
     )
-
-
-def _model_of(session: Session) -> LanguageModel | None:
-    chosen = LanguageModel.objects.filter(team=session.team_id, name=session.model)
-    may_choose = session.model and not session.agent.lock_model
-    return (chosen.first() if may_choose else None) or session.agent.model
 
 
 def _tokens_in_context(session: Session, root: Frame) -> int:

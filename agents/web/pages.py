@@ -8,10 +8,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from agents.access import access_session, agents_of, find, sessions_of
+from agents.access import access_session, agents_of, find
 from agents.context.parts import reasoning_of
 from agents.events import parse_seq
 from agents.kernel.gate import gate
+from agents.model_choice import offered_models
 from agents.models import Call, Message, Session
 from agents.sending.keys import sent_with
 from agents.sharing.viewers import Viewer
@@ -30,9 +31,15 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
     agents = list(agents_of(member).select_related("model"))
     if not agents and member.is_admin:
         return redirect("setup")
-    last_used = sessions_of(member).order_by("id").values_list("agent", flat=True).last()
+    own = Session.objects.filter(team=member.team_id, owner=member.user_id)
+    last_used = own.order_by("id").values_list("agent", flat=True).last()
     agents.sort(key=lambda agent: (is_scripted(agent), agent.id != last_used))
-    context = {"agents": agents, "profiles": gate().profiles(member.team_id).items()}
+    models = list(offered_models(member.team_id))
+    context = {
+        "agents": agents,
+        "models": models if any(m != agent.model for m in models for agent in agents) else [],
+        "profiles": gate().profiles(member.team_id).items(),
+    }
     return render(request, "chat/home.html", context)
 
 
@@ -68,13 +75,6 @@ def earlier(request: HttpRequest, member: Member, session_id: str, frame_id: str
     transcript = read_stretch(session, frame.id, before)
     context = {"session": session, "frame": frame, "transcript": transcript}
     return render(request, "chat/_stretch.html", context)
-
-
-@never_cache
-@require_safe
-@member_required
-def recent_sessions(request: HttpRequest, member: Member) -> HttpResponse:
-    return render(request, "frame/_sessions.html", {"current": request.GET.get("current")})
 
 
 @never_cache

@@ -96,6 +96,7 @@ INSTALLED_APPS = [
     "agents.attachments",
     "agents.sending",
     "agents.mcp",
+    "agents.listing",
     "agents.sharing",
     "approvals",
     "approvals.notifications",

@@ -16,8 +16,10 @@ LISTS = [
     "top-ups",
     "grants",
     "profiles",
+    "models",
 ]
 OF_SESSION = "snapshot messages mailbox turns frames calls tasks summaries model-calls events"
+OF_SESSION += " export"
 
 # In an order in which the owner's requests all succeed.
 ROUTES = [
@@ -46,6 +48,8 @@ ROUTES = [
     ("GET", "turns/<id>", None, 200),
     ("POST", "turns/<id>/retry", {}, 409),
     ("POST", "turns/<id>/cancel", {}, 202),
+    ("PATCH", "sessions/<id>", {"title": "New", "model": None, "pinned": True}, 200),
+    ("DELETE", "sessions/<id>", None, 204),
 ]
 
 
@@ -112,6 +116,7 @@ def test_only_the_owner_reaches_a_session_and_what_is_in_it(world, rows, api):
             assert (response.status_code, response.json()) == (404, absent.json()), route
         assert send(api(None), rows, method, route, body).status_code == 401, route
         assert send(world.client(), rows, method, route, body).status_code == status, route
+    world.forget_deleted()
 
 
 def test_an_auditor_reads_and_an_admin_decides_without_gaining_the_session(world, rows):
@@ -142,10 +147,10 @@ def test_lists_hold_only_what_the_caller_may_see(world, rows, api):
     def sizes(member):
         return [len(world.all(name, member)) for name in LISTS]
 
-    assert sizes(world.cast.owner) == [2, 1, 2, 1, 1, 1, 1, 1]
-    assert sizes(world.cast.admin) == [2, 0, 2, 0, 1, 1, 1, 1]
-    assert sizes(world.cast.teammate) == [2, 0, 0, 0, 0, 0, 0, 1]
-    assert sizes(world.cast.outsider) == [0, 0, 0, 0, 0, 0, 0, 1]
+    assert sizes(world.cast.owner) == [2, 1, 2, 1, 1, 1, 1, 1, 1]
+    assert sizes(world.cast.admin) == [2, 0, 2, 0, 1, 1, 1, 1, 1]
+    assert sizes(world.cast.teammate) == [2, 0, 0, 0, 0, 0, 0, 1, 1]
+    assert sizes(world.cast.outsider) == [0, 0, 0, 0, 0, 0, 0, 1, 0]
     assert {api(None).get(f"/api/v1/{name}").status_code for name in LISTS} == {401}
 
 

@@ -10,6 +10,7 @@ from agents.kernel import faults, lease, service, steps
 from agents.models import Runner, Session
 from approvals.models import TopUp
 from signoff.accounts.members import add_member
+from signoff.audit.models import Entry
 from tests.attachments.samples import attach, is_description, with_describer
 from tests.kernel.test_compaction import OVERFLOW, is_summary
 from tests.rig.kernel import COMMITS
@@ -18,6 +19,7 @@ from tests.rig.scripts import by_prompt, delegate, with_subagents
 from tests.rig.waiting import wait_for
 from tests.rig.world import Chat
 from tests.scripted import Hold, call, calls, fail, say
+from tests.sessions.test_titles import with_titler
 
 
 class Crash(BaseException):
@@ -210,6 +212,18 @@ def a_guest(world, fault, monkeypatch):
     assert [event["data"]["code"] for event in chat.events("notice")] == ["shared"]
 
 
+def a_short_life(world, fault, monkeypatch):
+    with_titler(world, *[say("Named")] * 2, rounds=call("refund", {"amount": 1}))
+    chat = fault.chat("root")
+    fault.until(lambda: chat.events("session.updated"))
+    fault.request("PATCH", chat.path, {"title": "Mine"})
+    assert [event["data"]["title"] for event in chat.events("session.updated")] == ["Named", "Mine"]
+    fault.request("DELETE", world.chats.pop().path)
+
+    assert world.all("sessions") == world.all("approvals") == []
+    assert Entry.objects.filter(type="session.deleted").count() == 1
+
+
 def a_bug(world, fault, monkeypatch):
     monkeypatch.setattr(steps, "review", lambda *_: 1 / 0)
     world.server.respond_with(lambda request: say("Done."))
@@ -238,6 +252,7 @@ STORIES = {
     a_talkative_tool: "save_output ask_during_call",
     a_picture: "store_description stand_back report_images",
     a_guest: "change_shares",
+    a_short_life: "store_title update_session delete_session",
     a_bug: "fail",
     a_second_try: "retry_turn",
 }

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from django.db.models import Value
 from django.db.models.functions import Replace
 
-from agents.models import Frame, HttpTool, LanguageModel
+from agents.models import Frame, HttpTool, LanguageModel, Session
 from signoff.teamfile.applying import apply_file
 from tests.rig.waiting import wait_for
 
@@ -119,6 +119,11 @@ class World:
     def draft_of(self, chat):
         """The saved text of the answer that is being streamed."""
         return (Frame.objects.get(id=chat.id).draft or {}).get("text")
+
+    def forget_deleted(self):
+        """Nothing is left to check a deleted session's promises, or its tools' effects, against."""
+        self.chats = [chat for chat in self.chats if Session.objects.filter(id=chat.id).exists()]
+        self.server.effects.clear()
 
     def chat(self, agent="support", **fields):
         self.chats.append(Chat(self, self.post("sessions", {"agent": agent, **fields}, status=201)))

@@ -94,6 +94,7 @@ agents:
     description: Answers customers.
     model: main
     summary_model: demo
+    lock_model: true
     instructions: |
       Be kind.
 

@@ -10,7 +10,7 @@ from approvals.web import urls as inbox_urls
 from tests.scripted import Hold, calls, say
 from tests.web.reading import HTMX, read
 
-OPEN_TO_MEMBERS = {"home", "recent_sessions", "inbox", "inbox_settled", "grants"}
+OPEN_TO_MEMBERS = {"home", "recent_sessions", "all_sessions", "inbox", "inbox_settled", "grants"}
 TESTED_APART = {"start_session", "setup", "setup_demo"}
 TESTED_APART |= {"decide_approvals", "decide_top_up", "revoke_grant"}
 
@@ -43,6 +43,8 @@ def routes(world, server):
         "earlier_items": ([chat.id, task["id"]], None),
         "whole_call": ([chat.id, unknown["call"]], None),
         "whole_message": ([chat.id, first["id"]], None),
+        "session_menu": ([chat.id], None),
+        "export_session": ([chat.id], None),
         "request": ([approval["id"]], None),
         "argument_form": ([approval["id"]], None),
         "withdraw_message": ([chat.id, queued["id"]], {}),
@@ -56,6 +58,10 @@ def routes(world, server):
         "answer_question": ([question["id"]], {"text": "Yes."}),
         "retry_turn": ([first["turn"]], {}),
         "stop_turn": ([first["turn"]], {}),
+        "switch_model": ([chat.id], {"model": ""}),
+        "place_session": ([chat.id], {"pinned": "true"}),
+        "rename_session": ([chat.id], {"title": "Another"}),
+        "delete_session": ([world.post("sessions", {"agent": "support"}, status=201)["id"]], {}),
     }
 
 

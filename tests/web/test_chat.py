@@ -39,7 +39,7 @@ def test_a_long_session_costs_the_queries_of_a_short_one(world, server, owner):
 
     short = converse(1)
     assert converse(7) == short
-    assert max(short) <= 36
+    assert max(short) <= 38
 
     latest = read(owner, f"/{chat.path}")
     earlier = read(owner, *latest.values("data-earlier"))
@@ -157,8 +157,8 @@ def test_the_sidebar_marks_sessions_that_run_or_wait(world, server, owner):
     waiting.waiting()
     world.chat().send("Runs")
     sidebar = read(owner, "/sessions/recent")
-    assert sidebar.text == "Runs Waits Ended"
-    assert sidebar.values("aria-label") == ["Running", "Waiting"]
+    assert "Runs Waits Ended" in sidebar.text
+    assert sidebar.values("title") == ["Running", "Waiting"]
 
 
 def test_files_are_listed_once_and_each_change_is_shown_once(world, server, owner):

@@ -25,6 +25,7 @@ Row = TypeVar("Row", bound=Model)
 
 PAGE_SIZE = 100
 LARGEST_PAGE_SIZE = 1000
+_FLAGS = {"": None, "true": True, "1": True, "false": False, "0": False}
 
 
 class _AlwaysJson(BaseContentNegotiation):
@@ -66,6 +67,12 @@ class ApiView(APIView):
             detail = f"{name}: This must be a whole number from {least} to {most}."
             raise Invalid("invalid_parameter", detail, field=name)
         return int(text)
+
+    def query_flag(self, name: str) -> bool | None:
+        text = self.request.query_params.get(name, "").strip().lower()
+        if text not in _FLAGS:
+            raise Invalid("invalid_parameter", f"{name}: Use true or false.", field=name)
+        return _FLAGS[text]
 
     def page(
         self,

@@ -7,6 +7,7 @@ import { Drafts } from "./drafts.js";
 import { coalesced, fetchPartial } from "./fetching.js";
 import { refreshSessions } from "./frame.js";
 import { Outputs } from "./outputs.js";
+import "./revealing.js";
 import { followEnd } from "./scrolling.js";
 import { follow } from "./socket.js";
 import { applyEarlier, applyParts } from "./transcript.js";
@@ -64,7 +65,7 @@ function onEvent(event) {
   outputs.noteEvent(event);
   if (event.seq > shownSeq) update();
   else drafts.settle(shownSeq);
-  if (/^(turn|task)\./.test(event.type)) refreshSessions();
+  if (/^(turn|task|session)\./.test(event.type)) refreshSessions();
 }
 
 function loadEarlier(button) {

@@ -2,6 +2,13 @@ import { backoff } from "./backoff.js";
 
 const TIMEOUT_MS = 30_000;
 
+let leaving = false;
+
+/** While the page deletes what it shows, a 404 is no reason to reload it. */
+export function expectToLeave(value) {
+  leaving = value;
+}
+
 /** Fetch a partial, and return its root element. */
 export async function fetchPartial(url) {
   const response = await fetch(url, {
@@ -10,7 +17,7 @@ export async function fetchPartial(url) {
   });
   // Signed out, or no longer allowed to see this. The page that comes next says which.
   if (response.headers.has("HX-Redirect")) location.assign(response.headers.get("HX-Redirect"));
-  else if ([403, 404].includes(response.status)) location.reload();
+  else if ([403, 404].includes(response.status) && !leaving) location.reload();
   else if (response.ok) {
     const template = document.createElement("template");
     template.innerHTML = await response.text();

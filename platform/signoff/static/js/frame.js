@@ -3,18 +3,15 @@
 import "./actions.js";
 import "./clock.js";
 import { coalesced, fetchPartial } from "./fetching.js";
+import "./menus.js";
 import { morph, morphChildren } from "./morph.js";
 import "./prose.js";
+import { refreshSessions } from "./sessions.js";
 import { follow } from "./socket.js";
 
-const RECHECK_MS = 10_000;
-const MOST_COUNTED = 99;
-const sessions = document.getElementById("sessions");
+export { refreshSessions };
 
-export const refreshSessions = coalesced(
-  async () => morph(sessions, await fetchPartial(sessions.dataset.source)),
-  { pauseMs: 1000 },
-);
+const MOST_COUNTED = 99;
 
 /**
  * Raises `change` when a request may have changed, `shown` once the page has caught up, and `state`
@@ -34,7 +31,7 @@ function onEvent(event) {
       badge.textContent = event.data.pending > MOST_COUNTED ? `${MOST_COUNTED}+` : event.data.pending;
       badge.hidden = event.data.pending === 0;
     }
-  } else if (sessions?.querySelector(`#session-${event.data.session}`)) {
+  } else if (document.getElementById(`session-${event.data.session}`)) {
     refreshSessions();
   }
   inbox.dispatchEvent(new Event("change"));
@@ -46,12 +43,4 @@ if ("live" in document.body.dataset) {
     onEvent,
     onState: (open) => inbox.dispatchEvent(new CustomEvent("state", { detail: open })),
   });
-}
-
-if (sessions && "live" in document.body.dataset) {
-  // No socket tells of other sessions, so the list is read again while one of them is at work.
-  setInterval(() => {
-    if (!document.hidden && sessions.querySelector(".mark")) refreshSessions();
-  }, RECHECK_MS);
-  document.addEventListener("visibilitychange", () => document.hidden || refreshSessions());
 }

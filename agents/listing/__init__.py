@@ -1,0 +1,1 @@
+"""A person's list of sessions: its order, what they pin and archive, and searching it."""

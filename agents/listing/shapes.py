@@ -1,0 +1,28 @@
+"""Sessions as one person's program sees them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
+
+from agents.listing.excerpts import Excerpt
+from agents.listing.lists import Listed
+from agents.shapes import show_sessions
+
+
+class MatchData(TypedDict):
+    message: str
+    excerpt: str
+
+
+def show_listed(listed: Sequence[Listed]) -> list[Mapping[str, Any]]:
+    shown = show_sessions([row.session for row in listed])
+    return [
+        {**data, "pinned": row.pinned, "archived": row.archived, "match": _show_match(row.excerpt)}
+        for row, data in zip(listed, shown, strict=True)
+    ]
+
+
+def _show_match(excerpt: Excerpt | None) -> MatchData | None:
+    if excerpt is None:
+        return None
+    text = "".join(piece for piece, _ in excerpt.pieces)
+    return MatchData(message=str(excerpt.message_id), excerpt=text)
