@@ -148,4 +148,22 @@ async def flood(scale):
         yield f"{what}, median and worst", f"{ms(median(waits))} and {ms(max(waits))}"
 
 
-SCENARIOS = {f.__name__: f for f in (latency, streams, sockets, approvals, history, flood)}
+async def usage(scale):
+    model_calls, waits, steps = 1_000_000 * scale, 50_000 * scale, 5000 * scale
+    async with stage("cluster") as s:
+
+        async def opening(path, user):
+            return ms(median([await s.seconds_to_open(path, user) for _ in range(9)]))
+
+        rows = s.seed("usage", model_calls, waits)
+        yield f"{model_calls:,} model calls and {waits:,} approvals: itemised rows", f"{rows:,}"
+        for page in ("usage?", "usage?by=user&", "usage/approvals?"):
+            times = [await opening(f"/settings/{page}period={p}", "admin") for p in ("30d", "90d")]
+            yield f"{page[:-1]}, 30 and 90 days", " and ".join(times)
+        turn = await s.post(s.seed("sessions", "ada", 1)[0], "chunks=1")
+        await s.rest(turn)
+        s.seed("long_turn", turn, steps)
+        yield f"the timeline of {steps:,} steps", await opening(f"/turns/{turn}/timeline", "ada")
+
+
+SCENARIOS = {f.__name__: f for f in (latency, streams, sockets, approvals, history, flood, usage)}

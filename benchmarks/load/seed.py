@@ -74,6 +74,59 @@ def copies(count):
     connection.cursor().execute("ANALYZE")  # As autovacuum would have by now.
 
 
+def usage(model_calls, approvals):
+    """The ledger of 90 days in which 50 users call 10 agents on 3 models, all evenly."""
+    import random
+    from collections import Counter
+    from datetime import timedelta
+
+    from django.db import connection, transaction
+    from django.utils import timezone
+
+    from approvals.budgets.ledger import FIGURES
+    from approvals.models import Spend, Wait
+    from signoff.accounts.models import Team
+    from signoff.ids import new_id
+    from signoff.rows import Writes, make
+
+    pick, team, writes = random.Random(1), Team.objects.get().id, Writes()
+    days = [timezone.now().date() - timedelta(n) for n in range(90)]
+    sizes = {"user": 50, "agent": 10, "model": 3, "tool": 20, "rule": 10}
+    names = {kind: [f"{kind}{n}" for n in range(size)] for kind, size in sizes.items()}
+    counts = Counter()
+    for n in range(model_calls):
+        if n % 10 == 0:  # A turn has ten.
+            day, user = pick.choice(days), pick.choice(names["user"])
+            counts[day, f"turn:{new_id()}", "", "", ""] = 10
+        agent, model = pick.choice(names["agent"]), pick.choice(names["model"])
+        counts[day, f"user:{user}", agent, model, "idle" * (n % 50 == 0)] += 1
+    each = dict(zip(FIGURES, (1, 9000, 300, 6000, 0, 9300, 15_000_000, 0), strict=True))
+    for key, count in sorted(counts.items()):
+        keys = dict(zip(("day", "account", "agent", "model", "cache_miss"), key, strict=True))
+        writes.insert(make(Spend, team_id=team, **keys, **{f: n * count for f, n in each.items()}))
+    for _ in range(approvals):
+        keys = {kind: pick.choice(names[kind]) for kind in ("user", "agent", "tool", "rule")}
+        waited = {"day": pick.choice(days), "milliseconds": int(pick.lognormvariate(12, 2))}
+        writes.insert(make(Wait, id=new_id(), team_id=team, outcome="approved", **keys, **waited))
+    with transaction.atomic():
+        writes.flush()
+    connection.cursor().execute("ANALYZE")
+    return Spend.objects.exclude(model="").count()
+
+
+def long_turn(turn_id, count):
+    """Give an ended turn of one model call that many more."""
+    from datetime import timedelta
+
+    from agents.models import ModelCall
+    from signoff.ids import new_id
+
+    one = ModelCall.objects.filter(turn=turn_id).values().get()
+    times = (one["created_at"] + timedelta(seconds=n) for n in range(count))
+    more = (ModelCall(**one | {"id": new_id(), "created_at": time}) for time in times)
+    ModelCall.objects.bulk_create(more, batch_size=1000)
+
+
 def leases():
     from agents.models import Runner
 
@@ -82,7 +135,6 @@ def leases():
 
 if __name__ == "__main__":
     django.setup()
-    job = {job.__name__: job for job in (people, sessions, long_session, copies, leases)}[
-        sys.argv[1]
-    ]
+    jobs = (people, sessions, long_session, copies, usage, long_turn, leases)
+    job = {job.__name__: job for job in jobs}[sys.argv[1]]
     print(json.dumps(job(*json.loads(sys.argv[2]))))

@@ -15,6 +15,8 @@ urlpatterns = [
     path("", include("agents.attachments.pages")),
     path("api/v1/", include("approvals.api.urls")),
     path("api/v1/", include("approvals.notifications.api")),
+    path("", include("approvals.usage.urls")),
+    path("", include("approvals.timeline.urls")),
     path("", include("approvals.settings_area.urls")),
     path("api/v1/", include("signoff.teamsettings.api_urls")),
     path("api/v1/", include("agents.mcp.api")),

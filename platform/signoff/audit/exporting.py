@@ -1,10 +1,7 @@
 """A trail as a file, read a page at a time: JSON Lines to verify, or CSV to look through."""
 
-import csv
-import io
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 
 from signoff.accounts.models import Team
 from signoff.audit import chain
@@ -14,13 +11,10 @@ from signoff.audit.shapes import show_entry
 from signoff.audit.signing import SignedHead, public_key, sign_head
 from signoff.audit.summaries import summarise
 from signoff.errors import Invalid
-from signoff.text import shorten
+from signoff.spreadsheets import MEDIA_TYPE, csv_head, csv_rows
 
 PAGE_ENTRIES = 200
-CELL_CHARACTERS = 30_000  # Excel spills a cell of over 32,767 into the next row.
 _COLUMNS = ("seq", "at", "type", "actor", "subject", "summary", "content", "hash")
-# Also after a semicolon or a tab, where a spreadsheet set up for those would begin a cell.
-_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*+[-+=@\uff0b\uff0d\uff1d\uff20])""")
 
 
 class Export:
@@ -70,14 +64,14 @@ class JsonLines(Export):
 
 
 class Csv(Export):
-    media_type = "text/csv; charset=utf-8"
+    media_type = MEDIA_TYPE
     _started = False
 
     def read(self) -> str:
         if not self._started:
             self._started = True
-            return "\ufeff" + _as_csv([_COLUMNS])  # Without the mark, Excel misreads UTF-8.
-        return _as_csv(map(_cells, self._next_page()))
+            return csv_head(_COLUMNS)
+        return csv_rows(map(_cells, self._next_page()))
 
 
 FORMATS: dict[str, type[Export]] = {"jsonl": JsonLines, "csv": Csv}
@@ -99,12 +93,4 @@ def _head_of(team: Team) -> tuple[int, str]:
 def _cells(entry: Entry) -> list[str]:
     shown = show_entry(entry)
     cells = {"actor": entry.actor_name, "summary": summarise(shown), "content": entry.content}
-    texts = (str({**shown, **cells}[column] or "") for column in _COLUMNS)
-    return [
-        shorten(_FORMULA.sub("'", text[: CELL_CHARACTERS + 1]), CELL_CHARACTERS) for text in texts
-    ]
-
-
-def _as_csv(rows: Iterable[Sequence[str]]) -> str:
-    csv.writer(text := io.StringIO()).writerows(rows)
-    return text.getvalue()
+    return [str({**shown, **cells}[column] or "") for column in _COLUMNS]

@@ -15,6 +15,7 @@ _PAGES = {
         "Members", "Who is in the team, their roles and groups, and who is invited.", "team"
     ),
     "skills": Layout("Skills", "Instructions that agents load when needed.", "book", "Agents", 5),
+    "usage": Layout("Usage", "What models cost, and how long approvals wait.", "chart", "Records"),
     "audit": Layout("Audit trail", "Who did what, with receipts and exports.", "clock", "Records"),
     "deliveries": Layout(
         "Deliveries", "What was sent by email and to channels.", "send", "Records"
