@@ -1,7 +1,8 @@
 """What people do to sessions. Each action has committed by the time it returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from datetime import datetime
 from difflib import get_close_matches
 from typing import Any
 from uuid import UUID
@@ -47,6 +48,16 @@ class Accepted:
     turn_id: UUID
 
 
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """Where a session comes from. ``Session`` says what each field means."""
+
+    source: str = Session.Source.WEB
+    label: str = ""
+    formatting: str = ""
+    expires_at: datetime | None = None
+
+
 def start_session(
     member: Member,
     agent_name: str,
@@ -55,6 +66,7 @@ def start_session(
     unattended: bool = False,
     profile: str = "",
     model: str = "",
+    provenance: Provenance | None = None,
 ) -> Session:
     require_may_act(member)
     title = _checked_title(title)
@@ -69,6 +81,7 @@ def start_session(
         model=checked_model(agent, model),
         unattended=unattended,
         profile=_checked_profile(member, profile),
+        **asdict(provenance or Provenance()),
     )
     ids = {"id": session.id, "session_id": session.id}
     writes = Writes()

@@ -5,7 +5,7 @@ import logging
 import os
 import socket
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from uuid import UUID
@@ -20,6 +20,7 @@ from agents.kernel.holds import HoldWatch
 from agents.kernel.lease import read_wakes, renew
 from agents.kernel.streaming import Streams
 from signoff import threads
+from signoff.chores import every
 
 logger = logging.getLogger(__name__)
 
@@ -46,12 +47,12 @@ class KernelService:
         loop = asyncio.get_running_loop()
         wakeups.set_receiver(partial(_call_on, loop, self.wake))
         chores = [
-            _every(BETWEEN_SWEEPS_SECONDS, self._sweep),
-            _every(settings.LEASE_SECONDS / BEATS_PER_LEASE, self._renew_leases),
-            _every(CHECK_SECONDS, self._check_for_input),
-            _every(CHECK_SECONDS, self._streams.keep_pushing),
-            _every(CHECK_SECONDS, self._streams.keep_saving),
-            _every(SWEEP_SECONDS, partial(threads.WRITERS.run, HoldWatch().wake_outdated)),
+            every(BETWEEN_SWEEPS_SECONDS, self._sweep),
+            every(settings.LEASE_SECONDS / BEATS_PER_LEASE, self._renew_leases),
+            every(CHECK_SECONDS, self._check_for_input),
+            every(CHECK_SECONDS, self._streams.keep_pushing),
+            every(CHECK_SECONDS, self._streams.keep_saving),
+            every(SWEEP_SECONDS, partial(threads.WRITERS.run, HoldWatch().wake_outdated)),
             self._hear_of_input(),
         ]
         self._chores = [loop.create_task(chore) for chore in chores]
@@ -141,16 +142,3 @@ class KernelService:
 def _call_on(loop: asyncio.AbstractEventLoop, wake: Callable[[UUID], None], id: UUID) -> None:
     with suppress(RuntimeError):  # The loop has closed.
         loop.call_soon_threadsafe(wake, id)
-
-
-async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
-    while True:
-        try:
-            await chore()
-        except threads.DATABASE_TROUBLE as error:
-            logger.warning("The database is not answering: %s", type(error).__name__)
-            await asyncio.sleep(CHECK_SECONDS)
-        except Exception:
-            logger.exception("A chore of the kernel failed.")
-            await asyncio.sleep(CHECK_SECONDS)
-        await asyncio.sleep(seconds)

@@ -370,6 +370,22 @@ class Migration(migrations.Migration):
                 ("wants_title", models.BooleanField(default=False)),
                 ("model", models.CharField(blank=True, max_length=64)),
                 ("unattended", models.BooleanField(default=False)),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[
+                            ("web", "Web"),
+                            ("api", "API"),
+                            ("schedule", "Schedule"),
+                            ("trigger", "Trigger"),
+                        ],
+                        default="web",
+                        max_length=16,
+                    ),
+                ),
+                ("label", signoff.fields.CleanTextField(blank=True)),
+                ("formatting", signoff.fields.CleanTextField(blank=True)),
+                ("expires_at", models.DateTimeField(null=True)),
                 ("profile", models.CharField(blank=True, max_length=64)),
                 ("untrusted", signoff.fields.OrderedJSONField(default=list)),
                 ("scratchpad", signoff.fields.OrderedJSONField(default=dict)),
@@ -601,7 +617,14 @@ class Migration(migrations.Migration):
                 (
                     "origin",
                     models.CharField(
-                        choices=[("user", "User"), ("task", "Task")], default="user", max_length=16
+                        choices=[
+                            ("user", "User"),
+                            ("task", "Task"),
+                            ("schedule", "Schedule"),
+                            ("trigger", "Trigger"),
+                        ],
+                        default="user",
+                        max_length=16,
                     ),
                 ),
                 ("chain", models.PositiveSmallIntegerField(default=0)),
@@ -839,6 +862,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="agent",
             constraint=models.UniqueConstraint(fields=("team", "name"), name="agent_name_unique"),
+        ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(
+                condition=models.Q(("expires_at__isnull", False)),
+                fields=["expires_at"],
+                name="session_expires",
+            ),
         ),
         migrations.AddIndex(
             model_name="runner",

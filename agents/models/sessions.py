@@ -16,6 +16,12 @@ from signoff.ids import new_id
 class Session(models.Model):
     """Its runner and its root frame have the session's own id."""
 
+    class Source(models.TextChoices):
+        WEB = "web"
+        API = "api", "API"
+        SCHEDULE = "schedule"
+        TRIGGER = "trigger"
+
     id = models.UUIDField(primary_key=True, default=new_id)
     team = models.ForeignKey(Team, models.CASCADE)
     owner = models.ForeignKey(User, models.PROTECT)
@@ -27,6 +33,13 @@ class Session(models.Model):
     # that removing a model locks no session.
     model = models.CharField(max_length=64, blank=True)
     unattended = models.BooleanField(default=False)
+    source = models.CharField(max_length=16, choices=Source, default=Source.WEB)
+    # Says where it came from, such as "Schedule: daily digest". Over the API, the caller's word.
+    label = CleanTextField(blank=True)
+    # How answers must be written for the channel that shows them.
+    formatting = CleanTextField(blank=True)
+    # Set for a short-lived session: it stays out of the sidebar and memory, and is then purged.
+    expires_at = models.DateTimeField(null=True)
     # Names stricter rules that hold for all its frames and tasks.
     profile = models.CharField(max_length=64, blank=True)
     # The sources of untrusted content that any of its frames has read. The list only grows.
@@ -39,6 +52,13 @@ class Session(models.Model):
     updated_at = models.DateTimeField(default=timezone.now)
     # When a person last sent a message, or else started the session. Lists go by it.
     last_message_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["expires_at"], condition=Q(expires_at__isnull=False), name="session_expires"
+            )
+        ]
 
 
 class Runner(models.Model):
@@ -86,6 +106,8 @@ class Turn(models.Model):
     class Origin(models.TextChoices):
         USER = "user"
         TASK = "task"
+        SCHEDULE = "schedule"
+        TRIGGER = "trigger"
 
     class Status(models.TextChoices):
         QUEUED = "queued"

@@ -56,7 +56,9 @@ SERVICES = [
     "approvals.notifications.sending.Notifier",
     "agents.mcp.service.McpService",
     "agents.kernel.service.KernelService",
+    "signoff.chores.Chores",
 ]
+CHORES: dict[str, float] = {}  # Functions, and the seconds between their calls.
 
 # Operations
 
