@@ -189,8 +189,9 @@ def retry_turn(member: Member, turn: Turn) -> Turn:
     require_part(member, turn.session)
     if turn.actor_id != member.user_id:
         detail = f"Only {turn.actor.display_name}, whose turn it was, can retry it."
-        raise Forbidden("not_actor", detail)
+        raise Forbidden("not_yours", detail)
     with open_change(turn.session_id, "retry_turn") as change:
+        require_part(member, turn.session)  # Again under the lock, as for a message.
         return retrying.retry_turn(change, Turn.objects.get(id=turn.id))
 
 

@@ -46,7 +46,7 @@ def test_a_reader_reads_everything_and_a_participant_only_adds(world, rows):  # 
 
 
 def test_a_page_offers_only_what_its_viewer_may_do(world, routes, signed_in):  # noqa: F811
-    [chat], teammate = world.chats, signed_in(world.cast.teammate)
+    chat, teammate = world.chats[0], signed_in(world.cast.teammate)
 
     def offered():
         """The page's text, and the last word of each address that a button of the chat posts to."""
@@ -58,7 +58,9 @@ def test_a_page_offers_only_what_its_viewer_may_do(world, routes, signed_in):  #
     share(chat, access="read")
     events = Event.objects.count()
     expected = {name: 200 if form is None else 403 for name, (_, form) in routes.items()}
-    assert visit(teammate, routes, headers=HTMX) == expected | {"argument_form": 302}
+    # A pin is the reader's own, and the session that this route deletes is another.
+    expected |= {"argument_form": 302, "place_session": 204, "delete_session": 404}
+    assert visit(teammate, routes, headers=HTMX) == expected
     assert Event.objects.count() == events
     text, controls = offered()
     assert controls == set()

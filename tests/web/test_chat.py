@@ -224,4 +224,4 @@ def test_a_teammate_is_told_whose_turn_it_is_and_is_offered_only_what_works(
     page = read(teammate, f"/{chat.path}")
     assert ("Failed." in page.text, "Retry" in page.text) == (True, False)
     assert not page.values("download")
-    assert world.post(f"turns/{turn['id']}/retry", {}, cast.teammate, 403)["code"] == "not_actor"
+    assert world.post(f"turns/{turn['id']}/retry", {}, cast.teammate, 403)["code"] == "not_yours"
