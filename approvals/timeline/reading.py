@@ -53,7 +53,7 @@ class Reading:
 
     def _frames(self) -> Iterator[Span]:
         turn = self._turn
-        if turn.started_at is None or turn.started_at > turn.created_at + timedelta(seconds=0.1):
+        if self._events.filter(type=EventType.TURN_QUEUED).exists():
             end = turn.started_at or turn.ended_at
             queue = Span("queue", Kind.QUEUE, "", "", None, *self._times(turn.created_at, end))
             yield _with(queue, Activity.QUEUED, open=end is None)

@@ -39,6 +39,8 @@ def compact(number: float) -> str:
 def percent(share: float | None) -> str:
     if share is None:
         return UNKNOWN
+    if 0.99 < share < 1:
+        return ">99%"
     return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
