@@ -4,7 +4,8 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.db.models import prefetch_related_objects
+from django.db.models import Case as Either
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value, When, prefetch_related_objects
 
 from agents import sql
 from agents.kernel.change import Change
@@ -56,17 +57,29 @@ def edit_call(change: Change, approval: Request, arguments: dict[str, Any], edit
     change.wake(approval.runner_id)  # Its deadlines may be nearer.
 
 
+def with_past(requests: QuerySet[Request]) -> QuerySet[Request]:
+    """Give each a ``past``: what, if anything, ties a waiting call to its present arguments.
+
+    An earlier approval, or an attempt under the same idempotency key, was of these arguments.
+    """
+    call = OuterRef("call")
+    others = Request.objects.filter(call=call).exclude(id=OuterRef("id"))
+    starts = Event.objects.filter(
+        session=OuterRef("session"), subject_id=call, type=EventType.CALL_STARTED
+    )
+    past = Either(
+        When(~Q(kind=Request.Kind.APPROVAL, status=Request.Status.PENDING), then=Value("")),
+        When(Exists(others), then=Value("approved once")),
+        When(Exists(starts), then=Value("sent once")),
+        default=Value(""),
+    )
+    return requests.annotate(past=past)
+
+
 def _require_untouched(approval: Request) -> None:
-    """An earlier approval, or an attempt under the same idempotency key, was of these arguments."""
-    events = Event.objects.filter(session=approval.session_id, subject_id=approval.call_id)
-    if approval.subject.requests.exclude(id=approval.id).exists():
-        past = "approved once"
-    elif events.filter(type=EventType.CALL_STARTED).exists():
-        past = "sent once"
-    else:
-        return
-    detail = f"This call was {past} as it stands. To change it, reject it with a note."
-    raise Conflict("not_editable", detail)
+    if past := getattr(with_past(Request.objects.only("id")).get(id=approval.id), "past", ""):
+        detail = f"This call was {past} as it stands. To change it, reject it with a note."
+        raise Conflict("not_editable", detail)
 
 
 def _require_same_files(case: Case, arguments: dict[str, Any]) -> None:

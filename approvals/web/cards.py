@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from agents.access import sessions_of
 from agents.tools.editing import edit_file, write_file
 from approvals.access import group_names, may_settle
+from approvals.editing import MAX_EDITS, with_past
 from approvals.grants import describe
 from approvals.models import Request, Requirement, Vote
 from approvals.policy.roster import shortfall
@@ -27,7 +28,7 @@ class Card:
     session_title: str | None
     # The report of the earlier call that this one may repeat.
     unknown: Request | None
-    # On a page of its own, where nothing is cut short.
+    # Open in the inbox, where nothing is cut short.
     whole: bool
 
     @cached_property
@@ -67,10 +68,18 @@ class Card:
         return list(dict.fromkeys(self.request.subject.edited_by))
 
     @property
+    def may_vote(self) -> bool:
+        return self.may_settle and self.request.kind == Request.Kind.APPROVAL
+
+    @property
+    def may_be_edited(self) -> bool:
+        untouched = self.may_vote and getattr(self.request, "past", None) == ""
+        return untouched and len(self.request.subject.edited_by) < MAX_EDITS
+
+    @property
     def may_be_chosen(self) -> bool:
         """For a decision on several at once."""
-        votes = self.may_settle and self.request.kind == Request.Kind.APPROVAL
-        return votes and not self.needs_own_look
+        return self.may_vote and not self.needs_own_look
 
     @property
     def needs_own_look(self) -> bool:
@@ -92,6 +101,12 @@ class Card:
         return [(r, self.request.approvals_for(r)) for r in self.request.requirements.all()]
 
     @property
+    def votes(self) -> tuple[int, int]:
+        """The approvals that count so far, and those that are needed, over all requirements."""
+        counts = [(min(has, needed.count), needed.count) for needed, has in self.progress]
+        return sum(has for has, _ in counts), sum(needed for _, needed in counts)
+
+    @property
     def earlier_votes(self) -> list[Vote]:
         """The votes that did not settle it, void ones too. The one that did is the outcome."""
         last = (self.request.settled_by_id, self.request.digest)
@@ -105,6 +120,15 @@ class Card:
 
 def cards_of(member: Member, visible: QuerySet[Request], *, whole: bool = False) -> list[Card]:
     """The queries are the same for any number of requests."""
+    return _cards(member, with_past(visible), whole)
+
+
+def rows_of(member: Member, visible: QuerySet[Request]) -> list[Card]:
+    """For a list. It offers no edit, and so is spared the search of each session's events."""
+    return _cards(member, visible, whole=False)
+
+
+def _cards(member: Member, visible: QuerySet[Request], whole: bool) -> list[Card]:
     requests = list(in_full(visible).defer("call__result"))
     if not requests:
         return []

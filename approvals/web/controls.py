@@ -7,11 +7,13 @@ from django.contrib import messages
 from django.db.models import TextChoices
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
 
 from agents.access import find
 from agents.question_forms import read_posted
-from agents.web.posts import done, go_to, typed
+from agents.web.posts import done, typed
 from approvals import actions
 from approvals.access import access_request
 from approvals.budgets.top_ups import MOST_COST, MOST_TOKENS, Amount
@@ -20,6 +22,7 @@ from approvals.grants import Wish, grants_of, revoke_grant
 from approvals.models import Request, Vote
 from approvals.web.argument_form import ArgumentForm
 from approvals.web.choosing import decide_chosen
+from approvals.web.inbox import view_of
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
 from signoff.errors import Invalid
@@ -60,7 +63,8 @@ def edit(request: HttpRequest, member: Member, request_id: str) -> HttpResponse:
     if digest == approval.digest:  # Otherwise the fields are of other arguments, and it is refused.
         arguments = ArgumentForm(arguments).read({n: typed(request, n) for n in request.POST})
     actions.edit_approval(member, approval, arguments, digest)
-    return go_to(request, "request", request_id=approval.id)
+    there = reverse("request", args=[approval.id]) + view_of(request.GET)
+    return HttpResponseClientRedirect(there) if getattr(request, "htmx", False) else redirect(there)
 
 
 @require_POST

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.db.models import Q
+from django.http import QueryDict
 
 from agents.access import find
 from approvals.access import visible_requests
 from approvals.finding import SETTLED, find_requests
 from approvals.models import Request
-from approvals.web.cards import Card, cards_of
+from approvals.web.cards import Card, rows_of
 from signoff.accounts.models import Member
 from signoff.ids import parse_id
 
-PAGE_SIZE = 10
+PAGE_SIZE = 25
 FILTERS = ("scope", "q", "kind", "tool", "requester", "voter", "status")
 
 Filters = Mapping[str, str]
@@ -22,14 +24,20 @@ Filters = Mapping[str, str]
 
 @dataclass(frozen=True, slots=True)
 class Page:
-    cards: list[Card]
+    rows: list[Card]
     next_after: UUID | None
 
 
-def pending_page(member: Member, filters: Filters, after: str | None, shown: list[str]) -> Page:
-    """Oldest first, so that nothing new slides under the pointer of someone about to approve.
+def view_of(query: QueryDict) -> str:
+    """The filters and the page as the end of an address, for a link that leads back to them."""
+    kept = {name: query[name] for name in (*FILTERS, "after") if query.get(name)}
+    return f"?{urlencode(kept)}" if kept else ""
 
-    Cards that are ``shown`` stay once they are settled, and say who settled them.
+
+def pending_page(member: Member, filters: Filters, after: str | None, opened: UUID | None) -> Page:
+    """Oldest first, so that what is new pushes nothing aside.
+
+    The one that is ``opened`` is always listed: once settled, it stays until the reader moves on.
     """
     pending = find_requests(member, {**filters, "status": Request.Status.PENDING})
     if after:
@@ -37,9 +45,8 @@ def pending_page(member: Member, filters: Filters, after: str | None, shown: lis
     ids, next_after = _cut(
         list(pending.order_by("id").values_list("id", flat=True)[: PAGE_SIZE + 1])
     )
-    kept = [parse_id(request_id, "request") for request_id in shown[-2 * PAGE_SIZE :]]
-    listed = visible_requests(member).filter(id__in=[*ids, *kept])
-    return Page(cards_of(member, listed.order_by("id")), next_after)
+    listed = visible_requests(member).filter(id__in=[*ids, opened] if opened else ids)
+    return Page(rows_of(member, listed.order_by("id")), next_after)
 
 
 def settled_page(member: Member, filters: Filters, after: str | None) -> Page:
@@ -52,7 +59,7 @@ def settled_page(member: Member, filters: Filters, after: str | None) -> Page:
             Q(updated_at__lt=last.updated_at) | Q(updated_at=last.updated_at, id__lt=last.id)
         )
     ids, next_after = _cut(list(settled.values_list("id", flat=True)[: PAGE_SIZE + 1]))
-    return Page(cards_of(member, visible.filter(id__in=ids).order_by(*order)), next_after)
+    return Page(rows_of(member, visible.filter(id__in=ids).order_by(*order)), next_after)
 
 
 def _cut(ids: list[UUID]) -> tuple[list[UUID], UUID | None]:

@@ -14,6 +14,7 @@ _of_request = [
 urlpatterns = [
     path("inbox", pages.inbox, name="inbox"),
     path("inbox/settled", pages.inbox, {"settled": True}, name="inbox_settled"),
+    path("inbox/review", pages.review, name="review_approvals"),
     path("inbox/decisions", controls.decide_many, name="decide_approvals"),
     path("inbox/<request_id>", pages.one_request, name="request"),
     path("inbox/<request_id>/", include(_of_request)),

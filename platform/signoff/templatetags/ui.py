@@ -33,7 +33,9 @@ def styles(*components: str) -> SafeString:
 
 
 @register.simple_tag
-def clock(at: datetime, reads: Literal["ago", "until", "elapsed"] = "ago") -> SafeString:
+def clock(
+    at: datetime, reads: Literal["ago", "age", "until", "left", "elapsed"] = "ago"
+) -> SafeString:
     """A time that js/clock.js keeps up to date, without a screen reader hearing each tick."""
     markup = '<time datetime="{}" data-clock="{}" title="{}" aria-live="off">{}</time>'
     local = timezone.localtime(at)
