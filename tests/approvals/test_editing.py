@@ -105,18 +105,27 @@ def test_of_an_edit_and_a_vote_at_once_what_runs_is_what_was_approved(world):
     assert [effect.arguments for effect in world.server.effects] == ran
 
 
-def test_a_call_that_was_approved_once_cannot_be_edited_when_it_asks_again(world):
+def is_offered_an_edit(client, approval):
+    form = f"/inbox/{approval['id']}/edit"
+    is_linked = form in client.get(f"/inbox/{approval['id']}").text
+    assert client.get(form).status_code == (200 if is_linked else 302)
+    return is_linked
+
+
+def test_a_call_that_was_approved_once_cannot_be_edited_when_it_asks_again(world, signed_in):
     (ann,) = finance("ann")
     chat, first = waiting_for_refund(world)
+    assert is_offered_an_edit(signed_in(world.cast.owner), first)
     world.configure(rules=[SMALL | {"effect": "ask", "approvers": "finance"}])
     world.decide(first)
     chat.event("approval.requested", 2)
 
     assert edit(world, chat.pending()[0], 9000, ann, 409)["code"] == "not_editable"
+    assert not is_offered_an_edit(signed_in(ann), chat.pending()[0])
     assert world.get(f"approvals/{first['id']}")["arguments"] == {"amount": 250}
 
 
-def test_a_call_that_was_sent_once_cannot_be_edited_before_it_is_repeated(world):
+def test_a_call_that_was_sent_once_cannot_be_edited_before_it_is_repeated(world, signed_in):
     tools, hold = {"refund": {"repeatable": True}}, Hold()
     world.configure(tools=tools, rules=[SMALL])
     world.server.tool("refund", hold=hold)
@@ -130,3 +139,4 @@ def test_a_call_that_was_sent_once_cannot_be_edited_before_it_is_repeated(world)
     world.kernel.restart()
 
     assert edit(world, chat.pending()[0], 9, status=409)["code"] == "not_editable"
+    assert not is_offered_an_edit(signed_in(world.cast.owner), chat.pending()[0])

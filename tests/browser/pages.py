@@ -59,3 +59,30 @@ class ChatPage:
             for (const part of copy.querySelectorAll("time, .items")) part.remove();
             return [item.id, copy.textContent.replace(/\\s+/g, " ")];
         })""")
+
+
+class InboxPage:
+    def __init__(self, page, path="/inbox"):
+        self.page = page
+        self.rows = page.get_by_role("list", name="Requests").get_by_role("link")
+        self.card = page.get_by_role("region", name="Open request").get_by_role("article")
+        self.note = self.card.get_by_role("textbox")
+        self.approve = self.card.get_by_role("button", name="Approve", exact=True)
+        self.review = page.get_by_role("dialog", name="Selected approvals")
+        page.goto(path)
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def expect_amount(self, amount):
+        expect(self.card.locator(".arguments dd").first).to_have_text(str(amount))
+
+    def hold_disarmed(self):
+        """Make the moment in which new buttons take no press last until ``arm``."""
+        devtools = self.page.context.new_cdp_session(self.page)
+        devtools.send("Animation.setPlaybackRate", {"playbackRate": 0})
+
+    def arm(self):
+        self.page.evaluate("""() => document.getAnimations()
+            .filter(each => each.animationName === "not-yet").forEach(each => each.finish())""")

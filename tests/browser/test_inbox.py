@@ -1,46 +1,142 @@
+import re
+
 from playwright.sync_api import expect
 
+from approvals.models import Vote
 from signoff.accounts.members import add_member
-from tests.browser.pages import OUTAGE, refusal
+from tests.browser.pages import OUTAGE, InboxPage, refusal
+from tests.rig.waiting import wait_for
 from tests.scripted import call, calls, say
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 
 
-def test_the_inbox_is_live_and_tells_a_late_approver_who_came_first(stage, server, cast):
-    inbox = stage.browser_of(cast.admin, expected_errors=refusal(409), **PHONE)
-    inbox.get_by_role("button", name="Menu").click()
-    inbox.get_by_role("navigation").get_by_role("link", name="Inbox").click()
-    inbox.wait_for_url("/inbox")
-    expect(inbox.get_by_text("Nothing waits for you")).to_be_visible()
+def refunds(*amounts):
+    return calls(*(("refund", {"amount": amount}) for amount in amounts))
 
-    server.script(calls(("refund", {"amount": 1}), ("refund", {"amount": 2})), say("Done."))
+
+def test_the_inbox_by_keyboard_decides_only_what_was_seen(stage, server, cast):
+    server.script(refunds(1, 2, 3, 4, 5), say("Done."))
+    chat = stage.chat()
+    chat.send()
+    approvals = sorted(chat.pending(count=5), key=lambda each: each["arguments"]["amount"])
+    inbox = InboxPage(stage.browser_of(cast.admin))
+    page, keyboard = inbox.page, inbox.page.keyboard
+    inbox.hold_disarmed()
+    expect(page).to_have_title("(5) Inbox · Signoff")
+
+    inbox.press("j")
+    inbox.expect_amount(2)
+    assert page.url.endswith(f"?open={approvals[1]['id']}")
+    inbox.press("n")
+    keyboard.type("jkxar?")
+    inbox.press("Escape", "Escape", "ArrowUp")
+    inbox.expect_amount(1)
+    expect(inbox.rows.first).to_be_focused()
+
+    # Neither a stray sentence, nor a doubled key, nor a held one reaches a decision.
+    inbox.arm()
+    keyboard.type("a ")
+    inbox.press("Enter", "a", "a")
+    expect(inbox.approve).to_be_focused()
+    keyboard.down("Enter")
+    inbox.expect_amount(2)
+    expect(inbox.card).to_be_focused()
+    expect(inbox.note).to_have_value("jkxar?")
+    inbox.press("a")
+    inbox.arm()
+    keyboard.down("Enter")
+    keyboard.up("Enter")
+
+    # Nor does a press that was meant for the arguments from before an edit.
+    edit = {"digest": approvals[1]["digest"], "arguments": {"amount": 20}}
+    stage.post(f"approvals/{approvals[1]['id']}/edit", edit)
+    inbox.expect_amount(20)
+    expect(inbox.note).to_be_focused()
+    inbox.press("Escape", "r", "Enter", "j")
+    inbox.expect_amount(3)
+    assert [vote.decision for vote in Vote.objects.all()] == ["approve"]
+
+    # Someone else decides in the middle of a sentence, whose rest is then no shortcut.
+    inbox.press("n")
+    keyboard.type("Is this o")
+    stage.decide(approvals[2], "reject")
+    expect(inbox.card).to_contain_text("Rejected by owner")
+    keyboard.type("kay?")
+    expect(inbox.card.get_by_label("You had typed")).to_have_value("Is this okay?")
+    expect(inbox.rows).to_have_count(4)
+    inbox.press("Escape", "j", "x", "j", "x", "a")
+    expect(inbox.review.locator(".arguments dd")).to_have_text(["4", "5"])
+    expect(inbox.rows).to_have_count(3)
+    inbox.arm()
+    inbox.review.get_by_role("button", name="Reject these").press("Enter")
+    expect(page.get_by_text("You rejected 2 calls.")).to_be_visible()
+    expect(page).to_have_title("(1) Inbox · Signoff")
+
+    inbox.press("?", "Tab", "Space", "Escape", "/")
+    search = page.get_by_role("searchbox", name="Search", exact=True)
+    expect(search).not_to_be_focused()
+    page.reload()
+    page.get_by_role("button", name="Keyboard shortcuts").press("Enter")
+    expect(page.get_by_role("checkbox", name="Use letters")).not_to_be_checked()
+    inbox.press("Tab", "Space", "Escape", "/")
+    keyboard.type("refund\n")
+    page.wait_for_url("/inbox?q=refund*")
+    inbox.press("e")
+    page.wait_for_url("**/edit?q=refund")
+    inbox.press("Control+a", "2", "Tab", "Tab", "Tab", "Enter")
+    page.wait_for_url(f"/inbox/{approvals[1]['id']}?q=refund")
+    inbox.arm()
+    inbox.press("a", "Enter")
+    expect(inbox.card).to_contain_text("Approved by admin")
+    wait_for(lambda: len(server.effects) == 2)
+    assert [effect.arguments for effect in server.effects] == [{"amount": 1}, {"amount": 2}]
+
+
+def test_a_phone_shows_list_then_card_and_tells_a_late_approver_who_came_first(stage, server, cast):
+    stage.configure(
+        rules=[{"name": "soon", "tool": "refund", "effect": "ask", "expires_after": "10m"}]
+    )
+    inbox = InboxPage(stage.browser_of(cast.admin, expected_errors=refusal(409), **PHONE))
+    page = inbox.page
+    expect(page.get_by_text("Nothing waits for you")).to_be_visible()
+
+    server.script(refunds(1, 2, 3), say("Done."))
     chat = stage.start()
-    cards = inbox.get_by_role("article")
-    expect(cards).to_have_count(2)
-    expect(inbox.get_by_role("link", name="Mine 2")).to_be_visible()
-    cards.last.get_by_label("Note").fill("Half a thought")
+    expect(inbox.rows).to_have_count(3)
+    expect(inbox.card).to_be_hidden()
+    expect(inbox.rows.first.locator("[data-urgent]")).to_have_text(re.compile(r"^\d+:\d\d left$"))
+    inbox.rows.first.tap()
+    expect(inbox.rows).to_have_count(0)
+    assert inbox.approve.bounding_box()["y"] > 0.85 * PHONE["viewport"]["height"]
+    assert page.evaluate("document.querySelector('main').scrollWidth") == 390
 
     # The approval leaves the admin's browser before the rejection, and arrives after it.
     held = []
-    inbox.route("**/decision", lambda route: held.append(route))
-    with inbox.expect_request("**/decision"):
-        cards.first.get_by_role("button", name="Approve").click()
+    page.route("**/decision", lambda route: held.append(route), times=1)
+    with page.expect_request("**/decision"):
+        inbox.approve.tap()
     chat.cards.first.get_by_role("button", name="Reject").click()
-    expect(cards.first).to_contain_text("Rejected by owner")
+    expect(inbox.card).to_contain_text("Rejected by owner")
     held[0].continue_()
-    expect(cards.first.get_by_role("alert")).to_contain_text("already settled: rejected by owner")
-    expect(cards.last.get_by_label("Note")).to_have_value("Half a thought")
-    expect(inbox.get_by_role("link", name="Mine 1")).to_be_visible()
-    assert inbox.evaluate("document.querySelector('main').scrollWidth") == 390
+    expect(inbox.card.get_by_role("alert")).to_contain_text("already settled: rejected by owner")
     assert server.effects == []
 
-    inbox.get_by_role("button", name="Select all").click()
-    expect(inbox.get_by_role("form", name="Selected approvals")).to_contain_text("1 selected")
-    inbox.get_by_role("button", name="Approve these").click()
-    expect(inbox.get_by_text("You approved 1 call.")).to_be_visible()
+    page.go_back()
+    expect(inbox.rows).to_have_count(2)
+    inbox.rows.first.tap()
+    inbox.expect_amount(2)
+    inbox.arm()
+    inbox.approve.tap()
+    inbox.expect_amount(3)
+    page.get_by_role("link", name="Back to the list").tap()
+    expect(inbox.rows).to_have_count(1)
+    page.get_by_role("button", name="Select all").tap()
+    page.get_by_role("button", name="Review").tap()
+    inbox.review.get_by_role("button", name="Approve these").tap()
+    expect(page.get_by_text("You approved 1 call.")).to_be_visible()
     expect(chat.answers).to_contain_text("Done.")
-    assert [effect.arguments for effect in server.effects] == [{"amount": 2}]
+    assert [effect.arguments for effect in server.effects] == [{"amount": 2}, {"amount": 3}]
 
 
 def test_an_unknown_outcome_is_acknowledged_by_keyboard_and_warns_of_a_repeat(stage, server, cast):
@@ -49,8 +145,9 @@ def test_an_unknown_outcome_is_acknowledged_by_keyboard_and_warns_of_a_repeat(st
     chat = stage.start()
     expect(chat.page.get_by_role("article", name="Run notify?")).to_contain_text("may have run")
 
-    inbox = stage.browser_of(cast.admin)
-    inbox.goto("/inbox")
+    opened = InboxPage(stage.browser_of(cast.admin))
+    opened.arm()
+    inbox = opened.page
     inbox.get_by_role("radio", name="It took effect").press("ArrowDown")
     inbox.keyboard.press("Tab")
     inbox.keyboard.type("It did not.")
@@ -82,9 +179,8 @@ def test_two_people_approve_a_thirds_refund_across_a_restart(stage, server, cast
     fay.goto("/inbox?q=refund")
     card = fay.get_by_role("article")
     approve = card.get_by_role("button", name="Approve")
-    card.get_by_role("checkbox", name="Select").check()
-    fay.keyboard.press("Enter")
-    expect(fay.get_by_text("Choose approve or reject.")).to_be_visible()
+    fay.get_by_role("checkbox", name="Select").check()
+    expect(fay.get_by_role("button", name="Review")).to_be_visible()
 
     auditor = stage.browser_of(cast.auditor, expected_errors=OUTAGE)
     auditor.goto("/inbox?scope=team")
@@ -100,7 +196,7 @@ def test_two_people_approve_a_thirds_refund_across_a_restart(stage, server, cast
 
     # Fay's page has changed under her, so neither her tick nor her next click counts.
     expect(card).to_contain_text("was 500 is now 50")
-    expect(fay.get_by_role("button", name="Approve these")).to_be_hidden()
+    expect(fay.get_by_role("button", name="Review")).to_be_hidden()
     approve.click()
     seen = card.get_by_role("checkbox", name="I have read the arguments as gus left them")
     expect(seen).to_be_focused()
@@ -112,13 +208,18 @@ def test_two_people_approve_a_thirds_refund_across_a_restart(stage, server, cast
     expect(auditor.get_by_role("article")).to_contain_text("1 of 2")
     auditor.close()
 
+    gus.get_by_label("Note").fill("Agreed with Fay.")
     stage.site.kill()
     chat.expect_state("Reconnecting…")
+    offline = gus.get_by_text("What you see may be out of date.")
+    expect(offline).to_be_visible()
     stage.site.start()
+    expect(offline).to_be_hidden()
     expect(gus.get_by_role("article")).to_contain_text("fay approved")
     assert server.effects == []
     gus.get_by_role("button", name="Approve").click()
     expect(card).to_contain_text("Approved by gus")
+    expect(card).to_contain_text("Agreed with Fay.")
     expect(chat.answers).to_contain_text("Refunded.")
     assert [effect.arguments for effect in server.effects] == [{"amount": 50, "letter": letter}]
 

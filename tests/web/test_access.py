@@ -12,7 +12,7 @@ from tests.web.reading import HTMX, read
 
 OPEN_TO_MEMBERS = {"home", "recent_sessions", "all_sessions", "inbox", "inbox_settled", "grants"}
 TESTED_APART = {"start_session", "setup", "setup_demo"}
-TESTED_APART |= {"decide_approvals", "decide_top_up", "revoke_grant"}
+TESTED_APART |= {"review_approvals", "decide_approvals", "decide_top_up", "revoke_grant"}
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def test_the_card_shows_the_diff_and_the_call_fails_if_the_file_has_changed(worl
     world.decide(chat.pending()[0])
 
     (approval,) = chat.pending()
-    assert "only the start of the diff" in signed_in(world.cast.owner).get("/inbox").text
+    assert "only the start of the diff" in signed_in(world.cast.owner).get(f"/{chat.path}").text
     assert "The diff is cut short here." in admin.get(f"/inbox/{approval['id']}").text
     own.write("new.txt", b"first")
     world.decide(approval)

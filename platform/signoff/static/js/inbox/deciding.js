@@ -60,7 +60,8 @@ detail.addEventListener("htmx:beforeRequest", ({ detail: { elt: form, xhr, reque
 function report(card, done) {
   const link = document.createElement("a");
   link.href = card.querySelector(".request-origin a").href;
-  link.textContent = card.querySelector("h2").textContent.trim();
+  const gist = document.getElementById(`gist-${card.dataset.request}`) ?? card.querySelector("h2");
+  link.textContent = gist.textContent.trim();
   status.replaceChildren(`${done} `, link);
 }
 

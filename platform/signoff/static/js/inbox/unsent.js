@@ -33,6 +33,8 @@ export function keepingText(pane, change) {
   if (!slot || !lost.length) return;
   const label = Object.assign(document.createElement("label"), { textContent: "You had typed" });
   lost[0].id ||= `${slot.id}-text`;
+  lost[0].removeAttribute("aria-label");
+  lost[0].removeAttribute("placeholder");
   label.htmlFor = lost[0].id;
   slot.replaceChildren(label, ...lost);
   if (lost.includes(focused)) focused.focus({ preventScroll: true });
