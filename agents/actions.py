@@ -32,6 +32,7 @@ from agents.sending.keys import send_once
 from agents.sending.models import Sending
 from signoff.accounts.access import require_operator
 from signoff.accounts.models import Member, User
+from signoff.accounts.scopes import Scope
 from signoff.audit.trail import record
 from signoff.errors import Conflict, Forbidden, Invalid, TooLarge
 from signoff.ids import parse_id
@@ -224,6 +225,8 @@ def set_profile(member: Member, session: Session, profile: str) -> None:
         if change.session.profile not in ("", profile) and not owns(member, session):
             detail = f"Only {session.owner.display_name} can lift or replace the session's profile."
             raise Forbidden("not_owner", detail, field="profile")
+        if change.session.profile not in ("", profile):
+            member.require_scope(Scope.DECIDE)
         standing.set_profile(change, profile, member.user.username)
 
 

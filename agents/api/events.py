@@ -3,7 +3,6 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
-from uuid import UUID
 
 from django.db import connection
 from django.http import HttpRequest, StreamingHttpResponse
@@ -14,6 +13,7 @@ from agents.access import access_session
 from agents.events import EventData, parse_seq, read_events
 from agents.following import follow_session
 from signoff import threads
+from signoff.accounts.models import Member
 from signoff.api.views import ApiView
 from signoff.errors import Problem
 from signoff.revoking import forward_while_allowed
@@ -43,7 +43,7 @@ class EventStream(ApiView):
         connection.close()  # Back to the pool for as long as the stream lasts.
         check = partial(_check_access, request._request, id)
         return StreamingHttpResponse(
-            _as_server_sent(follow_session(session.id, after), self.member.user_id, check),
+            _as_server_sent(follow_session(session.id, after), self.member, check),
             content_type="text/event-stream",
             headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
         )
@@ -54,7 +54,7 @@ def _check_access(request: HttpRequest, session_id: str) -> None:
 
 
 async def _as_server_sent(
-    events: AsyncGenerator[EventData], user_id: UUID, check: Callable[[], None]
+    events: AsyncGenerator[EventData], member: Member, check: Callable[[], None]
 ) -> AsyncIterator[str]:
     """While the database is away the stream just ends, and the client connects again."""
     queue: asyncio.Queue[str] = asyncio.Queue(maxsize=100)
@@ -66,7 +66,9 @@ async def _as_server_sent(
     async def fill() -> None:
         with suppress(*threads.DATABASE_TROUBLE):
             try:
-                await forward_while_allowed(events, put, user_id, check)
+                await forward_while_allowed(
+                    events, put, member.user_id, check, until=member.access_ends_at
+                )
             except Problem as problem:
                 await put(farewell(problem))
         await queue.put("")

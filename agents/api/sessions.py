@@ -19,6 +19,7 @@ from agents.listing.shapes import show_listed
 from agents.model_choice import offered_models
 from agents.models import Call, EventType, Summary
 from agents.snapshots import take_snapshot
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView, each
 from signoff.ids import parse_id
 
@@ -71,6 +72,8 @@ class Profiles(ApiView):
 
 
 class Sessions(ApiView):
+    scope = Scope.WRITE
+
     def get(self, request: Request) -> Response:
         member, query = self.member, request.query_params
         flags = {name: self.query_flag(name) for name in ("pinned", "archived")}
@@ -97,6 +100,8 @@ class Sessions(ApiView):
 
 
 class OneSession(ApiView):
+    scope = Scope.WRITE
+
     def get(self, request: Request, id: str) -> Response:
         return Response(show_listed(as_listed(self.member, [access_session(self.member, id)]))[0])
 
@@ -131,6 +136,8 @@ class Snapshot(ApiView):
 
 
 class Messages(ApiView):
+    scope = Scope.WRITE
+
     def get(self, request: Request, id: str) -> Response:
         # In the order in which they entered a history, which is not that of their ids.
         added = access_session(self.member, id).events.filter(type=EventType.MESSAGE_ADDED)
@@ -154,6 +161,8 @@ class Messages(ApiView):
 
 
 class OneMessage(ApiView):
+    scope = Scope.WRITE
+
     def delete(self, request: Request, id: str, message_id: str) -> Response:
         actions.withdraw_message(self.member, access_session(self.member, id), message_id)
         return Response(status=204)
@@ -187,6 +196,8 @@ class OneTask(ApiView):
 
 
 class CancelTask(ApiView):
+    scope = Scope.WRITE
+
     def post(self, request: Request, id: str) -> Response:
         actions.cancel_task(self.member, access_task(self.member, id))
         return Response(shapes.show_task(access_task(self.member, id)), status=202)
@@ -206,6 +217,8 @@ class ModelCalls(ApiView):
 
 
 class Compact(ApiView):
+    scope = Scope.WRITE
+
     def post(self, request: Request, id: str) -> Response:
         actions.request_compaction(self.member, access_session(self.member, id))
         return Response({}, status=202)

@@ -17,6 +17,7 @@ from agents.feeds import SESSIONS
 from agents.models import Turn
 from agents.shapes import TurnData, show_turns
 from signoff import threads
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView
 from signoff.errors import Invalid, Problem
 from signoff.problems import problem_response
@@ -32,6 +33,8 @@ class Turns(ApiView):
 
 
 class CancelTurn(ApiView):
+    scope = Scope.WRITE
+
     def post(self, request: Request, id: str) -> Response:
         turn = access_turn(self.member, id)
         actions.cancel_turn(self.member, turn)
@@ -39,6 +42,8 @@ class CancelTurn(ApiView):
 
 
 class RetryTurn(ApiView):
+    scope = Scope.WRITE
+
     def post(self, request: Request, id: str) -> Response:
         retry = actions.retry_turn(self.member, access_turn(self.member, id))
         return Response(_read_turn(retry.id), status=202)

@@ -6,15 +6,20 @@ from rest_framework.response import Response
 from agents.attachments import actions, transfers
 from agents.attachments.access import access_attachment, access_image
 from agents.attachments.shapes import show_attachment
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView
 
 
 class Attachments(ApiView):
+    scope = Scope.WRITE
+
     def post(self, request: Request) -> Response:
         return Response(transfers.receive(request._request, self.member), status=201)
 
 
 class OneAttachment(ApiView):
+    scope = Scope.WRITE
+
     def get(self, request: Request, id: str) -> Response:
         attachment = access_attachment(self.member, id)
         description = attachment.description or None

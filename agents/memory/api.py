@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from agents.memory import actions
 from agents.memory.access import access_note, notes_of, search_notes
 from agents.memory.models import Note
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView, each
 
 
@@ -36,6 +37,8 @@ class NoteChange(serializers.Serializer[Any]):
 
 
 class Notes(ApiView):
+    scope = Scope.WRITE
+
     def get(self, request: Request) -> Response:
         member, query = self.member, request.query_params.get("q", "").strip()
         if not query:
@@ -49,6 +52,8 @@ class Notes(ApiView):
 
 
 class OneNote(ApiView):
+    scope = Scope.WRITE
+
     def get(self, request: Request, id: str) -> Response:
         return Response(show_note(access_note(self.member, id)))
 

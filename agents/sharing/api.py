@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from agents.access import access_session
 from agents.sharing import actions
 from agents.sharing.models import Access, Share
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView, each
 
 
@@ -23,6 +24,8 @@ class NewShare(serializers.Serializer[Any]):
 
 
 class Shares(ApiView):
+    scope = Scope.WRITE
+
     def get(self, request: Request, id: str) -> Response:
         shares = access_session(self.member, id).shares.select_related("member__user")
         return self.page(shares, each(show_share))
@@ -34,6 +37,8 @@ class Shares(ApiView):
 
 
 class OneShare(ApiView):
+    scope = Scope.WRITE
+
     def delete(self, request: Request, id: str, share_id: str) -> Response:
         actions.remove_share(self.member, access_session(self.member, id), share_id)
         return Response(status=204)

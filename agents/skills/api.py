@@ -10,6 +10,7 @@ from agents.skills.access import access_skill, skills_of
 from agents.skills.bundles import bundle_of_text
 from agents.skills.models import Skill
 from agents.skills.sources import read_upload
+from signoff.accounts.scopes import Scope
 from signoff.api.bodies import validate
 from signoff.api.views import ApiView, each
 from signoff.errors import Invalid
@@ -51,6 +52,8 @@ class SkillView(ApiView):
 
 
 class Skills(SkillView):
+    scope = Scope.WRITE
+
     def get(self, request: Request) -> Response:
         return self.page(skills_of(self.member), each(show_skill))
 
@@ -69,6 +72,8 @@ class Skills(SkillView):
 
 
 class OneSkill(SkillView):
+    scope = Scope.WRITE
+
     def get(self, request: Request, id: str) -> Response:
         return self.whole(access_skill(self.member, id))
 

@@ -11,6 +11,7 @@ from agents.workspaces import actions
 from agents.workspaces.descent import Entry
 from agents.workspaces.paths import resolve
 from agents.workspaces.serving import Download
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView
 from signoff.errors import Invalid
 
@@ -48,6 +49,8 @@ class _AtPath(ApiView):
 
 
 class Files(_AtPath):
+    scope = Scope.WRITE
+
     def get(self, request: Request) -> Response:
         workspace = actions.workspace_for(self.member)
         entries, volume = workspace.entries(self.path), workspace.volume_of(self.path)
@@ -81,12 +84,16 @@ class Content(_AtPath):
 
 
 class Folders(ApiView):
+    scope = Scope.WRITE
+
     def post(self, request: Request) -> Response:
         entry = actions.make_folder(self.member, **self.parse(NewFolder))
         return Response(show_entry(entry), status=201)
 
 
 class Moves(ApiView):
+    scope = Scope.WRITE
+
     def post(self, request: Request) -> Response:
         return Response(show_entry(actions.move(self.member, **self.parse(Move))))
 

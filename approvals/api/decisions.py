@@ -13,6 +13,7 @@ from approvals.budgets.top_ups import MOST_COST, MOST_TOKENS, Amount
 from approvals.bulk import cast_votes
 from approvals.grants import FOR_THE_SESSION, Wish
 from approvals.models import Request, Vote
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView
 from signoff.errors import Invalid, Problem
 
@@ -76,6 +77,8 @@ class _Settle(ApiView):
 
 
 class Decide(_Settle):
+    scope = Scope.DECIDE
+
     def post(self, request: HttpRequest, id: str) -> Response:
         approval = access_request(self.member, id, Request.Kind.APPROVAL)
         body = self.parse(OneVote)
@@ -87,6 +90,8 @@ class Decide(_Settle):
 
 
 class DecideMany(ApiView):
+    scope = Scope.DECIDE
+
     def post(self, request: HttpRequest) -> Response:
         body = self.parse(ManyVotes)
         chosen = [(each["id"], each["digest"]) for each in body["approvals"]]
@@ -107,12 +112,16 @@ class DecideMany(ApiView):
 
 
 class EditApproval(_Settle):
+    scope = Scope.DECIDE
+
     def post(self, request: HttpRequest, id: str) -> Response:
         approval = access_request(self.member, id, Request.Kind.APPROVAL)
         return self.reply(actions.edit_approval(self.member, approval, **self.parse(Edit)))
 
 
 class AnswerQuestion(_Settle):
+    scope = Scope.WRITE
+
     def post(self, request: HttpRequest, id: str) -> Response:
         question = access_request(self.member, id, Request.Kind.QUESTION)
         body = self.parse(Answer)
@@ -128,6 +137,8 @@ class AnswerQuestion(_Settle):
 
 
 class Acknowledge(_Settle):
+    scope = Scope.DECIDE
+
     def post(self, request: HttpRequest, id: str) -> Response:
         unknown = access_request(self.member, id, Request.Kind.UNKNOWN)
         body = self.parse(Finding)
@@ -136,6 +147,8 @@ class Acknowledge(_Settle):
 
 
 class DecideTopUp(_Settle):
+    scope = Scope.DECIDE
+
     def post(self, request: HttpRequest, id: str) -> Response:
         top_up = access_request(self.member, id, Request.Kind.TOP_UP)
         body = self.parse(TopUp)

@@ -3,6 +3,7 @@ from rest_framework.response import Response
 
 from agents.access import find
 from approvals.grants import grants_of, in_force, revoke_grant, show_grant
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView, each
 
 
@@ -12,6 +13,8 @@ class Grants(ApiView):
 
 
 class OneGrant(ApiView):
+    scope = Scope.DECIDE
+
     def get(self, request: Request, id: str) -> Response:
         return Response(show_grant(find(grants_of(self.member), id, "grant")))
 

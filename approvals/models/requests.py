@@ -231,6 +231,7 @@ class Vote(models.Model):
     digest = models.CharField(max_length=80)
     note = CleanTextField(blank=True)
     # The ids of the requirements that the voter qualified for at the moment of the vote.
+    token = models.JSONField(null=True)  # Its id, name and ending, which outlast the token.
     counts_for = OrderedJSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)
 

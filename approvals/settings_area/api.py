@@ -11,12 +11,15 @@ from approvals.budgets.standing import Standing, show_standing
 from approvals.models import Budget
 from approvals.replay import replay_rule
 from approvals.settings_area.spending import standings_for
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView, each
 from signoff.teamfile.entries import name_in, require_admin
 from signoff.teamsettings.api import OneEntry, SettingsView
 
 
 class Replay(SettingsView):
+    scope = Scope.READ
+
     def post(self, request: Request, name: str) -> Response:
         require_admin(self.member)
         data = self.entry_named(name) if self.body else None

@@ -23,6 +23,9 @@ class Limits:
     team_file_bytes: int = MEGABYTE
     nesting: int = 64
     requests_per_minute: int = 1200
+    tokens_per_member: int = 100
+    service_accounts: int = 100
+    idempotency_keys: int = 100_000
     queued_messages: int = 100
     rounds: int = 50
     tools_offered: int = 40

@@ -9,6 +9,7 @@ import random
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
+from datetime import datetime
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -17,6 +18,7 @@ from django.contrib.sessions.models import Session as SignIn
 from django.db import transaction
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
+from django.utils import timezone
 
 from signoff import threads
 from signoff.accounts.models import ApiToken, Member, User
@@ -53,11 +55,18 @@ async def forward_while_allowed(
     send: Callable[[T], Awaitable[object]],
     user_id: UUID,
     check: Callable[[], object],
+    *,
+    until: datetime | None = None,
 ) -> None:
-    """End with the ``Problem`` that ``check`` raises on a database thread."""
+    """End with the ``Problem`` that ``check`` raises on a database thread.
+
+    It is also asked at ``until``, when the caller's token expires.
+    """
     with ACCESS.subscribe(user_id) as subscription:
         guard = _Guard(subscription, check)
         tasks = [asyncio.create_task(job) for job in (guard.watch(), guard.forward(stream, send))]
+        if until:
+            tasks.append(asyncio.create_task(guard.insist_from(until)))
         try:
             ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -82,6 +91,11 @@ class _Guard:
             self._allowed.set()
             await self._subscription.take()
             self._allowed.clear()
+
+    async def insist_from(self, moment: datetime) -> None:
+        while True:  # The loop's clock may run ahead of the calendar's.
+            await asyncio.sleep(max((moment - timezone.now()).total_seconds(), 0.05))
+            self._subscription.put({})
 
     async def forward(
         self, stream: AsyncGenerator[T], send: Callable[[T], Awaitable[object]]

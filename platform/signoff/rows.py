@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -71,6 +72,16 @@ def build(model: type[Row], rows: Sequence[Sequence[Any]]) -> list[Row]:
         instance.__dict__.update(values, _state=_stored())
         built.append(instance)
     return built
+
+
+def joined_columns(tables: Sequence[type[models.Model]]) -> str:
+    """As ``build_joined`` takes them."""
+    return ", ".join(f'{t._meta.db_table}."{name}"' for t in tables for name in _names(t))
+
+
+def build_joined(tables: Sequence[type[models.Model]], row: Sequence[Any]) -> list[Any]:
+    values = iter(row)
+    return [build(table, [list(islice(values, len(_names(table))))])[0] for table in tables]
 
 
 @dataclass(slots=True)

@@ -19,7 +19,9 @@ from django.utils import timezone
 from signoff import threads
 from signoff.accounts.access import member_for_user
 from signoff.accounts.models import Member
-from signoff.accounts.tokens import member_for_token
+from signoff.accounts.scopes import Scope
+from signoff.api.authentication import bearer_of
+from signoff.api.rates import count_request
 from signoff.errors import Forbidden, Problem
 from signoff.revoking import forward_while_allowed
 from signoff.text import dump_json_quickly
@@ -44,7 +46,7 @@ class FeedConsumer(AsyncWebsocketConsumer):
 
     async def connect(self) -> None:
         try:
-            member = await threads.read(self._admit)
+            member = await threads.read(self._open)
         except (Problem, *threads.DATABASE_TROUBLE):
             await self.close()
             return
@@ -64,6 +66,12 @@ class FeedConsumer(AsyncWebsocketConsumer):
             if self._sender:
                 self._sender.cancel()
 
+    def _open(self) -> Member:
+        member = self._admit()
+        if member.token:
+            count_request(member)
+        return member
+
     def _admit(self) -> Member:
         headers = {
             key.decode("latin-1"): value.decode("latin-1") for key, value in self.scope["headers"]
@@ -71,6 +79,7 @@ class FeedConsumer(AsyncWebsocketConsumer):
         # A browser sends its cookie with a socket that any other site opens.
         own_page = _is_own_origin(headers.get("origin", ""), headers.get("host", ""))
         member = identify(headers if own_page else headers | {"cookie": ""})
+        member.require_scope(Scope.READ)
         self.authorise(member)
         return member
 
@@ -86,7 +95,9 @@ class FeedConsumer(AsyncWebsocketConsumer):
         try:
             events = self.stream(member)
             check = partial(self._readmit, member)
-            await forward_while_allowed(events, self._send_event, member.user_id, check)
+            await forward_while_allowed(
+                events, self._send_event, member.user_id, check, until=member.access_ends_at
+            )
         except Disconnected:
             pass  # The client left while an event was on its way.
         except Problem as problem:
@@ -114,12 +125,8 @@ def farewell(problem: Problem) -> dict[str, Any]:
 
 def identify(headers: Mapping[str, str]) -> Member:
     """The caller behind a long-lived connection, read afresh from the database."""
-    scheme, _, secret = headers.get("authorization", "").strip().partition(" ")
-    if scheme.lower() == "bearer":
-        member = member_for_token(secret.strip())
-        if member is None:
-            raise Forbidden("invalid_token", "This token has been revoked, or its user removed.")
-    else:
+    member = bearer_of(headers.get("authorization", ""))
+    if member is None:
         key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME)
         request = HttpRequest()
         request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)

@@ -1,4 +1,4 @@
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -7,7 +7,12 @@ from django.db import models
 from django.db.models.signals import m2m_changed, post_delete, post_save
 from django.dispatch import receiver
 
+from signoff.accounts.scopes import Scope
+from signoff.errors import Forbidden
 from signoff.ids import new_id
+
+# No person's username ends in this, so even a bare username shows what kind of account it is.
+SERVICE_SUFFIX = ".service"
 
 
 class Theme(models.TextChoices):
@@ -23,9 +28,23 @@ class User(AbstractUser):
     time_zone = models.CharField(max_length=64, default="UTC")
     theme = models.CharField(max_length=8, choices=Theme, default=Theme.SYSTEM)
 
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=~models.Q(username__endswith=SERVICE_SUFFIX)
+                | models.Q(password__startswith="!", email="", is_superuser=False),
+                name="service_account_cannot_sign_in",
+            )
+        ]
+
+    @property
+    def is_service(self) -> bool:
+        return self.username.endswith(SERVICE_SUFFIX)
+
     @property
     def display_name(self) -> str:
-        return self.get_full_name() or self.username
+        name = self.get_full_name() or self.username
+        return f"{name} (service account)" if self.is_service else name
 
     @property
     def zone(self) -> tzinfo:
@@ -102,6 +121,8 @@ class Member(TeamSetting):
     role = models.CharField(max_length=16, choices=Role, default=Role.MEMBER)
     groups = models.ManyToManyField(Group, related_name="members", blank=True)
 
+    token: "ApiToken | None" = None  # What this request came with, unless it came from a browser.
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["team", "user"], name="member_once")]
 
@@ -122,6 +143,27 @@ class Member(TeamSetting):
         """Auditors read and change nothing."""
         return self.user.is_active and self.role != Role.AUDITOR
 
+    @property
+    def access_ends_at(self) -> datetime | None:
+        return self.token.expires_at if self.token else None
+
+    def require_scope(self, scope: Scope) -> None:
+        if self.token and not {scope, Scope.ALL}.intersection(self.token.scopes):
+            has = ", ".join(self.token.scopes)
+            detail = f"This needs a token with the scope `{scope}`. This one has: {has}."
+            problem = Forbidden("insufficient_scope", detail)
+            problem.extensions["scope"] = scope.value
+            raise problem
+
+
+class ServiceAccount(models.Model):
+    """Ties a user that is a program to its one team. Like its votes, it outlasts its membership."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="service")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="+")
+    # All who ever made it a token. Revoking one does not undo what was asked for with it.
+    keepers = models.ManyToManyField(User, related_name="+")
+
 
 class ApiToken(models.Model):
     """Lets a program act as a member. Only a hash of the secret is kept."""
@@ -131,7 +173,14 @@ class ApiToken(models.Model):
     name = models.CharField(max_length=64, blank=True)
     digest = models.CharField(max_length=64, unique=True)
     ending = models.CharField(max_length=4)  # The secret's last characters, to tell tokens apart.
+    scopes = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= datetime.now(UTC)
 
 
 class OneTimeLink(models.Model):

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError as FieldValidationError
 from django.db.models import Model, QuerySet
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,8 +17,10 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from signoff.accounts.models import Member
+from signoff.accounts.scopes import Scope
 from signoff.api.authentication import authenticate
 from signoff.api.bodies import first_error, read_json, validate
+from signoff.api.rates import count_request
 from signoff.errors import Invalid, Problem
 from signoff.problems import as_problem, method_not_allowed, problem_response
 
@@ -34,7 +37,13 @@ class _AlwaysJson(BaseContentNegotiation):
 
 
 class ApiView(APIView):
-    """A handler finds the caller in ``self.member``, and raises a ``Problem`` to refuse."""
+    """A handler finds the caller in ``self.member``, and raises a ``Problem`` to refuse.
+
+    A token needs ``read_scope`` for GET, and ``scope`` for whatever else the view takes.
+    """
+
+    read_scope = Scope.READ
+    scope = Scope.ALL
 
     authentication_classes = ()
     permission_classes = ()
@@ -49,6 +58,13 @@ class ApiView(APIView):
     def perform_authentication(self, request: Request) -> None:
         self.member = authenticate(request._request)
         request.user = self.member.user
+        self.headers.update(count_request(self.member))
+        if (method := request.method or "") in self.allowed_methods:
+            self.member.require_scope(self.scope_for(method))
+
+    @classmethod
+    def scope_for(cls, method: str) -> Scope:
+        return cls.read_scope if method.upper() in SAFE_METHODS else cls.scope
 
     @cached_property
     def body(self) -> dict[str, Any]:

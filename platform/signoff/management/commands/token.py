@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from signoff.accounts.members import find_member
-from signoff.accounts.tokens import create_token
+from signoff.accounts.tokens import issue_token
 from signoff.database import prepare_database
 from signoff.management.base import SignoffCommand
 
@@ -21,4 +21,4 @@ class Command(SignoffCommand):
 
     def handle(self, *args: Any, username: str, team: str, name: str, **options: Any) -> None:
         prepare_database()
-        self.announce(create_token(find_member(username, team), name, by_operator=True))
+        self.announce(issue_token(find_member(username, team), None, name))
