@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from agents.mcp import credentials, oversight
 from agents.mcp.models import Link, Server
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView
 
 
@@ -31,6 +32,8 @@ class Connections(ApiView):
 
 
 class OneConnection(ApiView):
+    scope = Scope.ALL
+
     def put(self, request: Request, name: str) -> Response:
         link = credentials.give_token(self.member, name, **self.parse(Token))
         return Response(show_connection(link.server, link))
@@ -46,6 +49,8 @@ class OneServer(ApiView):
 
 
 class CheckServer(ApiView):
+    scope = Scope.ALL
+
     def post(self, request: Request, name: str) -> Response:
         server = oversight.access_server(self.member, name)
         oversight.check_soon(self.member, server)
@@ -53,6 +58,8 @@ class CheckServer(ApiView):
 
 
 class ReviewChanges(ApiView):
+    scope = Scope.ALL
+
     def post(self, request: Request, name: str) -> Response:
         server = oversight.access_server(self.member, name)
         oversight.review_changes(self.member, server, **self.parse(Review))

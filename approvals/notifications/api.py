@@ -11,6 +11,7 @@ from approvals.notifications import actions
 from approvals.notifications.access import deliveries_of
 from approvals.notifications.models import Delivery
 from approvals.notifications.people import change_settings, show_settings
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView, each
 
 
@@ -51,6 +52,8 @@ class SettingsChange(serializers.Serializer[Any]):
 
 
 class OwnSettings(ApiView):
+    scope = Scope.ALL
+
     def get(self, request: Request) -> Response:
         return Response(show_settings(self.member.user))
 
@@ -60,11 +63,15 @@ class OwnSettings(ApiView):
 
 
 class EmailTest(ApiView):
+    scope = Scope.ALL
+
     def post(self, request: Request) -> Response:
         return Response(show_delivery(actions.send_email_test(self.member)), status=202)
 
 
 class ChannelTest(ApiView):
+    scope = Scope.ALL
+
     def post(self, request: Request, name: str) -> Response:
         return Response(show_delivery(actions.send_channel_test(self.member, name)), status=202)
 
@@ -81,6 +88,8 @@ class OneDelivery(ApiView):
 
 
 class SendAgain(ApiView):
+    scope = Scope.ALL
+
     def post(self, request: Request, id: str) -> Response:
         return Response(show_delivery(actions.send_again(self.member, id)), status=202)
 

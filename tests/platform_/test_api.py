@@ -4,7 +4,7 @@ import pytest
 
 from signoff.accounts.models import ApiToken, Group
 from signoff.accounts.tokens import create_token
-from signoff.api import authentication
+from signoff.api import rates
 
 ECHO = "/api/v1/echo"
 
@@ -206,7 +206,7 @@ def test_the_answer_is_json_whatever_the_caller_accepts(cast, api):
 
 def test_each_token_has_its_own_rate_for_each_minute(cast, api, settings, monkeypatch):
     settings.LIMITS = replace(settings.LIMITS, requests_per_minute=3)
-    monkeypatch.setattr(authentication.time, "time", lambda: 6045.0)
+    monkeypatch.setattr(rates.time, "time", lambda: 6045.0)
     client = api(cast.owner)
     assert [client.get(ECHO).status_code for _ in range(3)] == [200] * 3
     response = client.get(ECHO)
@@ -214,5 +214,5 @@ def test_each_token_has_its_own_rate_for_each_minute(cast, api, settings, monkey
     assert response["Retry-After"] == "15"
     assert api(cast.owner).get(ECHO).status_code == 200
 
-    monkeypatch.setattr(authentication.time, "time", lambda: 6060.0)
+    monkeypatch.setattr(rates.time, "time", lambda: 6060.0)
     assert client.get(ECHO).status_code == 200

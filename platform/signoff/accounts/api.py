@@ -15,6 +15,7 @@ from signoff.accounts.links import set_password
 from signoff.accounts.models import ApiToken, Theme
 from signoff.accounts.profile import change_profile
 from signoff.accounts.roster import group_names
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView, each
 from signoff.errors import Invalid
 
@@ -36,6 +37,8 @@ class NewToken(serializers.Serializer[Any]):
 
 
 class Me(ApiView):
+    scope = Scope.ALL
+
     def get(self, request: Request) -> Response:
         member, user = self.member, self.member.user
         return Response(
@@ -58,6 +61,8 @@ class Me(ApiView):
 
 
 class Password(ApiView):
+    scope = Scope.ALL
+
     def post(self, request: Request) -> Response:
         user, change = self.member.user, self.parse(PasswordChange)
         # Counted with the page's attempts, or a stolen token could guess at the password here.
@@ -73,6 +78,8 @@ class Password(ApiView):
 
 
 class Tokens(ApiView):
+    scope = Scope.ALL
+
     def get(self, request: Request) -> Response:
         return self.page(self.member.tokens.all(), each(_token_shape), newest_first=True)
 
@@ -83,6 +90,8 @@ class Tokens(ApiView):
 
 
 class OneToken(ApiView):
+    scope = Scope.ALL
+
     def delete(self, request: Request, id: str) -> Response:
         tokens.revoke_token(self.member, id)
         return Response(status=204)

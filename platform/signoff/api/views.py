@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from django.core.exceptions import ValidationError as FieldValidationError
 from django.db.models import Model, QuerySet
@@ -39,11 +39,11 @@ class _AlwaysJson(BaseContentNegotiation):
 class ApiView(APIView):
     """A handler finds the caller in ``self.member``, and raises a ``Problem`` to refuse.
 
-    A token needs ``read_scope`` for GET, and ``scope`` for whatever else the view takes.
+    A token needs ``read_scope`` for GET. A view that takes any other method declares its ``scope``.
     """
 
-    read_scope = Scope.READ
-    scope = Scope.ALL
+    read_scope: ClassVar[Scope] = Scope.READ
+    scope: ClassVar[Scope]
 
     authentication_classes = ()
     permission_classes = ()
@@ -64,7 +64,9 @@ class ApiView(APIView):
 
     @classmethod
     def scope_for(cls, method: str) -> Scope:
-        return cls.read_scope if method.upper() in SAFE_METHODS else cls.scope
+        if method.upper() in SAFE_METHODS:
+            return cls.read_scope
+        return getattr(cls, "scope", Scope.ALL)  # A test names the view that declares none.
 
     @cached_property
     def body(self) -> dict[str, Any]:

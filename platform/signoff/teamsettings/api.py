@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from signoff.accounts import invitations, roster
 from signoff.accounts.models import Invitation, Member, Role
+from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView, each
 from signoff.errors import Invalid
 from signoff.teamfile import editing
@@ -59,6 +60,8 @@ class Entries(SettingsView):
 
 
 class OneEntry(SettingsView):
+    scope = Scope.ALL
+
     def get(self, request: Request, key: str, name: str) -> Response:
         return _versioned(_entry_shape(editing.access_entry(self.member, key, name)))
 
@@ -96,6 +99,8 @@ class Members(SettingsView):
 
 
 class OneMember(SettingsView):
+    scope = Scope.ALL
+
     def get(self, request: Request, username: str) -> Response:
         return _versioned(_member_shape(roster.access_member(self.member, username)))
 
@@ -113,6 +118,8 @@ class OneMember(SettingsView):
 
 
 class Invitations(SettingsView):
+    scope = Scope.ALL
+
     def get(self, request: Request) -> Response:
         found = invitations.list_invitations(self.member)
         return self.page(found, each(_invitation_shape), newest_first=True)
@@ -127,6 +134,8 @@ class Invitations(SettingsView):
 
 
 class OneInvitation(SettingsView):
+    scope = Scope.ALL
+
     def delete(self, request: Request, id: str) -> Response:
         with self.unless_dry_run():
             invitations.revoke_invitation(self.member, id)
@@ -134,6 +143,8 @@ class OneInvitation(SettingsView):
 
 
 class AcceptedInvitation(SettingsView):
+    scope = Scope.ALL
+
     def post(self, request: Request) -> Response:
         with self.unless_dry_run():
             joined = invitations.accept(self.parse(Acceptance)["token"], self.member.user)
