@@ -1,8 +1,10 @@
 """Reading a session's stored events."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any
 from uuid import UUID
+
+from typing_extensions import TypedDict
 
 from agents import sql
 from agents.models import Call, Event, EventType, Message

@@ -1,8 +1,9 @@
 """What turns have used, summed over their frames, tasks and compactions."""
 
 from collections.abc import Iterable
-from typing import TypedDict
 from uuid import UUID
+
+from typing_extensions import TypedDict
 
 from agents import sql
 

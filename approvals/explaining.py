@@ -1,7 +1,8 @@
 """Why a call ran, waited or was denied, as the gate noted it at the time."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+
+from typing_extensions import TypedDict
 
 from agents.models import Call
 from approvals.models import Effect

@@ -3,11 +3,12 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, Literal, NotRequired, Self, TypedDict
+from typing import Any, Literal, NotRequired, Self
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from typing_extensions import TypedDict
 
 from agents.access import require_may_act
 from agents.kernel.change import Change

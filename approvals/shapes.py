@@ -1,9 +1,10 @@
 """Requests as programs see them."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
+from typing import Any
 
 from django.db.models import Prefetch, QuerySet
+from typing_extensions import TypedDict
 
 from agents.shapes import show_id, show_time
 from approvals.grants import describe

@@ -1,7 +1,9 @@
 """Sessions as one person's program sees them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any
+
+from typing_extensions import TypedDict
 
 from agents.listing.excerpts import Excerpt
 from agents.listing.lists import Listed

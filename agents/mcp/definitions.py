@@ -1,6 +1,8 @@
 """From a server's listing to the definitions that are stored."""
 
-from typing import Any, TypedDict
+from typing import Any
+
+from typing_extensions import TypedDict
 
 from agents.mcp.naming import SEPARATOR, choose_names
 from agents.mcp.schemas import usable_schema

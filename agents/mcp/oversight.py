@@ -1,9 +1,10 @@
 """What admins see of a server, and what they do about it."""
 
-from typing import Any, TypedDict
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
+from typing_extensions import TypedDict
 
 from agents.mcp.models import Link, Server, ToolChange
 from agents.mcp.tools import declared_traits

@@ -1,9 +1,10 @@
-from typing import Any, TypedDict
+from typing import Any
 
 from django.http import HttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from agents.skills import actions, downloads
 from agents.skills.access import access_skill, skills_of

@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property, partial
-from typing import Any, Protocol, TypedDict, TypeVar, Unpack, get_type_hints
+from typing import Any, Protocol, TypeVar, Unpack, get_type_hints
 from uuid import UUID
 
 from django.conf import settings
@@ -24,6 +24,7 @@ from django.db import connections
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
+from typing_extensions import TypedDict
 
 from agents.providers.types import Attempt, ToolSpec
 from agents.schemas import Schema

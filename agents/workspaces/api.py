@@ -1,10 +1,11 @@
 from dataclasses import asdict
-from typing import Any, TypedDict
+from typing import Any
 
 from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from agents.shapes import show_time
 from agents.workspaces import actions

@@ -7,11 +7,12 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from hashlib import sha256
-from typing import Any, TypedDict
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, Sum
 from django.utils import timezone
+from typing_extensions import TypedDict
 
 from agents.kernel.gate import Spender
 from agents.shapes import show_time

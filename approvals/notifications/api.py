@@ -1,9 +1,10 @@
-from typing import Any, TypedDict
+from typing import Any
 
 from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from agents.access import find
 from agents.shapes import show_id, show_time

@@ -13,7 +13,9 @@ import signal
 import socket
 import sys
 from contextlib import suppress
-from typing import Any, TypedDict
+from typing import Any
+
+from typing_extensions import TypedDict
 
 from approvals.notifications.services import APPRISE_LOG, Unusable, open_service
 from signoff.addresses import is_private

@@ -1,9 +1,8 @@
 """A person's own address, and what they want sent there."""
 
-from typing import TypedDict
-
 from django.conf import settings
 from django.db import transaction
+from typing_extensions import TypedDict
 
 from approvals.notifications.models import Preference
 from signoff.accounts.models import User

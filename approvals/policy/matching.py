@@ -9,9 +9,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Any, TypedDict
+from typing import Any
 
 from pathspec import GitIgnoreSpec
+from typing_extensions import TypedDict
 
 from agents.tools.base import Caller, Tool, ToolError
 from approvals.models import Effect, Rule

@@ -1,7 +1,9 @@
 """A receipt is read from the audit trail alone, so it outlives its session."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any
+
+from typing_extensions import TypedDict
 
 from agents.access import readable_by
 from agents.models import Call, EventType

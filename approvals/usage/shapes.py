@@ -1,7 +1,9 @@
 """Usage as programs see it. Null means unknown."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypeVar
+
+from typing_extensions import TypedDict
 
 from approvals.usage.selection import Selection
 from approvals.usage.spending import Figures, Spending

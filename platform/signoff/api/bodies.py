@@ -90,12 +90,15 @@ def _check_types(field: Any, value: Any, path: str) -> None:
             _check_types(child, item, _join(path, key))
 
 
-def _unknown_field(path: str, name: str, known: Iterable[str]) -> Invalid:
+def hint_for(unknown: str, known: Iterable[str], plural: str) -> str:
     names = list(known)
-    if near := difflib.get_close_matches(name.lower(), names, n=1):
-        hint = f'Did you mean "{near[0]}"?'
-    else:
-        hint = f"The fields are: {', '.join(names)}." if names else "Send an empty object."
+    if near := difflib.get_close_matches(unknown[:60].lower(), names, n=1):
+        return f'Did you mean "{near[0]}"?'
+    return f"The {plural} are: {', '.join(names)}." if names else ""
+
+
+def _unknown_field(path: str, name: str, known: Iterable[str]) -> Invalid:
+    hint = hint_for(name, known, "fields") or "Send an empty object."
     path = _join(path, name)
     return Invalid("unknown_field", f"{path}: There is no such field. {hint}", field=path)
 

@@ -20,14 +20,14 @@ from signoff.accounts.models import Member
 from signoff.accounts.scopes import Scope
 from signoff.api.authentication import authenticate
 from signoff.api.bodies import first_error, read_json, validate
+from signoff.api.operations import Operation
+from signoff.api.queries import LARGEST_PAGE_SIZE, PAGE_SIZE
 from signoff.api.rates import count_request
 from signoff.errors import Invalid, Problem
 from signoff.problems import as_problem, method_not_allowed, problem_response
 
 Row = TypeVar("Row", bound=Model)
 
-PAGE_SIZE = 100
-LARGEST_PAGE_SIZE = 1000
 _FLAGS = {"": None, "true": True, "1": True, "false": False, "0": False}
 
 
@@ -54,6 +54,9 @@ class ApiView(APIView):
     metadata_class = None
 
     member: Member
+    # Set by ``@operation``.
+    operation: Operation | None = None
+    query: dict[str, Any]
 
     def perform_authentication(self, request: Request) -> None:
         self.member = authenticate(request._request)
@@ -73,6 +76,8 @@ class ApiView(APIView):
         return read_json(self.request._request)
 
     def parse(self, serializer_class: type[Serializer[Any]]) -> dict[str, Any]:
+        if self.operation and self.operation.body is not serializer_class:
+            raise TypeError(f"{self.operation.id} does not declare {serializer_class.__name__}.")
         return validate(serializer_class, self.body)
 
     def query_number(
@@ -102,6 +107,9 @@ class ApiView(APIView):
     ) -> Response:
         """One page of a list, in order of ``key``. The caller may set ``limit`` and ``order``."""
         limit = self.page_size
+        for name, lookup in self.operation.query.lookups.items() if self.operation else ():
+            if name in self.query:
+                queryset = queryset.filter(**{lookup: self.query[name]})
         descending = self._order("newest" if newest_first else "oldest") == "newest"
         if cursor := self._cursor(queryset.model, key):
             queryset = queryset.filter(**{f"{key}__{'lt' if descending else 'gt'}": cursor})

@@ -1,7 +1,9 @@
 """Entries as programs see them, in the API and in an export."""
 
 import json
-from typing import Any, TypedDict
+from typing import Any
+
+from typing_extensions import TypedDict
 
 from signoff.audit import chain
 from signoff.audit.models import Entry

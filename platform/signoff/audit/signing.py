@@ -1,12 +1,13 @@
 """Signed heads: the site's word that a team's trail had so many entries, ending in this hash."""
 
 from base64 import urlsafe_b64decode
-from typing import Any, TypedDict
+from typing import Any
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from django.conf import settings
 from django.utils import timezone
+from typing_extensions import TypedDict
 
 from signoff.accounts.models import Team
 from signoff.audit import chain
