@@ -2,15 +2,14 @@
 
 import math
 import re
-import time
 from collections.abc import Mapping
 from contextlib import suppress
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any, Self
 
 from agents.providers.draft import tokens
 from agents.providers.sse import parse_json
 from agents.providers.types import Endpoint, Failure, ModelError
+from signoff.outbound import seconds_to_wait
 from signoff.text import clean_text, dump_json, shorten
 
 _QUOTED_CHARACTERS = 600
@@ -115,10 +114,7 @@ class Complaint(Exception):
             with suppress(ValueError):
                 if 0 <= float(text) < math.inf:
                     return float(text) / per_second
-        with suppress(ValueError, OverflowError):
-            if date := parsedate_tz(after):
-                return max(0, mktime_tz(date) - time.time())
-        return None
+        return seconds_to_wait(after)
 
 
 def classify(endpoint: Endpoint, complaint: Complaint) -> ModelError:

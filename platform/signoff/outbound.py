@@ -5,7 +5,11 @@ the address that it was saved with.
 """
 
 import asyncio
+import math
 import socket
+import time
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
 
 import aiohttp
 from aiohttp.abc import ResolveResult
@@ -57,6 +61,17 @@ async def read_up_to(response: aiohttp.ClientResponse, limit_bytes: int) -> tupl
     while len(body) <= limit_bytes and (chunk := await response.content.read(2**16)):
         body += chunk
     return bytes(memoryview(body)[:limit_bytes]), len(body) > limit_bytes
+
+
+def seconds_to_wait(retry_after: str) -> float | None:
+    """Read a Retry-After header, which holds either seconds or a date."""
+    with suppress(ValueError):
+        if 0 <= float(retry_after) < math.inf:
+            return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(retry_after):
+            return max(0, mktime_tz(date) - time.time())
+    return None
 
 
 def names_private_address(url: str) -> bool:

@@ -7,7 +7,7 @@ from approvals.notifications.models import Delivery
 from approvals.notifications.sending import Notifier
 from signoff.accounts.members import add_member
 from signoff.mail_settings import read_mail_server
-from signoff.outgoing import table
+from signoff.outgoing.wakeups import announce
 from signoff.teamfile.entries import save_entry
 from tests.notifications.receivers import Mailbox, Receiver, write_certificate
 from tests.rig.waiting import wait_for
@@ -53,7 +53,7 @@ def drain(kernel):
 
 def make_due():
     Delivery.objects.filter(status="pending").update(due_at=timezone.now())
-    table.ADDED.publish(table.EVERYONE, {})
+    announce(Delivery)
 
 
 def person(name, **options):

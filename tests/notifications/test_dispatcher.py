@@ -94,12 +94,12 @@ def test_a_silent_receiver_holds_up_nobody_and_its_row_outlasts_a_crash_and_a_st
 
 
 def test_it_gives_up_after_about_a_day_and_forgets_after_a_month(cast, kernel, by_lane, sends):
-    waits = [table.wait_seconds(attempts) for attempts in range(1, table.ATTEMPTS)]
+    waits = [Delivery.backoff.seconds_after(n) for n in range(1, Delivery.backoff.attempts)]
     assert (waits[0], max(waits), round(sum(waits) / 3600)) == (15, 7200, 24)
     fresh, last_chance, killer, old, recent = add(cast, "down", "down", "well", "well", "well")
     rows, now = Delivery.objects, timezone.now()
-    rows.filter(id=last_chance.id).update(attempts=table.ATTEMPTS - 1)
-    rows.filter(id=killer.id).update(attempts=table.ATTEMPTS)
+    rows.filter(id=last_chance.id).update(attempts=Delivery.backoff.attempts - 1)
+    rows.filter(id=killer.id).update(attempts=Delivery.backoff.attempts)
     for row, days in ((old, 31), (recent, 29)):
         rows.filter(id=row.id).update(status="sent", due_at=None, finished_at=now - timedelta(days))
 

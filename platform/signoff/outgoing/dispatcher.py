@@ -5,20 +5,20 @@ import logging
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, Generic
+from functools import partial
+from typing import Any, ClassVar, Generic, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from signoff import threads
 from signoff.errors import Problem
-from signoff.outgoing import table
+from signoff.outgoing import table, wakeups
 from signoff.outgoing.table import Outgoing, Row
 
 logger = logging.getLogger(__name__)
 
-AT_ONCE = 12
-# Makes up for a lost push. It is all that an idle dispatcher does.
+# Makes up for a lost wake-up. It is all that an idle dispatcher does.
 LOOK_SECONDS = 5.0
 PURGE_SECONDS = 3600
 _GRACE_SECONDS = 2
@@ -27,20 +27,28 @@ _GRACE_SECONDS = 2
 class Undelivered(Exception):
     """``reason`` is shown and logged. With ``final``, another attempt would fare no better."""
 
-    def __init__(self, reason: str, *, final: bool = False) -> None:
+    def __init__(self, reason: str, *, final: bool = False, wait_seconds: float = 0) -> None:
         super().__init__(reason)
         self.reason = reason
         self.final = final
+        self.wait_seconds = wait_seconds  # The receiver asked to be left alone for this long.
 
 
 class Unwanted(Exception):
     """There is no longer cause to send it. The text says why."""
 
 
+class _Outcome(NamedTuple):
+    status: Outgoing.Status
+    reason: str = ""
+    wait_seconds: float = 0
+
+
 class Dispatcher(Generic[Row]):
     """Subclass it, and name the subclass in ``settings.SERVICES``."""
 
     outbox: type[Row]
+    at_once: ClassVar[int] = 12  # In one process, over all lanes.
 
     async def send(self, row: Row) -> None:
         """Return once the receiver has it, or raise one of the above. Cancelled at its deadline."""
@@ -56,7 +64,7 @@ class Dispatcher(Generic[Row]):
     async def start(self) -> None:
         self._sending: dict[asyncio.Task[None], Row] = {}
         self._look_now = asyncio.Event()
-        chores = self._hear_of_rows(), self._keep_dispatching(), self._keep_purging()
+        chores = self._keep_dispatching(), self._keep_purging()
         self._chores = [asyncio.create_task(chore) for chore in chores]
 
     async def stop(self) -> None:
@@ -74,29 +82,28 @@ class Dispatcher(Generic[Row]):
         """Drop everything and write nothing, as a crash would."""
         await _cancel([*self._chores, *self._sending])
 
-    async def _hear_of_rows(self) -> None:
-        with table.ADDED.subscribe(table.EVERYONE) as subscription:
-            while True:
-                await subscription.take()
-                self._look_now.set()
-
     async def _keep_dispatching(self) -> None:
-        while True:
-            self._look_now.clear()
-            seconds = LOOK_SECONDS
-            try:
-                seconds = min(await self._dispatch(), seconds)
-            except threads.DATABASE_TROUBLE as error:
-                logger.warning("The outbox cannot be read: %s", type(error).__name__)
-            except Exception:
-                logger.exception("The outbox cannot be read.")
-            with suppress(TimeoutError):
-                async with asyncio.timeout(seconds):
-                    await self._look_now.wait()
+        wake = partial(asyncio.get_running_loop().call_soon_threadsafe, self._look_now.set)
+        with wakeups.receiving(self.outbox, wake):
+            while True:
+                await self._look_and_rest()
+
+    async def _look_and_rest(self) -> None:
+        self._look_now.clear()
+        seconds = LOOK_SECONDS
+        try:
+            seconds = min(await self._dispatch(), seconds)
+        except threads.DATABASE_TROUBLE as error:
+            logger.warning("The outbox cannot be read: %s", type(error).__name__)
+        except Exception:
+            logger.exception("The outbox cannot be read.")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._look_now.wait()
 
     async def _dispatch(self) -> float:
         """Start what is due and has room. Returns the seconds until more is due."""
-        while len(self._sending) < AT_ONCE:
+        while len(self._sending) < self.at_once:
             busy = Counter(row.lane for row in self._sending.values())
             full = [lane for lane, count in busy.items() if count >= self.width(lane)]
             found = await threads.WRITERS.run(table.claim_next, self.outbox, full)
@@ -108,32 +115,34 @@ class Dispatcher(Generic[Row]):
         return LOOK_SECONDS
 
     async def _attempt(self, row: Row) -> None:
-        status, reason = await self._outcome(row)
+        status, reason, wait_seconds = await self._outcome(row)
         if status in (Outgoing.Status.PENDING, Outgoing.Status.FAILED):
             logger.warning("Attempt %d of delivery %s failed: %s", row.attempts, row.id, reason)
         if status == Outgoing.Status.PENDING:
-            await threads.WRITERS.run(table.retry_later, row, reason)
+            await threads.WRITERS.run(table.retry_later, row, reason, wait_seconds)
         else:
             await threads.WRITERS.run(table.finish, row, status, reason)
 
-    async def _outcome(self, row: Row) -> tuple[Outgoing.Status, str]:
+    async def _outcome(self, row: Row) -> _Outcome:
+        again = Outgoing.Status.PENDING
         try:
             async with asyncio.timeout(table.SEND_SECONDS):
                 await self.send(row)
         except Unwanted as why:
-            return Outgoing.Status.DROPPED, str(why)
+            return _Outcome(Outgoing.Status.DROPPED, str(why))
         except Undelivered as error:
-            return Outgoing.Status.FAILED if error.final else Outgoing.Status.PENDING, error.reason
+            status = Outgoing.Status.FAILED if error.final else again
+            return _Outcome(status, error.reason, error.wait_seconds)
         except TimeoutError:
-            return Outgoing.Status.PENDING, f"No answer in {table.SEND_SECONDS} s."
+            return _Outcome(again, f"No answer in {table.SEND_SECONDS} s.")
         except Problem as problem:
-            return Outgoing.Status.PENDING, problem.detail
+            return _Outcome(again, problem.detail)
         except threads.DATABASE_TROUBLE:
-            return Outgoing.Status.PENDING, "The database was not answering."
+            return _Outcome(again, "The database was not answering.")
         except Exception:
             logger.exception("Delivery %s met an error.", row.id)
-            return Outgoing.Status.PENDING, "Signoff met an error, which is in the operator's log."
-        return Outgoing.Status.SENT, ""
+            return _Outcome(again, "Signoff met an error, which is in the operator's log.")
+        return _Outcome(Outgoing.Status.SENT)
 
     def _on_attempted(self, task: asyncio.Task[None]) -> None:
         row = self._sending.pop(task)

@@ -2,10 +2,10 @@
 
 import random
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any, TypeVar
-from uuid import UUID
+from typing import Any, ClassVar, TypeVar
 
 from django.db import connection, models, transaction
 from django.db.models import Q
@@ -13,24 +13,30 @@ from django.utils import timezone
 
 from signoff.fields import CleanTextField
 from signoff.ids import new_id
-from signoff.push import Feed
+from signoff.outgoing.wakeups import announce
 from signoff.rows import run
 
-# The waits between this many attempts add up to about a day.
-ATTEMPTS = 21
-FIRST_WAIT_SECONDS = 15
-LONGEST_WAIT_SECONDS = 2 * 3600
 SEND_SECONDS = 30
 # Longer than a send may take, so that only the claim of a process that died runs out.
 CLAIM_SECONDS = 2 * SEND_SECONDS
 KEPT = timedelta(days=30)
 _PURGED_AT_ONCE = 500
 
-ADDED = Feed("outgoing")
-EVERYONE = UUID(int=0)
+
+@dataclass(frozen=True)
+class Backoff:
+    attempts: int
+    first_seconds: int
+    longest_seconds: int
+
+    def seconds_after(self, attempt: int) -> int:
+        return min(self.first_seconds << (attempt - 1), self.longest_seconds)
 
 
 class Outgoing(models.Model):
+    # These waits add up to about a day.
+    backoff: ClassVar[Backoff] = Backoff(attempts=21, first_seconds=15, longest_seconds=2 * 3600)
+
     class Status(models.TextChoices):
         PENDING = "pending"
         SENT = "sent"
@@ -67,7 +73,7 @@ def enqueue(rows: Sequence[Row]) -> None:
     """Call it in the transaction that makes them true."""
     if rows:
         type(rows[0])._default_manager.bulk_create(rows)
-        transaction.on_commit(partial(ADDED.publish, EVERYONE, {}))
+        transaction.on_commit(partial(announce, type(rows[0])))
 
 
 def claim_next(table: type[Row], full_lanes: Collection[str]) -> Row | float | None:
@@ -79,7 +85,7 @@ def claim_next(table: type[Row], full_lanes: Collection[str]) -> Row | float | N
     now = _now()
     if row.due_at > now:
         return (row.due_at - now).total_seconds()
-    if row.attempts >= ATTEMPTS:
+    if row.attempts >= row.backoff.attempts:
         finish(row, Outgoing.Status.FAILED, "The process stopped during the last attempt.")
         return 0.0
     until = now + timedelta(seconds=CLAIM_SECONDS)
@@ -90,11 +96,12 @@ def finish(row: Outgoing, status: Outgoing.Status, reason: str = "") -> None:
     _update(row, status=status, reason=reason, due_at=None, finished_at=_now())
 
 
-def retry_later(row: Outgoing, reason: str) -> None:
-    if row.attempts >= ATTEMPTS:
+def retry_later(row: Outgoing, reason: str, at_least_seconds: float = 0) -> None:
+    if row.attempts >= row.backoff.attempts:
         finish(row, Outgoing.Status.FAILED, reason)
     else:
-        wait = wait_seconds(row.attempts) * random.uniform(0.9, 1.1)
+        own = row.backoff.seconds_after(row.attempts) * random.uniform(0.9, 1.1)
+        wait = max(own, at_least_seconds)
         _update(row, reason=reason, due_at=_now() + timedelta(seconds=wait))
 
 
@@ -102,8 +109,17 @@ def hand_back(row: Outgoing) -> None:
     _update(row, due_at=_now())
 
 
-def wait_seconds(attempts: int) -> int:
-    return min(FIRST_WAIT_SECONDS << (attempts - 1), LONGEST_WAIT_SECONDS)
+def put_off(rows: "models.QuerySet[Row]", seconds: float) -> None:
+    """Those that are due. One that is being sent is not, until its claim runs out."""
+    now = _now()
+    rows.filter(due_at__lte=now).update(due_at=now + timedelta(seconds=seconds))
+
+
+def start_again(rows: "models.QuerySet[Row]") -> int:
+    """Give them all their attempts anew. One that is under way then records no outcome."""
+    transaction.on_commit(partial(announce, rows.model))
+    fresh = {"status": Outgoing.Status.PENDING, "attempts": 0, "reason": "", "finished_at": None}
+    return rows.update(**fresh, due_at=_now())
 
 
 def purge(rows: "models.QuerySet[Any]") -> bool:
