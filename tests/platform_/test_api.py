@@ -204,7 +204,7 @@ def test_the_answer_is_json_whatever_the_caller_accepts(cast, api):
     assert api(cast.owner).get(ECHO, headers={"Accept": "text/html"}).json()["user"] == "owner"
 
 
-def test_each_token_has_its_own_rate_for_each_minute(cast, api, settings, monkeypatch):
+def test_each_token_has_its_own_rate_for_each_minute(cast, api, signed_in, settings, monkeypatch):
     settings.LIMITS = replace(settings.LIMITS, requests_per_minute=3)
     monkeypatch.setattr(rates.time, "time", lambda: 6045.0)
     client = api(cast.owner)
@@ -214,5 +214,8 @@ def test_each_token_has_its_own_rate_for_each_minute(cast, api, settings, monkey
     assert response["Retry-After"] == "15"
     assert api(cast.owner).get(ECHO).status_code == 200
 
+    browsers = [signed_in(cast.owner) for _ in range(2)]
+    assert [each.get(ECHO).status_code for each in browsers * 2] == [200, 200, 200, 429]
+
     monkeypatch.setattr(rates.time, "time", lambda: 6060.0)
-    assert client.get(ECHO).status_code == 200
+    assert client.get(ECHO)["RateLimit-Remaining"] == "2"

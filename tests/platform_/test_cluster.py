@@ -66,7 +66,7 @@ def test_without_redis_requests_are_served_and_work_resumes_with_it(probe_site):
     assert "service stopped" in worker.log
 
 
-def test_web_processes_share_one_rate(probe_site, tmp_path):
+def test_web_processes_share_one_rate_and_keep_their_own_without_redis(probe_site, tmp_path):
     limit = {"SIGNOFF_LIMIT_REQUESTS_PER_MINUTE": "1"}
     first = probe_site("cluster", workers=0, environment=limit).start()
     second = Site(tmp_path, environment=first.environment)
@@ -81,6 +81,12 @@ def test_web_processes_share_one_rate(probe_site, tmp_path):
     finally:
         second.kill()
     assert [200, 429] in pairs
+
+    first.redis.process.kill()
+    answers = [first.api(accounts[0]).get("/api/v1/echo") for _ in range(4)]
+    refused = [answer for answer in answers if not answer.ok]
+    assert {answer.status_code for answer in refused} == {429}
+    assert 1 <= int(refused[0].headers["Retry-After"]) <= 60
 
 
 def test_a_crowd_stays_within_the_pool_which_outlives_a_restart(probe_site):

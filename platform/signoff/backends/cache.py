@@ -1,4 +1,4 @@
-"""The cluster's cache. It holds only rate counters, so without Redis it acts as an empty one."""
+"""The cluster's cache. It holds only rate counters, so without Redis each process keeps its own."""
 
 import logging
 import time
@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import redis
+from django.core.cache.backends.locmem import LocMemCache
 from django.core.cache.backends.redis import RedisCache, RedisCacheClient
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -26,6 +27,7 @@ class OptionalRedisCache(RedisCache):
 class _OptionalClient:
     def __init__(self, url: str) -> None:
         self._paused_until = 0.0
+        self._own = LocMemCache(__name__, {"OPTIONS": {"MAX_ENTRIES": 20_000}})
         self._client = RedisCacheClient(
             [url],
             socket_timeout=TIMEOUT_SECONDS,
@@ -41,10 +43,8 @@ class _OptionalClient:
                 except redis.RedisError as error:
                     # Otherwise every request would wait for the timeout of a silent server.
                     self._paused_until = time.monotonic() + PAUSE_SECONDS
-                    logger.warning("Rate limits are off until Redis answers: %s", error)
-            if name == "get":
-                return arguments[1]
-            return {"add": True, "incr": 1, "get_many": {}}.get(name, False)
+                    logger.warning("Rates are counted per process until Redis answers: %s", error)
+            return getattr(self._own, name)(*arguments)
 
         return call
 
