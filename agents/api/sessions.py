@@ -137,6 +137,7 @@ class Snapshot(ApiView):
 
 class Messages(ApiView):
     scope = Scope.WRITE
+    repeatable = True
 
     def get(self, request: Request, id: str) -> Response:
         # In the order in which they entered a history, which is not that of their ids.
@@ -155,7 +156,7 @@ class Messages(ApiView):
             attachment_ids=body["attachments"] or (),
             steer=body["mode"] == "steer",
             output_schema=body["output_schema"],
-            key=request.headers.get("Idempotency-Key", "").strip(),
+            key=self.attempt_id,
         )
         return Response({"id": accepted.message_id, "turn": accepted.turn_id}, status=202)
 

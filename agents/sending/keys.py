@@ -3,9 +3,9 @@ from hashlib import sha256
 
 from django.db import IntegrityError
 
-from agents.sending.models import KEY_CHARACTERS, Sending
+from agents.sending.models import Sending
 from signoff.accounts.models import Member
-from signoff.errors import Conflict, Invalid
+from signoff.idempotency.keys import KeyReused, checked_key, is_key
 
 
 def send_once(
@@ -15,9 +15,7 @@ def send_once(
     if not key:
         send(sending := Sending())
         return sending
-    if not _is_valid(key):
-        detail = f"An idempotency key is at most {KEY_CHARACTERS} printable ASCII characters."
-        raise Invalid("invalid_idempotency_key", detail)
+    key = checked_key(key)
     digest = sha256(ascii(content).encode()).hexdigest()
     sending = Sending(user_id=member.user_id, key=key, digest=digest)
     if (earlier := sent_with(member, key)) is None:
@@ -28,13 +26,9 @@ def send_once(
             if (earlier := sent_with(member, key)) is None:
                 raise
     if earlier.digest != digest:
-        raise Conflict("idempotency_key_reused", "This key was already used for another message.")
+        raise KeyReused
     return earlier
 
 
 def sent_with(member: Member, key: str) -> Sending | None:
-    return Sending.objects.filter(user=member.user_id, key=key).first() if _is_valid(key) else None
-
-
-def _is_valid(key: str) -> bool:
-    return 0 < len(key) <= KEY_CHARACTERS and key.isascii() and key.isprintable()
+    return Sending.objects.filter(user=member.user_id, key=key).first() if is_key(key) else None

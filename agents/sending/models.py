@@ -2,12 +2,14 @@ from django.db import models
 
 from agents.models import Session
 from signoff.accounts.models import User
-
-KEY_CHARACTERS = 200
+from signoff.idempotency.keys import KEY_CHARACTERS
 
 
 class Sending(models.Model):
-    """Stored with its message, and kept as long as its session."""
+    """Stored with its message, so that even a crash leaves no doubt whether that arrived.
+
+    The key comes from the chat's form, or is the id of a request's ``idempotency.Attempt``.
+    """
 
     id = models.BigAutoField(primary_key=True)
     user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)

@@ -494,7 +494,6 @@ class Migration(migrations.Migration):
                 ),
                 ("digest", models.CharField(max_length=80)),
                 ("note", signoff.fields.CleanTextField(blank=True)),
-                ("token", models.JSONField(null=True)),
                 ("counts_for", signoff.fields.OrderedJSONField(default=list)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (

@@ -230,7 +230,6 @@ class Vote(models.Model):
     decision = models.CharField(max_length=8, choices=Decision)
     digest = models.CharField(max_length=80)
     note = CleanTextField(blank=True)
-    token = models.JSONField(null=True)  # Its id, name and ending, which outlast the token.
     # The ids of the requirements that the voter qualified for at the moment of the vote.
     counts_for = OrderedJSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)

@@ -25,7 +25,7 @@ class Limits:
     requests_per_minute: int = 1200
     tokens_per_member: int = 100
     service_accounts: int = 100
-    idempotency_keys: int = 100_000
+    idempotency_hours: int = 24
     queued_messages: int = 100
     rounds: int = 50
     tools_offered: int = 40

@@ -58,7 +58,10 @@ SERVICES = [
     "agents.kernel.service.KernelService",
     "signoff.chores.Chores",
 ]
-CHORES: dict[str, float] = {}  # Functions, and the seconds between their calls.
+# Functions, and the seconds between their calls.
+CHORES: dict[str, float] = {
+    "signoff.idempotency.attempts.forget_old_attempts": 600,
+}
 
 # Operations
 
@@ -91,6 +94,7 @@ INSTALLED_APPS = [
     "signoff",
     "signoff.accounts",
     "signoff.audit",
+    "signoff.idempotency",
     "agents",
     "agents.memory",
     "agents.skills",

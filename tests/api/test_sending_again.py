@@ -3,6 +3,7 @@
 from uuid import UUID
 
 import pytest
+from django.utils import timezone
 
 from agents.kernel.change import open_change
 from agents.kernel.endings import failed
@@ -10,6 +11,7 @@ from agents.kernel.frames import end_frame
 from agents.kernel.mailbox import root_frame
 from agents.models import Session
 from agents.sending import keys
+from signoff.idempotency.models import Attempt
 from tests.scripted import Hold, call, fail, say
 from tests.web.reading import read
 
@@ -25,10 +27,12 @@ def test_a_message_with_a_key_is_stored_once(world, server, cast, signed_in, mon
 
     first = send("a").json()
     assert send("a").json() == first
-    assert send("a", "Stop.").json()["code"] == "idempotency_key_reused"
-    assert send("a", to=other).status_code == 409
-    assert send("x" * 201).json()["code"] == "invalid_idempotency_key"
+    assert send("a", "Stop.").status_code == send("a", to=other).status_code == 422
     assert send("b").json()["id"] != first["id"]
+
+    # As a crash leaves it, between the message's commit and that of the answer.
+    Attempt.objects.update(status=None, answer_due_at=timezone.now())
+    assert send("a").json() == first
 
     form = {"agent": "support", "text": "Hello.", "key": "a"}
     teammate = signed_in(cast.teammate)
@@ -37,6 +41,7 @@ def test_a_message_with_a_key_is_stored_once(world, server, cast, signed_in, mon
     # The first attempt commits just after the second has looked for it.
     looks, look = iter([False, True] * 2), keys.sent_with
     monkeypatch.setattr(keys, "sent_with", lambda *key: look(*key) if next(looks) else None)
+    Attempt.objects.update(status=None)
     assert send("a").json() == first
     assert teammate.post("/sessions", form).url == started
     assert len({m["id"] for m in [*chat.list("mailbox"), *chat.list("messages")]}) == 2

@@ -16,7 +16,7 @@ class Migration(migrations.Migration):
             name="Sending",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
-                ("key", models.CharField(max_length=200)),
+                ("key", models.CharField(max_length=255)),
                 ("digest", models.CharField(max_length=64)),
                 ("message_id", models.UUIDField()),
                 ("turn_id", models.UUIDField()),

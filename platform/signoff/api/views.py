@@ -1,11 +1,12 @@
 """The base of every API view."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, TypeVar
 
 from django.core.exceptions import ValidationError as FieldValidationError
 from django.db.models import Model, QuerySet
+from django.http.response import HttpResponseBase
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.permissions import SAFE_METHODS
@@ -24,6 +25,8 @@ from signoff.api.operations import Operation
 from signoff.api.queries import LARGEST_PAGE_SIZE, PAGE_SIZE
 from signoff.api.rates import count_request
 from signoff.errors import Invalid, Problem
+from signoff.idempotency import keys
+from signoff.idempotency.attempts import answer_once
 from signoff.problems import as_problem, method_not_allowed, problem_response
 
 Row = TypeVar("Row", bound=Model)
@@ -44,6 +47,10 @@ class ApiView(APIView):
 
     read_scope: ClassVar[Scope] = Scope.READ
     scope: ClassVar[Scope]
+    # Whether its POST may run again after a crash, because it stores ``attempt_id`` in the
+    # action's own transaction. That id is set only for a request with an idempotency key.
+    repeatable: ClassVar[bool] = False
+    attempt_id = ""
 
     authentication_classes = ()
     permission_classes = ()
@@ -64,6 +71,25 @@ class ApiView(APIView):
         self.headers.update(count_request(self.member))
         if (method := request.method or "") in self.allowed_methods:
             self.member.require_scope(self.scope_for(method))
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if request.method == "POST" and keys.HEADER in request.headers and hasattr(self, "post"):
+            vars(self)["post"] = partial(self._post_once, self.post)
+
+    def _post_once(
+        self, post: Callable[..., Response], request: Request, **kwargs: Any
+    ) -> HttpResponseBase:
+        def act(attempt_id: str) -> HttpResponseBase:
+            self.attempt_id = attempt_id
+            try:
+                response = post(request, **kwargs)
+            except Exception as error:
+                response = self.handle_exception(error)
+            response = self.finalize_response(request, response)
+            return response.render() if isinstance(response, Response) else response
+
+        return answer_once(self.member, request._request, act, repeatable=self.repeatable)
 
     @classmethod
     def scope_for(cls, method: str) -> Scope:

@@ -1,0 +1,1 @@
+"""A POST that is sent again under the same ``Idempotency-Key`` gets its first answer."""

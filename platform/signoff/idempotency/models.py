@@ -1,0 +1,28 @@
+from django.db import models
+from django.utils import timezone
+
+from signoff.accounts.models import Member
+from signoff.idempotency.keys import KEY_CHARACTERS
+from signoff.ids import new_id
+from signoff.secrets import EncryptedTextField
+
+
+class Attempt(models.Model):
+    """Committed before its request is acted on, so that a crash cannot hide that it was."""
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=KEY_CHARACTERS)
+    fingerprint = models.CharField(max_length=64)
+    # Null for a browser. It is no foreign key: a retry may come with the token's successor.
+    token_id = models.UUIDField(null=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    # Without an answer by then, it counts as interrupted.
+    answer_due_at = models.DateTimeField()
+    status = models.PositiveSmallIntegerField(null=True)
+    headers = models.JSONField(default=dict)
+    # Null if the answer was a stream or too large. It may hold a secret, such as a new token.
+    body = EncryptedTextField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["member", "key"], name="attempt_key_unique")]
