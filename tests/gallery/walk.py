@@ -6,9 +6,8 @@ from urllib.parse import urlsplit
 
 _LINKS = "links => links.filter(a => a.origin === location.origin && !a.download).map(a => a.href)"
 _ID = re.compile(r"/[0-9a-f-]{32,36}(?=/|$)")
-# Entries of one section look alike, and so do members and the operator's tables.
-_NAMED = re.compile(r"^(/settings/[a-z_]+/)(?!new$)[^/]+")
-_OPERATOR = re.compile(r"^/operator/.+/.+")
+# The operator's tables all look alike.
+_ADMIN = re.compile(r"^/admin/.+")
 
 
 def walk(page, starts):
@@ -29,5 +28,5 @@ def walk(page, starts):
 
 
 def name_of(address):
-    path = _NAMED.sub(r"\1one", _ID.sub("/one", urlsplit(address).path))
-    return _OPERATOR.sub("/operator/table", path).strip("/").replace("/", "-") or "home"
+    path = _ID.sub("/one", urlsplit(address).path)
+    return _ADMIN.sub("/admin/table", path).strip("/").replace("/", "-") or "home"
