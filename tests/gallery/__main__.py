@@ -50,13 +50,13 @@ def take_all(browser, scene, folder, only):
 
 def take_for_readme(browser, scene):
     scene.fill()
-    for name, member, address in [
-        ("chat", "mia", f"/sessions/{scene.refund['session']}"),
-        ("inbox", "ada", f"/inbox/{scene.refund['approval']}"),
+    for name, member, address, height in [
+        ("chat", "mia", f"/sessions/{scene.refund['session']}", 920),
+        ("inbox", "ada", f"/inbox/{scene.refund['approval']}", 560),
     ]:
         page = browser.new_page(
             base_url=scene.site.url,
-            viewport={"width": 1280, "height": 860},
+            viewport={"width": 1280, "height": height},
             device_scale_factor=1.5,
         )
         sign_in(page, scene.accounts[member])
@@ -69,6 +69,8 @@ def _take_looks(page, stem):
         page.set_viewport_size(viewport)
         for theme in ("light", "dark"):
             page.emulate_media(color_scheme=theme)
+            if "/admin/" in page.url:
+                page.reload()  # It reads the theme only as it loads.
             page.screenshot(path=f"{stem}.{size}.{theme}.png", animations="disabled")
     page.set_viewport_size(SIZES["desktop"])
 

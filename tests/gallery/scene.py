@@ -62,14 +62,21 @@ class Scene:
 
         self._tell("failure", "ada", "support", stories.FAILURE)
         self._tell("small-refund", "ada", "support", stories.SMALL_REFUND)
-        self._tell("report", "ada", "analyst", stories.REPORT)
+        report = self._tell("report", "ada", "analyst", stories.REPORT)
+        [turn] = self.get(f"sessions/{report}/turns")["results"]
+        self.highlights["timeline"] = f"/turns/{turn['id']}/timeline"
+        settled = self._tell("settled", "mia", "support", stories.REMINDER)
+        self._vote(settled, "ada", "reject", "The invoice was paid this morning.")
         refund = self._tell("refund", "mia", "support", stories.REFUND)
         self._tell("email", "ada", "support", stories.EMAIL)
         self._tell("question", "ada", "support", stories.QUESTION)
-        [approval] = self.get(f"approvals?session={refund}", "ben")["results"]
-        vote = {"decision": "approve", "digest": approval["digest"], "note": "Both have settled."}
-        self.post(f"approvals/{approval['id']}/decision", vote, "ben")
-        self.refund = {"session": refund, "approval": approval["id"]}
+        approval = self._vote(refund, "ben", "approve", "Both have settled.")
+        self.refund = {"session": refund, "approval": approval}
+
+    def _vote(self, session, member, decision, note):
+        [approval] = self.get(f"approvals?session={session}", member)["results"]
+        vote = {"decision": decision, "digest": approval["digest"], "note": note}
+        return self.post(f"approvals/{approval['id']}/decision", vote, member)["id"]
 
     def _tell(self, name, member, agent, text):
         session = self.post("sessions", {"agent": agent}, member)["id"]

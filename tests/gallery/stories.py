@@ -5,6 +5,7 @@ from tests.scripted import call, calls, fail, say
 REFUND = "Order 4417 was charged twice. Can you put it right?"
 REPORT = "Summarise November's sales by region."
 EMAIL = "Tell the buyer of order 3902 that it has shipped."
+REMINDER = "Remind Northwind of invoice 881."
 QUESTION = "The customer on order 5120 wants their money back."
 SMALL_REFUND = "Refund the shipping on order 2210."
 FAILURE = "Draft the holiday notice."
@@ -78,6 +79,12 @@ _STORIES = {
                 "body": "Hello,\n\nYour order left us today and should arrive on Monday.\n\nAcme",
             },
         )
+    ],
+    REMINDER: [
+        call(
+            "send_email", {"to": "pay@example.com", "subject": "Invoice 881", "body": "It is due."}
+        ),
+        say("I sent nothing: the invoice has been paid."),
     ],
     QUESTION: [
         call(

@@ -100,8 +100,9 @@ def list_differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Dif
 
 @register.filter
 def preview(arguments: Mapping[str, Any]) -> SafeString:
-    """The first few plain values, for one line."""
+    """The first few plain values, for one line. With none, how long each list is."""
     values = [_as_text(value) for value in arguments.values() if not isinstance(value, list | dict)]
+    values = values or [f"{key} ({len(v)})" for key, v in arguments.items() if isinstance(v, list)]
     line = " · ".join(" ".join(value[:_PREVIEW_CHARACTERS].split()) for value in values[:3])
     return revealed(shorten(line, _PREVIEW_CHARACTERS))
 
