@@ -67,7 +67,8 @@ def load_setup(agent_id: UUID, actor_id: UUID, revision: int, model_name: str = 
     """
     agent = Agent.objects.select_related("team", "model", "summary_model").get(id=agent_id)
     actor = User.objects.get(id=actor_id)
-    member = Member.objects.select_related("user").filter(team=agent.team_id, user=actor).first()
+    members = Member.objects.select_related("user").filter(team=agent.team_id, user=actor)
+    member = members.exclude(user__departures__team=agent.team_id).first()
     named = Agent.objects.filter(team=agent.team_id, name__in=agent.subagents, retired=False)
     subagents = {subagent.name: subagent for subagent in named.order_by("name")}
     model = chosen_model(agent, model_name) or agent.model

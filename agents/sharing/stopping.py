@@ -1,4 +1,4 @@
-"""Nothing goes on in a shared session on behalf of someone who no longer takes part in it."""
+"""Nothing goes on in a session on behalf of someone who no longer takes part in it."""
 
 from django.db.models import Q, QuerySet
 
@@ -21,12 +21,15 @@ def stop_work_of_outsiders(change: Change) -> None:
     session = change.session
     actors = User.objects.filter(id__in=unfinished_turns().filter(session=session).values("actor"))
     members = Member.objects.filter(team=session.team_id, user__in=actors).select_related("user")
+    members = members.exclude(user__departures__team=session.team_id)
     inside = [member.user_id for member in members if takes_part(member, session)]
     if outsiders := list(actors.exclude(id__in=inside).order_by("username")):
         _stop(change, outsiders)
     for user in outsiders:
         message = f"{user.display_name} no longer takes part, so their work here was stopped."
-        change.emit(EventType.NOTICE, {"code": "work_stopped", "message": message})
+        change.emit(
+            EventType.NOTICE, {"code": "work_stopped", "message": message, "user": user.username}
+        )
 
 
 def _stop(change: Change, users: list[User]) -> None:

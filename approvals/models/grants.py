@@ -1,13 +1,14 @@
 from typing import Any
+from uuid import UUID
 
 from django.db import models
 from django.db.models import Q
-from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
 from agents.models import Session
-from signoff.accounts.models import Member, Team, User
+from signoff.accounts.departures import departed
+from signoff.accounts.models import Team, User
 from signoff.fields import CleanTextField, OrderedJSONField
 from signoff.ids import new_id
 
@@ -45,8 +46,8 @@ class Grant(models.Model):
         ]
 
 
-@receiver(post_delete, sender=Member)
-def _end_with_membership(instance: Member, **_: Any) -> None:
-    """Otherwise they would hold again on the day that the person is added back."""
-    own = Grant.objects.filter(team=instance.team_id, user=instance.user_id, revoked_at=None)
+@receiver(departed)
+def _end_with_departure(team_id: UUID, user_id: UUID, **_: Any) -> None:
+    """Otherwise they would hold again on the day that the person is let back in."""
+    own = Grant.objects.filter(team=team_id, user=user_id, revoked_at=None)
     own.update(revoked_at=timezone.now())

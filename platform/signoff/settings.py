@@ -61,6 +61,7 @@ SERVICES = [
 # Functions, and the seconds between their calls.
 CHORES: dict[str, float] = {
     "signoff.idempotency.attempts.forget_old_attempts": 600,
+    "agents.departures.finish_departures": 5,
 }
 
 # Operations

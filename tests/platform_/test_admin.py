@@ -199,7 +199,8 @@ def test_users_are_changed_deactivated_and_given_links_on_the_record(operator, c
     change("owner", is_active=False)
     assert owner.get("/api/v1/me").status_code == 401
     change("owner", is_superuser=True, email="ada@acme.test")
-    assert owner.get("/api/v1/me").json()["operator"]
+    assert owner.get("/api/v1/me").status_code == 401
+    assert User.objects.get(username="owner").is_superuser
     assert client.get(link).status_code == 410
     assert trail(cast.team, 5) == [
         "root made a link that sets owner's password",

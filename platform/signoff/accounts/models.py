@@ -6,6 +6,7 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models.signals import m2m_changed, post_delete, post_save
 from django.dispatch import receiver
+from django.utils.crypto import salted_hmac
 
 from signoff.accounts.scopes import Scope
 from signoff.errors import Forbidden
@@ -27,6 +28,14 @@ class User(AbstractUser):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     time_zone = models.CharField(max_length=64, default="UTC")
     theme = models.CharField(max_length=8, choices=Theme, default=Theme.SYSTEM)
+    # Set once ``departures`` has ended what an inactive user held.
+    deactivated_at = models.DateTimeField(null=True, editable=False)
+    # A sign-in is good only while this is what it was when the person signed in.
+    deactivations = models.PositiveIntegerField(default=0, editable=False)
+
+    def _get_session_auth_hash(self, secret: str | None = None) -> str:
+        text = f"{self.deactivations} {self.password}"
+        return salted_hmac("signoff.sign-in", text, secret, algorithm="sha256").hexdigest()
 
     class Meta:
         constraints = [
@@ -163,6 +172,15 @@ class ServiceAccount(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="+")
     # All who ever made it a token. Revoking one does not undo what was asked for with it.
     keepers = models.ManyToManyField(User, related_name="+")
+
+
+class Departure(TeamSetting):
+    """Someone was removed or deactivated, and their work in the team has yet to be stopped.
+
+    While it exists, nothing runs for them there, even if they have been let back in.
+    """
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="departures")
 
 
 class ApiToken(models.Model):

@@ -10,10 +10,18 @@ from django.db import transaction
 from signoff.accounts import links, roster
 from signoff.accounts.access import require_operator
 from signoff.accounts.members import add_member, checked_username
-from signoff.accounts.models import Invitation, Member, OneTimeLink, Role, Team, User
+from signoff.accounts.models import Member, Role, Team, User
 from signoff.audit.trail import record_for_user
-from signoff.errors import Conflict, NotFound
+from signoff.errors import Conflict, Invalid, NotFound
 from signoff.teamfile.entries import lock_team
+
+
+def find_user(username: str) -> User:
+    """Only for the operator."""
+    try:
+        return User.objects.get(username=checked_username(username))
+    except (Invalid, User.DoesNotExist):
+        raise NotFound("user") from None
 
 
 def found_team(operator: User, name: str, *, admin: str) -> Team:
@@ -43,9 +51,11 @@ def remove_member(operator: User, member: Member) -> None:
 
 @transaction.atomic
 def set_access(
-    operator: User, user: User, *, active: bool | None = None, operates: bool | None = None
+    operator: User | None, user: User, *, active: bool | None = None, operates: bool | None = None
 ) -> None:
-    require_operator(operator)
+    """Without ``operator``, it is the command line. ``departures`` ends what the user holds."""
+    if operator:
+        require_operator(operator)
     if user == operator and False in (active, operates):
         detail = "You cannot take away your own access. Ask another operator."
         raise Conflict("own_access", detail)
@@ -55,7 +65,7 @@ def set_access(
     changes = []
     if active is not None and active != stored.is_active:
         if not active:
-            _wind_up(stored)
+            _keep_admins(stored)
         stored.is_active = active
         changes.append("user.activated" if active else "user.deactivated")
     if operates is not None and operates != stored.is_superuser:
@@ -89,9 +99,7 @@ def _claim(operator: User, member: Member) -> Member:
     return current
 
 
-def _wind_up(user: User) -> None:
+def _keep_admins(user: User) -> None:
     for team in Team.objects.filter(member__user=user).order_by("id"):
         for member in lock_team(team).member_set.filter(user=user):
             roster.keep_an_admin(member)
-    Invitation.objects.filter(maker__user=user).delete()
-    OneTimeLink.objects.filter(user=user).delete()

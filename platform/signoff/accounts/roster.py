@@ -67,8 +67,8 @@ def set_standing(
     record_membership(member, before, standing_of(member), actor)
 
 
-def dismiss(member: Member, actor: User) -> None:
-    """The caller holds the team's lock. Tokens and invitations go too; sessions and votes stay."""
+def dismiss(member: Member, actor: User | None) -> None:
+    """The caller holds the team's lock. ``departures`` ends what the member holds."""
     keep_an_admin(member)
     before = standing_of(member)
     member.delete()

@@ -39,7 +39,8 @@ class UserForm(forms.ModelForm):  # type: ignore[type-arg]
         labels = {"first_name": "Name", "is_superuser": "Operator"}
         help_texts = {
             "username": "",
-            "is_active": "Without it they cannot sign in, and their tokens do not work.",
+            "is_active": "Switching it off ends their sign-ins, tokens, grants, schedules and "
+            "running work. Switching it on again brings none of these back.",
             "is_superuser": "May use this admin, and give their teams private addresses.",
         }
 
