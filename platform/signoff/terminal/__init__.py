@@ -1,0 +1,1 @@
+"""``signoff chat`` and ``signoff inbox``: clients of the REST API, which touch no database."""

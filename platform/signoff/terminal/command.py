@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from signoff.errors import Problem
+from signoff.management.base import SignoffCommand
+from signoff.terminal.client import DEFAULT_URL, Client
+from signoff.terminal.screen import Screen, harmless
+
+
+class ClientCommand(SignoffCommand):
+    """A command that works on a site through its API, with the token in SIGNOFF_TOKEN."""
+
+    client: Client
+    screen: Screen
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.epilog = "Set SIGNOFF_TOKEN to an API token."
+        parser.add_argument("--url", help=f"The site. By default SIGNOFF_URL, or {DEFAULT_URL}.")
+
+    def execute(self, *args: Any, **options: Any) -> None:
+        self.client, self.screen = Client.from_environment(options["url"]), Screen()
+        try:
+            super().execute(*args, **options)
+        except Problem as problem:
+            self.screen.end_line()
+            raise Problem(problem.code, harmless(problem.detail)) from problem
