@@ -14,6 +14,7 @@ from approvals.policy.roster import read_roster
 from signoff.accounts.models import Member, Role, User
 from signoff.errors import NotFound
 from signoff.ids import parse_id
+from signoff.service_accounts.keeping import is_tied
 
 _NOUNS = {Request.Kind.UNKNOWN: "unknown outcome", Request.Kind.TOP_UP: "top-up request"}
 
@@ -69,12 +70,23 @@ def group_names(member: Member) -> set[str]:
 def counts_for(member: Member, groups: Collection[str], request: Request) -> list[Requirement]:
     """The requirements that the member's vote would count towards."""
     person = (member.user.username, member.is_admin, groups, request.requester.username)
-    return [r for r in request.requirements.all() if member.may_act and r.admits(*person)]
+    admitting = [r for r in request.requirements.all() if member.may_act and r.admits(*person)]
+    if any(r.exclude_requester for r in admitting) and is_tied(member.user, [request.requester]):
+        return [r for r in admitting if not r.exclude_requester]
+    return admitting
 
 
 def may_settle(member: Member, groups: Collection[str], request: Request) -> bool:
     person = (member.user.username, member.is_admin, groups)
-    return member.may_act and request.is_pending and _is_awaited(request, *person)
+    is_awaited = member.may_act and request.is_pending and _is_awaited(request, *person)
+    if is_awaited and request.kind == Request.Kind.APPROVAL:
+        return bool(counts_for(member, groups, request)) and not has_had_say(member.user, request)
+    return is_awaited
+
+
+def has_had_say(user: User, approval: Request) -> bool:
+    """Whether an account that is in the same hands as this one has voted."""
+    return is_tied(user, [vote.user for vote in approval.standing_votes])
 
 
 def people_to_tell(request: Request) -> list[User]:

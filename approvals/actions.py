@@ -14,7 +14,7 @@ from agents.kernel.change import Change, open_change
 from agents.kernel.turns import resume_frame
 from agents.models import Call, EventType, Frame
 from approvals import texts
-from approvals.access import counts_for, group_names
+from approvals.access import counts_for, group_names, has_had_say
 from approvals.budgets.top_ups import Amount, top_up
 from approvals.editing import edit_call
 from approvals.grants import Wish, make_grant
@@ -23,9 +23,11 @@ from approvals.models import Request, Requirement, Vote
 from approvals.shapes import in_full
 from signoff.accounts.models import Member, User
 from signoff.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
+from signoff.service_accounts.keeping import is_tied
 from signoff.text import clean_json, dump_json
 
 NOTE_CHARACTERS = 10_000
+_AS_ONE = "A service account and whoever made it a token count as one person."
 
 
 def cast_vote(
@@ -45,6 +47,8 @@ def cast_vote(
         requirements = _require_approver(change, member, approval, digest)
         if approval.has_vote_by(member.user_id):
             raise Conflict("already_voted", "You have already voted on this approval.")
+        if has_had_say(member.user, approval):
+            raise Conflict("already_voted", f"A vote that counts as yours is in. {_AS_ONE}")
         if allow_again:
             make_grant(change, approval, member.user, allow_again)
         vote = Vote(
@@ -202,7 +206,8 @@ def _require_approver(
     """Return the requirements that the member's vote counts for."""
     requirements = counts_for(member, group_names(member), approval)
     if not requirements:
-        raise Forbidden("not_an_approver", f"This needs {approval.needs}.")
+        why = f" {_AS_ONE}" if is_tied(member.user, [approval.requester]) else ""
+        raise Forbidden("not_an_approver", f"This needs {approval.needs}.{why}")
     _require_pending(change, approval)
     if digest != approval.digest:
         detail = (

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from uuid import UUID
 
 from approvals.models import Request, Requirement
-from signoff.accounts.models import Member, Role, Team
+from signoff.accounts.models import SERVICE_SUFFIX, Member, Role, Team
+from signoff.service_accounts.keeping import tied_to
 
 
 class Person(NamedTuple):
@@ -33,10 +34,15 @@ def shortfall(request: Request, team: Team) -> str | None:
     if not (request.is_pending and request.kind == Request.Kind.APPROVAL):
         return None
     roster = roster_of(team.id, team.revision)
-    voted = {vote.user.username for vote in request.standing_votes}
+    voted = [vote.user for vote in request.standing_votes]
     for requirement in request.requirements.all():
         missing = requirement.count - request.approvals_for(requirement)
-        left = len(voters(requirement, roster, request.requester.username) - voted)
+        able = voters(requirement, roster, request.requester.username)
+        barred = voted + [request.requester] * requirement.exclude_requester
+        names = {user.username for user in barred}
+        if any(name.endswith(SERVICE_SUFFIX) for name in able | names):
+            names |= tied_to(barred)
+        left = len(able - names)
         if left < missing:
             return _explain(requirement, left)
     return None

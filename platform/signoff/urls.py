@@ -8,6 +8,7 @@ urlpatterns = [
     path("metrics", views.metrics, name="metrics"),
     path("accounts/", include("signoff.accounts.urls")),
     path("api/v1/", include("signoff.accounts.api")),
+    path("", include("signoff.service_accounts.urls")),
     path("", include("signoff.audit.urls")),
     path("", include("approvals.receipts.urls")),
     path("api/v1/", include("agents.api.urls")),

@@ -34,7 +34,7 @@ def test_an_accounts_life_is_in_each_of_its_teams(cast, client):
         client.post("/accounts/login", {"login": name, "password": password})
     change = {"oldpassword": PASSWORD, "password1": NEW_PASSWORD, "password2": NEW_PASSWORD}
     client.post("/accounts/password", change)
-    secret = client.post("/accounts/tokens", {"name": "CI"}).context["secret"]
+    secret = client.post("/accounts/tokens", {"name": "CI", "scopes": "all"}).context["secret"]
     client.post(f"/accounts/tokens/{cast.owner.tokens.get().id}/revoke")
     for address in ("owner@example.com", "owner@example.com"):
         client.post("/accounts/email", {"email": address})

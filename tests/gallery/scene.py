@@ -59,6 +59,9 @@ class Scene:
         self.server.tool("find_order", {"order": "4417", "payments": ["pay_81c2", "pay_81c7"]})
         self.post("skills", {"text": _SKILL, "shared": True})
         self.post("notes", {"text": "Reports go out on Mondays, in dollars."})
+        self.post("service-accounts", {"name": "helpdesk"})
+        terms = {"name": "Ticket sync", "scopes": ["read", "write"], "expires_after": "90d"}
+        self.post("service-accounts/helpdesk/tokens", terms)
 
         self._tell("failure", "ada", "support", stories.FAILURE)
         self._tell("small-refund", "ada", "support", stories.SMALL_REFUND)

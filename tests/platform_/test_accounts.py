@@ -170,7 +170,7 @@ def test_nobody_can_sign_up(database, client):
 
 def test_a_token_is_shown_once_and_then_can_be_revoked(cast, signed_in):
     client = signed_in(cast.owner)
-    created = client.post("/accounts/tokens", {"name": "<deploy>"})
+    created = client.post("/accounts/tokens", {"name": "<deploy>", "scopes": "read"})
     secret = re.search(r"signoff_[\w-]{43}", created.text)[0]
     assert "no-store" in created["Cache-Control"]
     assert member_for_token(secret) == cast.owner

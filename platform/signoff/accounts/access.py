@@ -22,7 +22,7 @@ TEAM_KEY = "team"
 
 
 def memberships(user: User | AnonymousUser) -> list[Member]:
-    if not isinstance(user, User) or not user.is_active:
+    if not isinstance(user, User) or not user.is_active or user.is_service:
         return []
     return list(user.memberships.select_related("team").order_by("id"))
 

@@ -9,14 +9,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from signoff.accounts import tokens
 from signoff.accounts.attempts import count_attempt
 from signoff.accounts.links import set_password
-from signoff.accounts.models import ApiToken, Theme
+from signoff.accounts.models import Theme
 from signoff.accounts.profile import change_profile
 from signoff.accounts.roster import group_names
 from signoff.accounts.scopes import Scope
-from signoff.api.views import ApiView, each
+from signoff.accounts.token_api import OneToken, Tokens, show_token
+from signoff.api.views import ApiView
 from signoff.errors import Invalid
 
 
@@ -30,10 +30,6 @@ class ProfileChange(serializers.Serializer[Any]):
 class PasswordChange(serializers.Serializer[Any]):
     current = serializers.CharField(trim_whitespace=False, max_length=1024)
     new = serializers.CharField(trim_whitespace=False, max_length=1024)
-
-
-class NewToken(serializers.Serializer[Any]):
-    name = serializers.CharField(required=False, allow_blank=True)
 
 
 class Me(ApiView):
@@ -52,6 +48,7 @@ class Me(ApiView):
                 "team": member.team.name,
                 "role": member.role,
                 "groups": group_names(member),
+                "token": show_token(member.token) if member.token else None,
             }
         )
 
@@ -75,35 +72,6 @@ class Password(ApiView):
             raise Invalid("invalid_password", " ".join(error.messages), field="new") from None
         set_password(user, change["new"], actor=user)
         return Response(status=204)
-
-
-class Tokens(ApiView):
-    scope = Scope.ALL
-
-    def get(self, request: Request) -> Response:
-        return self.page(self.member.tokens.all(), each(_token_shape), newest_first=True)
-
-    def post(self, request: Request) -> Response:
-        secret = tokens.create_token(self.member, **self.parse(NewToken))
-        shape = _token_shape(tokens.token_for(secret)) | {"secret": secret}
-        return Response(shape, 201, headers={"Cache-Control": "no-store"})
-
-
-class OneToken(ApiView):
-    scope = Scope.ALL
-
-    def delete(self, request: Request, id: str) -> Response:
-        tokens.revoke_token(self.member, id)
-        return Response(status=204)
-
-
-def _token_shape(token: ApiToken) -> dict[str, Any]:
-    return {
-        "id": str(token.id),
-        "name": token.name,
-        "ending": token.ending,
-        "created_at": token.created_at.isoformat(),
-    }
 
 
 urlpatterns = [

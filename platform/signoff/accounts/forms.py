@@ -5,10 +5,9 @@ from typing import Any
 from django import forms
 from django.contrib.auth.password_validation import validate_password
 
-from signoff.accounts.members import checked_name, checked_username
+from signoff.accounts.members import checked_name, checked_personal_username
 from signoff.accounts.models import Theme
 from signoff.accounts.profile import checked_display_name, checked_time_zone, time_zones
-from signoff.accounts.tokens import NAME_CHARACTERS
 from signoff.errors import Invalid
 
 
@@ -32,7 +31,7 @@ class NewAccountForm(PasswordForm):
 
     def clean_username(self) -> str:
         with as_field_error():
-            return checked_username(self.cleaned_data["username"])
+            return checked_personal_username(self.cleaned_data["username"])
 
     def clean_time_zone(self) -> str:
         try:
@@ -90,12 +89,6 @@ class ProfileForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["time_zone"].widget.choices = [(z, z.replace("_", " ")) for z in time_zones()]
-
-
-class TokenForm(forms.Form):
-    name = forms.CharField(
-        max_length=NAME_CHARACTERS, required=False, help_text="What the token is for."
-    )
 
 
 @contextmanager

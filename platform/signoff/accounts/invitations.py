@@ -15,7 +15,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from signoff.accounts.links import link_to
-from signoff.accounts.members import checked_username, standing_of
+from signoff.accounts.members import checked_personal_username, standing_of
 from signoff.accounts.models import Invitation, Member, Role, User
 from signoff.accounts.roster import groups_named, lock_as
 from signoff.accounts.tokens import digest_of
@@ -96,6 +96,7 @@ def revoke_invitation(admin: Member, invitation_id: str) -> None:
 
 @transaction.atomic
 def accept(token: str, user: User) -> Member:
+    user.require_person("join another team")
     return _join(_claim(token), user)
 
 
@@ -105,7 +106,9 @@ def sign_up(token: str, *, username: str, password: str, name: str, time_zone: s
     fields = {"password": make_password(password), "first_name": name, "time_zone": time_zone}
     with transaction.atomic():
         invitation = _claim(token)
-        user, is_new = User.objects.get_or_create(fields, username=checked_username(username))
+        user, is_new = User.objects.get_or_create(
+            fields, username=checked_personal_username(username)
+        )
         if not is_new:
             detail = "This username is taken. Choose another or, if it is yours, sign in."
             raise Conflict("username_taken", detail, field="username")

@@ -36,6 +36,7 @@ def create_setup_link(site_url: str) -> str | None:
 
 
 def create_password_link(user: User, site_url: str = DEFAULT_URL) -> str:
+    user.require_person("have a password")
     return link_to("set_password", _create_token(user), site_url)
 
 
@@ -81,6 +82,7 @@ def use_password_link(token: str, password: str) -> User:
 
 def set_password(user: User, password: str, *, actor: User | None = None) -> None:
     """Also voids the user's links. Without an actor, it is the operator who sets it."""
+    user.require_person("have a password")
     user.set_password(password)
     with transaction.atomic():
         user.save(update_fields=["password"])

@@ -8,7 +8,7 @@ from typing import Any
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
-from signoff.accounts.models import Group, Member, Role, Team, User
+from signoff.accounts.models import SERVICE_SUFFIX, Group, Member, Role, Team, User
 from signoff.accounts.profile import checked_display_name, checked_email, checked_time_zone
 from signoff.audit import trail
 from signoff.errors import Invalid
@@ -44,6 +44,13 @@ def checked_username(text: str) -> str:
     return username
 
 
+def checked_personal_username(text: str) -> str:
+    if (username := checked_username(text)).endswith(SERVICE_SUFFIX):
+        detail = f"Usernames that end in {SERVICE_SUFFIX} are for service accounts. Choose another."
+        raise Invalid("invalid_name", detail, field="username")
+    return username
+
+
 @transaction.atomic
 def add_member(
     username: str,
@@ -62,7 +69,7 @@ def add_member(
     Someone who is in the team already keeps their groups, and their role unless one is given.
     """
     user, is_new = User.objects.get_or_create(
-        username=checked_username(username), defaults={"password": make_password(None)}
+        username=checked_personal_username(username), defaults={"password": make_password(None)}
     )
     promoted, old_email = operator and not user.is_superuser, user.email
     if operator:

@@ -52,8 +52,15 @@ class User(AbstractUser):
 
     @property
     def display_name(self) -> str:
-        name = self.get_full_name() or self.username
-        return f"{name} (service account)" if self.is_service else name
+        if self.is_service:
+            name = self.get_full_name() or self.username.removesuffix(SERVICE_SUFFIX)
+            return f"{name} (service account)"
+        return self.get_full_name() or self.username
+
+    def require_person(self, to: str, field: str | None = None) -> None:
+        if self.is_service:
+            detail = f"{self.username} is a service account, which cannot {to}."
+            raise Forbidden("people_only", detail, field=field)
 
     @property
     def zone(self) -> tzinfo:

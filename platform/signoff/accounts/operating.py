@@ -69,6 +69,7 @@ def set_access(
         stored.is_active = active
         changes.append("user.activated" if active else "user.deactivated")
     if operates is not None and operates != stored.is_superuser:
+        stored.require_person("be an operator")
         stored.is_superuser = stored.is_staff = operates
         changes.append("user.made_operator" if operates else "user.no_longer_operator")
     if changes:

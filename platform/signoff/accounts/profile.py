@@ -40,6 +40,8 @@ def change_profile(
         ("theme", theme, Theme),
     ]
     wanted = {field: check(text) for field, text, check in given if text is not None}
+    if wanted.get("email"):
+        user.require_person("have an email address", "email")
     row = User.objects.filter(id=user.id)
     before = row.select_for_update(no_key=True).values().get()
     changed = {field: value for field, value in wanted.items() if value != before[field]}  # type: ignore[literal-required]

@@ -55,7 +55,7 @@ def remove_member(admin: Member, username: str, version: str | None) -> None:
 
 
 def set_standing(
-    member: Member, actor: User, *, role: str | None, groups: Iterable[str] | None
+    member: Member, actor: User | None, *, role: str | None, groups: Iterable[str] | None
 ) -> None:
     """The caller holds the team's lock."""
     before = standing_of(member)
@@ -78,8 +78,10 @@ def dismiss(member: Member, actor: User | None) -> None:
 
 
 def is_last_admin(member: Member) -> bool:
+    """Among people. A service account cannot sign in to take over."""
     admins = Member.objects.filter(team=member.team_id, role=Role.ADMIN, user__is_active=True)
-    return member.is_admin and not admins.exclude(id=member.id).exists()
+    others = admins.filter(user__service=None).exclude(id=member.id)
+    return member.is_admin and not member.user.is_service and not others.exists()
 
 
 def lock_as(admin: Member) -> None:

@@ -40,8 +40,7 @@ def create_token(
     expires_after: str | None = None,
 ) -> str:
     """For themselves. Unless narrowed, it can do as much, for as long, as what they came with."""
-    if member.user.is_service:
-        raise Forbidden("people_only", "A service account's tokens are made by the team's admins.")
+    member.user.require_person("make tokens")
     return issue_token(member, member, name, scopes=scopes, expires_after=expires_after)
 
 

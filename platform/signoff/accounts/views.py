@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.contrib import messages
 from django.contrib.auth import login
 from django.http import HttpRequest, HttpResponse
@@ -8,9 +10,10 @@ from django.views.decorators.http import require_http_methods, require_POST
 from signoff.accounts import invitations, links
 from signoff.accounts.access import choose_team, member_required
 from signoff.accounts.attempts import count_attempt
-from signoff.accounts.forms import FirstAdminForm, PasswordForm, ProfileForm, SignUpForm, TokenForm
+from signoff.accounts.forms import FirstAdminForm, PasswordForm, ProfileForm, SignUpForm
 from signoff.accounts.models import Invitation, Member, User
 from signoff.accounts.profile import change_profile
+from signoff.accounts.token_form import tokens_context
 from signoff.accounts.tokens import create_token, revoke_token
 from signoff.errors import Conflict, Invalid
 
@@ -107,12 +110,8 @@ def profile(request: HttpRequest, member: Member) -> HttpResponse:
 @form_page
 @member_required
 def tokens(request: HttpRequest, member: Member) -> HttpResponse:
-    form, secret = TokenForm(request.POST if request.method == "POST" else None), None
-    if form.is_valid():
-        # No redirect follows: the secret would have to be kept somewhere on the way.
-        form, secret = TokenForm(), create_token(member, form.cleaned_data["name"])
-    context = {"form": form, "secret": secret, "tokens": member.tokens.order_by("-id")}
-    return render(request, "accounts/tokens.html", context)
+    context, status = tokens_context(request, member, partial(create_token, member))
+    return render(request, "accounts/tokens.html", context, status=status)
 
 
 @require_POST

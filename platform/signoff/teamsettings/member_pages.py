@@ -29,7 +29,7 @@ _LIFETIMES = ("1 hour", "1 day", invitations.DEFAULT_LIFETIME, f"{invitations.LO
 @require_safe
 @member_required
 def members(request: HttpRequest, member: Member) -> HttpResponse:
-    people = roster.list_members(member).order_by("user__username")
+    people = roster.list_members(member).filter(user__service=None).order_by("user__username")
     invited = invitations.list_invitations(member).order_by("-id")
     return _render(request, "list.html", {"people": people, "invitations": invited})
 
@@ -43,7 +43,7 @@ def invite(request: HttpRequest, member: Member) -> HttpResponse:
     context = {"lifetimes": _LIFETIMES, "most_uses": invitations.MOST_USES}
     if request.method != "POST":
         return _form(request, member, context | typed | {"role": Role.MEMBER})
-    terms = typed | _standing(request)
+    terms = typed | typed_standing(request)
     try:
         checked: dict[str, Any] = terms | {"uses": _number(typed["uses"])}
         made, link = invitations.invite(member, site_url=request.build_absolute_uri("/"), **checked)
@@ -72,12 +72,14 @@ def edit(request: HttpRequest, member: Member) -> HttpResponse:
     if request.method != "POST":
         stored = {"role": person.role, "groups": roster.group_names(person)}
         return _form(request, member, context | stored)
-    typed = _standing(request)
+    typed = typed_standing(request)
     try:
         changed = roster.change_member(member, username, request.POST.get("version"), **typed)
     except (Invalid, Conflict, Stale) as problem:
         return _form(request, member, context | typed, problem)
     messages.success(request, f"Saved {username}'s role and groups.")
+    if changed.user.is_service:
+        return redirect("service_account", username)
     return redirect("/" if changed == member and not changed.oversees else "members")
 
 
@@ -93,7 +95,7 @@ def remove(request: HttpRequest, member: Member) -> HttpResponse:
     if person == member:
         return redirect("/")
     messages.success(request, f"Removed {person.user.username} from the team.")
-    return redirect("members")
+    return redirect(_list_of(person))
 
 
 def _number(text: str) -> int:
@@ -103,22 +105,30 @@ def _number(text: str) -> int:
         raise Invalid("invalid_field", "This must be a whole number.", field="uses") from None
 
 
-def _standing(request: HttpRequest) -> dict[str, Any]:
+def typed_standing(request: HttpRequest) -> dict[str, Any]:
     if (role := request.POST.get("role")) not in Role.values:
         raise Invalid("invalid_role", "Choose a role: admin, member or auditor.", field="role")
     return {"role": role, "groups": request.POST.getlist("groups")}
 
 
+def standing_choices(member: Member) -> dict[str, Any]:
+    groups = member.team.group_set.order_by("name").values_list("name", flat=True)
+    return {"roles": ROLES.items(), "team_groups": groups}
+
+
 def _form(
     request: HttpRequest, member: Member, context: dict[str, Any], problem: Problem | None = None
 ) -> HttpResponse:
-    groups = member.team.group_set.order_by("name").values_list("name", flat=True)
-    context = context | {"roles": ROLES.items(), "team_groups": groups, "problem": problem}
+    context = context | standing_choices(member) | {"problem": problem}
     return _render(request, "form.html", context, problem.status if problem else 200)
 
 
 def _render(
     request: HttpRequest, name: str, context: dict[str, Any], status: int = 200
 ) -> HttpResponse:
-    context = context | navigation_at("members")
+    context = context | navigation_at(_list_of(context.get("person")))
     return render(request, f"settings/members/{name}", context, status=status)
+
+
+def _list_of(person: Member | None) -> str:
+    return "service_accounts" if person and person.user.is_service else "members"

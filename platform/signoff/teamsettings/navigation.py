@@ -14,6 +14,9 @@ _PAGES = {
     "members": Layout(
         "Members", "Who is in the team, their roles and groups, and who is invited.", "team"
     ),
+    "service_accounts": Layout(
+        "Service accounts", "Members that are programs, and their API tokens.", "key"
+    ),
     "skills": Layout("Skills", "Instructions that agents load when needed.", "book", "Agents", 5),
     "usage": Layout("Usage", "What models cost, and how long approvals wait.", "chart", "Records"),
     "audit": Layout("Audit trail", "Who did what, with receipts and exports.", "clock", "Records"),

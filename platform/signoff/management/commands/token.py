@@ -1,24 +1,54 @@
+from datetime import datetime
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from signoff.accounts.members import find_member
-from signoff.accounts.tokens import issue_token
+from signoff.accounts.scopes import Scope
+from signoff.accounts.tokens import issue_token, withdraw_token
 from signoff.database import prepare_database
 from signoff.management.base import SignoffCommand
 
 
 class Command(SignoffCommand):
-    help = "Print a new API token: token create USER --team TEAM"
+    help = "Create, list or revoke API tokens: token create USER --team TEAM"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        create = parser.add_subparsers(dest="action", required=True).add_parser(
-            "create", help="Print a new API token for the user, and nothing else."
+        actions = parser.add_subparsers(dest="action", required=True)
+        create = actions.add_parser(
+            "create", help="Print a new token for a user, and nothing else."
         )
-        create.add_argument("username", metavar="USER")
-        create.add_argument("--team", required=True)
-        create.add_argument("--name", default="", help="Says what the token is for.")
+        listing = actions.add_parser("list", help="Print a user's tokens, one a line.")
+        revoke = actions.add_parser("revoke", help="Revoke a token.")
+        for action in (create, listing, revoke):
+            action.add_argument("username", metavar="USER")
+            action.add_argument("--team", required=True)
+        create.add_argument("--name", default="", help="What the token is for.")
+        create.add_argument(
+            "--scope",
+            action="append",
+            help=f"One of {', '.join(Scope.values)}, or several with commas. The default is all.",
+        )
+        create.add_argument("--expires-after", help="Such as 12h or 90d. The default is never.")
+        revoke.add_argument("id", metavar="ID", help="As `signoff token list` prints it.")
 
-    def handle(self, *args: Any, username: str, team: str, name: str, **options: Any) -> None:
+    def handle(self, *args: Any, action: str, username: str, team: str, **options: Any) -> None:
         prepare_database()
-        self.announce(issue_token(find_member(username, team), None, name))
+        member = find_member(username, team)
+        if action == "create":
+            terms = {"scopes": options["scope"], "expires_after": options["expires_after"]}
+            self.announce(issue_token(member, None, options["name"], **terms))
+        elif action == "revoke":
+            withdraw_token(member, options["id"], None)
+            self.announce("The token is revoked.")
+        else:
+            for token in member.tokens.order_by("id"):
+                self.announce(
+                    f"{token.id}  …{token.ending}  {','.join(token.scopes)}  "
+                    f"expires {_when(token.expires_at)}  used {_when(token.last_used_at)}  "
+                    f"{token.name!r}"
+                )
+
+
+def _when(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%dT%H:%MZ}" if moment else "never"
