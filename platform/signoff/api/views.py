@@ -87,7 +87,9 @@ class ApiView(APIView):
             except Exception as error:
                 response = self.handle_exception(error)
             response = self.finalize_response(request, response)
-            return response.render() if isinstance(response, Response) else response
+            if isinstance(response, Response):
+                response.render()
+            return response
 
         return answer_once(self.member, request._request, act, repeatable=self.repeatable)
 

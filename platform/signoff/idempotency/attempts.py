@@ -16,7 +16,7 @@ from django.http.response import HttpResponseBase
 from django.utils import timezone
 
 from signoff.accounts.models import Member
-from signoff.errors import Conflict, TooMany
+from signoff.errors import Conflict
 from signoff.idempotency.fingerprints import fingerprint_of
 from signoff.idempotency.keys import HEADER, KeyReused, checked_key
 from signoff.idempotency.models import Attempt
@@ -100,7 +100,7 @@ def _require_repeatable(first: Attempt, repeatable: bool) -> None:
 
 
 def _replay(first: Attempt, mine: Attempt) -> HttpResponse:
-    if first.body is None:
+    if not first.is_whole:
         reason = "was a stream, or too large to keep"
     elif "no-store" in first.headers.get("Cache-Control", "") and first.token_id != mine.token_id:
         reason = "held a secret, which only the token that asked for it may have again"
@@ -116,7 +116,7 @@ def _conclude(attempt: Attempt, response: HttpResponseBase | None, *, is_own: bo
     try:
         if response is None or response.status_code >= 500:
             unanswered.update(answer_due_at=timezone.now())
-        elif response.status_code != TooMany.status:
+        elif response.status_code < 400 or "Retry-After" not in response:
             unanswered.update(**_to_keep(response))
         elif is_own:  # Nothing was done, and the caller is told to try again.
             unanswered.delete()
@@ -125,12 +125,8 @@ def _conclude(attempt: Attempt, response: HttpResponseBase | None, *, is_own: bo
 
 
 def _to_keep(response: HttpResponseBase) -> dict[str, Any]:
-    body = None
-    if isinstance(response, HttpResponse) and len(response.content) <= _largest_answer():
-        body = response.text
-    return {"status": response.status_code, "headers": dict(response.headers), "body": body}
-
-
-def _largest_answer() -> int:
-    """An answer may quote all that its request sent."""
-    return 2 * int(settings.LIMITS.message_bytes)
+    kept = {"status": response.status_code, "headers": dict(response.headers)}
+    largest = 2 * settings.LIMITS.message_bytes  # An answer may quote all that its request sent.
+    if isinstance(response, HttpResponse) and len(response.content) <= largest:
+        return kept | {"body": response.text, "is_whole": True}
+    return kept

@@ -21,8 +21,8 @@ class Attempt(models.Model):
     answer_due_at = models.DateTimeField()
     status = models.PositiveSmallIntegerField(null=True)
     headers = models.JSONField(default=dict)
-    # Null if the answer was a stream or too large. It may hold a secret, such as a new token.
-    body = EncryptedTextField(null=True)
+    body = EncryptedTextField(blank=True)  # It may hold a secret, such as a new token.
+    is_whole = models.BooleanField(default=False)  # Not if it was a stream, or too large to keep.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["member", "key"], name="attempt_key_unique")]

@@ -31,7 +31,8 @@ class Migration(migrations.Migration):
                 ("answer_due_at", models.DateTimeField()),
                 ("status", models.PositiveSmallIntegerField(null=True)),
                 ("headers", models.JSONField(default=dict)),
-                ("body", signoff.secrets.EncryptedTextField(null=True)),
+                ("body", signoff.secrets.EncryptedTextField(blank=True)),
+                ("is_whole", models.BooleanField(default=False)),
                 (
                     "member",
                     models.ForeignKey(
