@@ -68,11 +68,6 @@ class Delivery(Outgoing):
     class Meta(Outgoing.Meta):
         indexes = [*Outgoing.Meta.indexes, models.Index(fields=["team", "id"], name="delivery_log")]
 
-    @property
-    def is_under_way(self) -> bool:
-        """Its first attempt has not ended, so a page that shows it is about to be out of date."""
-        return self.status == self.Status.PENDING and not self.reason
-
 
 class Announcement(models.Model):
     """Something that is told only once has been told."""

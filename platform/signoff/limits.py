@@ -48,6 +48,8 @@ class Limits:
     skill_files: int = 500
     skill_bytes: int = 10 * MEGABYTE
     notes: int = 5000
+    webhooks: int = 20
+    webhook_deliveries: int = 10_000
     request_lifetime_seconds: int = 7 * 24 * 3600
 
     @classmethod

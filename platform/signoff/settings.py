@@ -34,6 +34,7 @@ WORKER_CAPACITY = 250  # Sessions that one process runs at once. One user can ha
 DRAIN_SECONDS: float = _environment.drain_seconds
 EVENT_LISTENERS = [
     "approvals.notifications.listener.notify_of_requests",
+    "approvals.webhooks.listener.queue_deliveries",
     "approvals.feeds.announce_to_inboxes",
     "approvals.trail.record_events",
 ]
@@ -45,6 +46,7 @@ AUDIT_WORDINGS = [
     "agents.workspaces.actions.WORDINGS",
     "signoff.audit.summaries.WORDINGS",
     "approvals.wordings.WORDINGS",
+    "approvals.webhooks.actions.WORDINGS",
     "agents.mcp.wordings.WORDINGS",
     "agents.memory.actions.WORDINGS",
     "agents.skills.actions.WORDINGS",
@@ -54,6 +56,7 @@ AGENTS_GATE = "approvals.gate.RuleGate"
 # They stop in reverse order, so notices go out while the kernel drains.
 SERVICES = [
     "approvals.notifications.sending.Notifier",
+    "approvals.webhooks.sending.WebhookSender",
     "agents.mcp.service.McpService",
     "agents.kernel.service.KernelService",
     "signoff.chores.Chores",
@@ -62,6 +65,7 @@ SERVICES = [
 CHORES: dict[str, float] = {
     "signoff.idempotency.attempts.forget_old_attempts": 600,
     "agents.departures.finish_departures": 5,
+    "approvals.webhooks.trimming.trim_deliveries": 300,
 }
 
 # Operations
@@ -76,6 +80,7 @@ DOCTOR_CHECKS = [
     "agents.mcp.doctor.check_servers",
     "approvals.notifications.doctor.check_email",
     "approvals.notifications.doctor.check_channels",
+    "approvals.webhooks.doctor.check_webhooks",
 ]
 # Each module declares its metrics, and has ``site_gauges()`` to read some from the database.
 METRIC_MODULES = ["agents.telemetry.metrics", "approvals.metrics"]
@@ -107,6 +112,7 @@ INSTALLED_APPS = [
     "agents.sharing",
     "approvals",
     "approvals.notifications",
+    "approvals.webhooks",
     "allauth",
     "allauth.account",
     "django_htmx",

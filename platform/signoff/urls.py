@@ -16,6 +16,8 @@ urlpatterns = [
     path("", include("agents.attachments.pages")),
     path("api/v1/", include("approvals.api.urls")),
     path("api/v1/", include("approvals.notifications.api")),
+    path("api/v1/", include("approvals.webhooks.api")),
+    path("", include("approvals.webhooks.pages")),
     path("", include("approvals.usage.urls")),
     path("", include("approvals.timeline.urls")),
     path("", include("approvals.settings_area.urls")),

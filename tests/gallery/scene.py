@@ -57,6 +57,8 @@ class Scene:
         self.site.apply(team.replace("ORIGIN", self.server.origin))
         self.server.respond_with(stories.respond)
         self.server.tool("find_order", {"order": "4417", "payments": ["pay_81c2", "pay_81c7"]})
+        self.server.tool("warehouse", status=503, headers={"Retry-After": "3600"})
+        self.highlights["webhook-log"] = "/settings/webhooks/deliveries?name=warehouse"
         self.post("skills", {"text": _SKILL, "shared": True})
         self.post("notes", {"text": "Reports go out on Mondays, in dollars."})
         self.post("service-accounts", {"name": "helpdesk"})

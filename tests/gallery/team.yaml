@@ -51,3 +51,6 @@ rules:
     expires_after: 4h
 budgets:
   - {name: team, per: month, cost: 5}
+webhooks:
+  - {name: helpdesk, url: ORIGIN/tools/helpdesk, events: [turn.ended, "approval.*"]}
+  - {name: warehouse, url: ORIGIN/tools/warehouse, events: [approval.requested]}

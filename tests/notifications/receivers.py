@@ -86,11 +86,15 @@ class Mailbox:
 
 
 class Receiver(ThreadingHTTPServer):
-    """Keeps each JSON body. ``statuses`` are answered in turn, and then 200."""
+    """Keeps each JSON body, and in ``posts`` its bytes and headers.
+
+    ``statuses`` are answered in turn, and then 200. Each answer also has ``headers``.
+    """
 
     def __init__(self, certificate=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.bodies, self.statuses, self.connections = [], [], 0
+        self.posts, self.headers = [], {}
         self.host = f"127.0.0.1:{self.server_port}"
         self.answering = threading.Event()
         self.answering.set()
@@ -122,10 +126,13 @@ class Receiver(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        self.server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.posts.append((body, dict(self.headers)))
+        self.server.bodies.append(json.loads(body))
         self.server.answering.wait()
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 200)
-        self.send_header("Content-Length", "2")
+        for name, value in ({"Content-Length": "2"} | self.server.headers).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(b"ok")
 

@@ -157,6 +157,14 @@ pauses:
   - name: "*"
     paused: false
     reason: A drill.
+
+webhooks:
+  - name: ops
+    url: http://127.0.0.1:9002/hook
+    events: [turn.ended, approval.*]
+    secret_env: OPS_SECRET
+    include_content: true
+    enabled: false
 """
 
 

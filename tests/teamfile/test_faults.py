@@ -14,7 +14,7 @@ MISTAKES = [
     ("team: acme\n", "", 1, "team", "Name the team"),
     ("team: acme", "team: a/b", 1, "team", "cannot name a team"),
     ("rules:", "rule:", 32, "rule", 'Did you mean "rules"?'),
-    ("rules:", "webhooks: []\nrules:", 32, "webhooks", "no field"),
+    ("rules:", "widgets: []\nrules:", 32, "widgets", "no field"),
     ("rules:", "mcp:\nrules:", 32, "mcp", "no field"),
     ("effect: allow", "effect: allow, comand: ls", 33, "rules[0].comand", 'mean "command"?'),
     ("model: some-model", "modle: some-model", 7, "models[0].modle", 'mean "model"?'),

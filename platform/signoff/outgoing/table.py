@@ -65,6 +65,11 @@ class Outgoing(models.Model):
             models.Index(fields=["finished_at"], name="%(class)s_finished"),
         ]
 
+    @property
+    def is_under_way(self) -> bool:
+        """Its first attempt has not ended, so a page that shows it is about to be out of date."""
+        return self.status == self.Status.PENDING and not self.reason
+
 
 Row = TypeVar("Row", bound=Outgoing)
 

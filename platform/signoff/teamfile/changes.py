@@ -32,6 +32,7 @@ class Change:
     name: str
     fields: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # Before and after.
     entry: dict[str, Any] = field(default_factory=dict, compare=False)  # If created or removed.
+    generated: dict[str, str] = field(default_factory=dict, repr=False)  # Secrets, by field.
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,9 @@ def describe_outcome(outcome: Outcome, *, dry_run: bool) -> Iterator[str]:
             old, new = _show(before), _show(after)
             fits = max(len(old), len(new)) <= _LONGEST_VALUE and old != new
             yield f"    {name}: {old} -> {new}" if fits else f"    {name}: changed"
+        for name, secret in change.generated.items():
+            shown = "one would be made" if dry_run else f"{secret} (it will not be shown again)"
+            yield f"    {name}: {shown}"
     counts = Counter(change.action for change in outcome.changes)
     summary = ", ".join(f"{counts[each]} {each.name.lower()}" for each in Action if counts[each])
     if not summary:

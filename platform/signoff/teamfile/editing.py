@@ -1,7 +1,7 @@
 """Entries as the settings pages and the API read and change them, one at a time."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -33,6 +33,8 @@ class Stored:
     section: Section[Any, Any]
     row: Any = field(repr=False)
     scope: Scope = field(repr=False)
+    # The secrets that were made as it was saved just now.
+    generated: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def name(self) -> str:
@@ -108,7 +110,8 @@ def put_entry(
     # A request that is merely repeated changes nothing, and succeeds.
     if before and version is None and outcome.changes:
         raise Taken(noun, name)
-    return access_entry(member, key, name), before is None
+    generated = outcome.changes[0].generated if outcome.changes else {}
+    return replace(access_entry(member, key, name), generated=generated), before is None
 
 
 @transaction.atomic

@@ -134,13 +134,20 @@ def save(checked: Checked, scope: Scope) -> Change | None:
     section, entry, row = checked.section, checked.entry, checked.row
     before = None if row._state.adding or not section.exists(row) else section.snapshot(row)
     section.fill(entry, row, scope)
+    generated = section.generate(row)
     scope[section.key].rows[entry.name] = row
     if before is None:
         row.save()
-        return Change(Action.CREATED, section.noun, entry.name, entry=section.snapshot(row))
+        return Change(
+            Action.CREATED,
+            section.noun,
+            entry.name,
+            entry=section.snapshot(row),
+            generated=generated,
+        )
     if fields := differences(before, section.snapshot(row)):
         row.save()
-        return Change(Action.UPDATED, section.noun, entry.name, fields)
+        return Change(Action.UPDATED, section.noun, entry.name, fields, generated=generated)
     return None
 
 

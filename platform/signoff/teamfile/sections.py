@@ -26,6 +26,7 @@ SECTIONS = (
     "approvals.config.budgets.Budgets",
     "approvals.config.pauses.Pauses",
     "approvals.notifications.config.Channels",
+    "approvals.webhooks.config.Webhooks",
 )
 
 EntryT = TypeVar("EntryT", bound=Entry)
@@ -65,6 +66,10 @@ class Section(Generic[EntryT, RowT]):
     def fill(self, entry: EntryT, row: RowT, scope: Scope) -> None:
         for field, column in self._columns.items():
             setattr(row, column, getattr(entry, field))
+
+    def generate(self, row: RowT) -> dict[str, str]:
+        """Give a filled row the secrets that it lacks. They are shown once, by their fields."""
+        return {}
 
     def read(self, row: RowT) -> dict[str, Any]:
         return {field: getattr(row, column) for field, column in self._columns.items()}

@@ -70,7 +70,10 @@ class OneEntry(SettingsView):
         data = self.entry_named(name)
         with self.unless_dry_run():
             stored, created = editing.put_entry(self.member, key, data, self.expected_version)
-            return _versioned(_entry_shape(stored), 201 if created else 200)
+            shape = _entry_shape(stored)
+            if stored.generated and not self.is_dry_run:
+                shape["generated"] = dict(stored.generated)
+            return _versioned(shape, 201 if created else 200)
 
     def delete(self, request: Request, key: str, name: str) -> Response:
         with self.unless_dry_run():

@@ -87,6 +87,11 @@ def remove(request: HttpRequest, member: Member, key: str) -> HttpResponse:
     return _render(request, stored.section, "remove.html", context, problem)
 
 
+def show_generated(request: HttpRequest, stored: editing.Stored) -> HttpResponse:
+    """In the answer itself. Across a redirect, the secret would have to be kept somewhere."""
+    return _render(request, stored.section, "generated.html", {"stored": stored})
+
+
 def _save(
     request: HttpRequest, member: Member, form: EntryForm, version: str | None
 ) -> HttpResponse:
@@ -102,6 +107,8 @@ def _save(
         theirs = form.differences(EntryForm(member, form.section, current)) if current else []
         context |= {"stale": stale, "theirs": theirs, "version": current and current.version}
         return _render(request, form.section, "form.html", context, stale)
+    if stored.generated:
+        return show_generated(request, stored)
     messages.success(request, f"Saved {stored.what}.")
     for warning in stored.warnings[:3]:
         messages.warning(request, warning.message)

@@ -14,3 +14,8 @@ document.addEventListener("focusin", ({ target }) => {
 document.addEventListener("input", ({ target }) => {
   target.form?.querySelector("[data-outdated-by-input]")?.replaceChildren();
 });
+
+// A list that refreshes itself waits while someone reads it: a swap would close their fold.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  if (event.target.matches("[data-keeps-still]:has([open], :focus)")) event.preventDefault();
+});

@@ -1,0 +1,1 @@
+"""Telling other systems of a team's events, by signed HTTP requests."""
