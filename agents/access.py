@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
-from agents.models import Agent, Event, EventType, Session, Task, Turn
+from agents.models import Agent, Call, Event, EventType, Session, Task, Turn
 from agents.sharing.models import UNSHARED, Access, Share
 from signoff.accounts.models import Member
 from signoff.errors import Forbidden, NotFound
@@ -53,6 +53,20 @@ def access_session(member: Member, session_id: str | UUID) -> Session:
 def access_turn(member: Member, turn_id: str | UUID) -> Turn:
     turns = Turn.objects.filter(readable_by(member, "session__")).select_related("actor")
     return find(turns, turn_id, "turn")
+
+
+def turns_of_others(member: Member, session: Session) -> QuerySet[Turn]:
+    """Those that have not ended. Nobody changes the model that another's turn was sent to."""
+    unended = session.turns.filter(status__in=[Turn.Status.QUEUED, *Turn.OPEN])
+    return unended.exclude(actor=member.user_id)
+
+
+def calls_of(member: Member) -> QuerySet[Call]:
+    return Call.objects.filter(readable_by(member, "turn__session__"))
+
+
+def access_call(member: Member, call_id: str | UUID) -> Call:
+    return find(calls_of(member), call_id, "call")
 
 
 def access_task(member: Member, task_id: str | UUID) -> Task:

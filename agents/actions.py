@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from datetime import datetime
 from difflib import get_close_matches
 from typing import Any
 from uuid import UUID
@@ -10,6 +9,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 
+from agents import sql
 from agents.access import (
     agents_of,
     find,
@@ -18,15 +18,19 @@ from agents.access import (
     require_own_work,
     require_owner,
     require_part,
+    turns_of_others,
 )
 from agents.attachments.enclosing import enclose, put_to_use
 from agents.attachments.models import Attachment
-from agents.kernel import cancelling, faults, mailbox, retrying, standing
+from agents.extras.declarations import Declaration, checked_context, checked_tools
+from agents.extras.provenance import Provenance as Provenance
+from agents.extras.provenance import checked_provenance
+from agents.kernel import cancelling, faults, handover, mailbox, retrying, standing
 from agents.kernel.change import Change, open_change
 from agents.kernel.gate import gate
 from agents.kernel.titling import title_endpoints
 from agents.model_choice import checked_model
-from agents.models import Frame, Mail, Message, Runner, Session, Task, Turn
+from agents.models import Call, Frame, Mail, Message, Runner, Session, Task, Turn
 from agents.schemas import Schema
 from agents.sending.keys import send_once
 from agents.sending.models import Sending
@@ -47,16 +51,6 @@ _DERIVED_TITLE_CHARACTERS = 60
 class Accepted:
     message_id: UUID
     turn_id: UUID
-
-
-@dataclass(frozen=True, slots=True)
-class Provenance:
-    """Where a session comes from. ``Session`` says what each field means."""
-
-    source: str = Session.Source.WEB
-    label: str = ""
-    formatting: str = ""
-    expires_at: datetime | None = None
 
 
 def start_session(
@@ -82,7 +76,7 @@ def start_session(
         model=checked_model(agent, model),
         unattended=unattended,
         profile=_checked_profile(member, profile),
-        **asdict(provenance or Provenance()),
+        **asdict(checked_provenance(provenance or Provenance())),
     )
     ids = {"id": session.id, "session_id": session.id}
     writes = Writes()
@@ -107,25 +101,31 @@ def post_message(
     attachment_ids: Sequence[str] = (),
     steer: bool = True,
     output_schema: dict[str, Any] | None = None,
+    context: str = "",
+    tools: Sequence[Declaration] = (),
     key: str = "",
 ) -> Accepted:
     """With ``steer``, the message joins the open turn if there is one. It never approves.
 
+    One with a schema, context or tools gets a turn of its own, and they hold for that turn.
     Sent again under the same ``key``, it gets the same answer and is not stored again.
     """
     require_part(member, session)
     if output_schema is not None:
         _check_schema(output_schema)
+    extras = mailbox.Extras(
+        output_schema=output_schema,
+        context=checked_context(context),
+        caller_tools=checked_tools(tools) or None,
+    )
     if session.agent.retired:
         detail = f"The agent {session.agent.name} was removed. Start a session with another."
         raise Conflict("agent_removed", detail)
 
     def send(sending: Sending) -> None:
-        _deliver(
-            member, session, *_compose(member, text, attachment_ids), steer, output_schema, sending
-        )
+        _deliver(member, session, *_compose(member, text, attachment_ids), steer, extras, sending)
 
-    sent = send_once(member, key, (session.id, text, list(attachment_ids), output_schema), send)
+    sent = send_once(member, key, (session.id, text, list(attachment_ids), extras), send)
     return Accepted(sent.message_id, sent.turn_id)
 
 
@@ -146,10 +146,29 @@ def start_with_message(
         composed = _compose(member, text, attachment_ids)
         with transaction.atomic():
             session = start_session(member, agent_name, profile=profile, model=model)
-            _deliver(member, session, *composed, steer=True, output_schema=None, sending=sending)
+            _deliver(member, session, *composed, steer=True, extras={}, sending=sending)
 
     content = (agent_name, profile, model, text, list(attachment_ids))
     return send_once(member, key, content, send).session
+
+
+def post_result(member: Member, call: Call, text: str, *, failed: bool = False) -> Call:
+    """For a call that the caller has run. With ``failed``, the text is its error."""
+    turn, text = call.turn, clean_text(text)
+    if turn.actor_id != member.user_id:
+        detail = f"Only {turn.actor.display_name}, whose turn it is, can post this call's result."
+        raise Forbidden("not_yours", detail)
+    if not call.by_caller:
+        raise Conflict("not_run_by_caller", "Signoff runs this call itself.")
+    if len(text.encode()) > (limit := settings.LIMITS.message_bytes):
+        field = "error" if failed else "result"
+        detail = f"{field}: It may be at most {limit:,} bytes. Post a shorter one."
+        raise TooLarge("result_too_large", detail, field=field)
+    with open_change(turn.session_id, "post_result") as change:
+        require_part(member, change.session)
+        call = sql.get(Call, call.id)
+        handover.take_result(change, call, text, failed=failed)
+    return call
 
 
 def withdraw_message(member: Member, session: Session, message_id: str | UUID) -> None:
@@ -243,6 +262,11 @@ def switch_model(member: Member, session: Session, name: str) -> None:
     require_part(member, session)
     name = checked_model(session.agent, name)
     with open_change(session.id, "update_session") as change:
+        require_part(member, session)  # Again under the lock, as for a message.
+        if name != change.session.model and (turn := turns_of_others(member, session).first()):
+            payer = turn.actor.display_name
+            detail = f"{payer} has a turn under way, and pays for it. Switch when it has ended."
+            raise Forbidden("not_yours", detail, field="model")
         if standing.set_model(change, name, member.user.username):
             own = session.agent.model.name if session.agent.model else "the agent's own"
             message = f"{member.user.username} switched the model to {name or own}."
@@ -261,14 +285,14 @@ def _deliver(
     text: str,
     files: list[Attachment],
     steer: bool,
-    output_schema: dict[str, Any] | None,
+    extras: mailbox.Extras,
     sending: Sending,
 ) -> None:
     with open_change(session.id, "post_message") as change:
         require_part(member, session)  # Again under the lock, which removing a share holds too.
         mail = Mail(session=change.session, actor=member.user, text=text, created_at=change.now)
         mail.attachments = put_to_use(files)
-        turn = mailbox.deliver_message(change, mail, steer=steer, output_schema=output_schema)
+        turn = mailbox.deliver_message(change, mail, steer=steer, **extras)
         change.update(change.session, last_message_at=change.now)
         if not change.session.title:
             _derive_title(change, text, files)

@@ -16,6 +16,7 @@ _MAX_SEQ = 2**31 - 1
 _CALL_STATUS_AFTER: dict[str, str] = {
     EventType.CALL_REQUESTED: Call.Status.PENDING,
     EventType.CALL_STARTED: Call.Status.RUNNING,
+    EventType.CALL_HANDED_OVER: Call.Status.RUNNING,
     EventType.CALL_RETRYING: Call.Status.PENDING,
 }
 
@@ -85,6 +86,8 @@ def _call_as_of(event: Event, call: Call) -> CallData:
         started_at = event.at.isoformat() if status == Call.Status.RUNNING else None
         data.update({"status": status, "result": None, "started_at": started_at, "ended_at": None})
         data["attachments"] = []
+        if event.type != EventType.CALL_HANDED_OVER:
+            data.update({"idempotency_key": None, "expires_at": None})
     if event.type == EventType.CALL_REQUESTED and not call.carries_on:
         data.update({"arguments": call.original_arguments, "asked_arguments": None})
     return data

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from typing_extensions import TypedDict
@@ -45,6 +45,10 @@ class SessionData(TypedDict):
     model: str | None
     owner: str
     unattended: bool
+    source: str
+    # The server's word for a schedule or a trigger. Otherwise it is the caller's.
+    label: str | None
+    formatting: str | None
     profile: str | None
     # The sources of untrusted content that it has read.
     untrusted: list[str]
@@ -61,6 +65,28 @@ class ErrorData(TypedDict):
     retryable: bool
 
 
+class WaitData(TypedDict):
+    # A ``result`` is the caller's to post. A ``hold`` is a pause or a budget's limit.
+    kind: Literal["approval", "answer", "result", "hold", "tasks"]
+    call: str | None
+
+
+class DeclarationData(TypedDict):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    parallel: bool
+    untrusted: bool
+    timeout_seconds: int
+
+
+class ExtrasData(TypedDict):
+    turn: str
+    context: str | None
+    tools: list[DeclarationData]
+    output_schema: dict[str, Any] | None
+
+
 class TurnData(TypedDict):
     id: str
     session: str
@@ -68,6 +94,7 @@ class TurnData(TypedDict):
     origin: str
     continues: str | None
     status: str
+    waiting_for: list[WaitData]
     outcome: str | None
     output: str | None
     structured_output: Any
@@ -136,6 +163,10 @@ class CallData(TypedDict):
     # The model's own, if an approver has edited them.
     asked_arguments: dict[str, Any] | None
     status: str
+    # Whether the caller runs it. If so, the next two are set from the moment at which it may.
+    by_caller: bool
+    idempotency_key: str | None
+    expires_at: str | None
     result: str | None
     attachments: list[dict[str, Any]]
     started_at: str | None
@@ -206,6 +237,9 @@ def show_sessions(sessions: Sequence[Session]) -> list[SessionData]:
             model=session.model or None,
             owner=session.owner.username,
             unattended=session.unattended,
+            source=session.source,
+            label=session.label or None,
+            formatting=session.formatting or None,
             profile=session.profile or None,
             untrusted=session.untrusted,
             active_turn=show_id(active.get(session.id)),
@@ -231,6 +265,7 @@ def show_turn(turn: Turn, usage: UsageData) -> TurnData:
         origin=turn.origin,
         continues=show_id(turn.continues),
         status=turn.status,
+        waiting_for=turn.waiting_for or [],
         outcome=turn.outcome or None,
         output=turn.output if turn.ended_at else None,
         structured_output=turn.structured_output,
@@ -239,6 +274,16 @@ def show_turn(turn: Turn, usage: UsageData) -> TurnData:
         created_at=turn.created_at.isoformat(),
         started_at=show_time(turn.started_at),
         ended_at=show_time(turn.ended_at),
+    )
+
+
+def show_extras(turn: Turn) -> ExtrasData:
+    """They are no part of ``TurnData``, which every event about the turn repeats."""
+    return ExtrasData(
+        turn=str(turn.id),
+        context=turn.context or None,
+        tools=turn.caller_tools or [],
+        output_schema=turn.output_schema,
     )
 
 
@@ -301,6 +346,9 @@ def show_call(call: Call) -> CallData:
         arguments=call.arguments,
         asked_arguments=call.asked_arguments,
         status=call.status,
+        by_caller=call.by_caller,
+        idempotency_key=call.idempotency_key if call.expires_at else None,
+        expires_at=show_time(call.expires_at),
         result=None if call.is_open else call.result,
         attachments=call.attachments,
         started_at=show_time(call.started_at),

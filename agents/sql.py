@@ -116,13 +116,17 @@ def history(frame_id: UUID, start: int, also: Sequence[int]) -> tuple[list[Messa
     return messages, fetch(Call, f'WHERE message_id IN ({ids}) ORDER BY "index"', *values)
 
 
+def open_calls(turn_id: UUID) -> list[Call]:
+    return fetch(Call, "WHERE turn_id = %s AND ended_at IS NULL ORDER BY id", turn_id)
+
+
 def unknown_calls(turn: Turn) -> list[Call]:
     """A retry inherits those of the turns before it, and what their ends stopped in mid-run."""
     if turn.continues is None:
         clauses = "WHERE turn_id = %s AND status = 'unknown' ORDER BY ended_at, id"
         return fetch(Call, clauses, turn.id)
     work = Turn.objects.filter(Q(id=turn.continues) | Q(continues=turn.continues))
-    stopped = Q(status=Call.Status.CANCELLED, deferred=False, repeatable=False, changes=True)
+    stopped = Q(status=Call.Status.CANCELLED, repeatable=False, changes=True)
     in_doubt = Q(status=Call.Status.UNKNOWN) | (stopped & Q(started_at__isnull=False))
     calls = Call.objects.filter(in_doubt, turn__in=work.filter(session=turn.session_id))
     return list(calls.order_by("ended_at", "id"))

@@ -15,6 +15,7 @@ from agents.mcp.models import Link
 from agents.mcp.tools import mcp_tools
 from agents.memory import tools as memory
 from agents.models import Agent
+from agents.models.history import CALLER_PREFIX
 from agents.providers.search import WEB_SEARCH
 from agents.shell.tool import shell, shell_for
 from agents.skills.tools import TOOLS as _FOR_SKILLS
@@ -90,7 +91,8 @@ def _added_tools(team_id: UUID, links: Iterable[Link]) -> list[Tool]:
     """Where a package or a server brings a name that a team already uses, the team keeps it."""
     of_team = {tool.name: tool for source in _OF_A_TEAM for tool in source(team_id)}
     of_servers = {tool.name: tool for tool in mcp_tools(links)}
-    return list({**PACKAGES.tools, **of_servers, **of_team}.values())
+    tools = {**PACKAGES.tools, **of_servers, **of_team}
+    return [tool for name, tool in tools.items() if not name.startswith(CALLER_PREFIX)]
 
 
 def _delegate_to(subagents: dict[str, Agent]) -> Tool:

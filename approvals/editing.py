@@ -11,6 +11,7 @@ from agents import sql
 from agents.kernel.change import Change
 from agents.kernel.dispatch import case_of
 from agents.kernel.gate import Case
+from agents.kernel.handover import caller_tools
 from agents.kernel.setup import load_setup
 from agents.models import Event, EventType, Frame, Turn
 from agents.tools.base import ToolError
@@ -97,9 +98,10 @@ def _case(change: Change, approval: Request) -> Case:
     frame, call = sql.get(Frame, approval.frame_id), approval.subject
     frame.turn = sql.get(Turn, approval.turn_id)
     setup = load_setup(frame.agent_id, approval.requester_id, change.locked.team_revision)
-    if call.tool not in setup.tools:
+    tools = setup.tools | caller_tools(frame.turn, frame)
+    if call.tool not in tools:
         raise Conflict("tool_removed", f"The agent no longer has {call.tool}. Reject the call.")
-    return case_of(call, setup.tools[call.tool], frame, setup, sql.unknown_calls(approval.turn))
+    return case_of(call, tools[call.tool], frame, setup, sql.unknown_calls(approval.turn))
 
 
 def _check(case: Case, arguments: dict[str, Any]) -> None:

@@ -10,10 +10,15 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
+from django.db.models import QuerySet
 from typing_extensions import TypedDict
 
+from agents.mcp.naming import SEPARATOR, may_mean
 from agents.models import Call
+from agents.models.history import CALLER_PREFIX
+from agents.schemas import StoredSchema
 from agents.toolbox import tools_of_team
+from agents.tools.base import Tool
 from agents.tools.editing import write_file
 from agents.tools.files import read_file
 from approvals.models import Effect, Terms
@@ -94,9 +99,13 @@ def _past_calls(member: Member, patterns: Collection[str]) -> Iterator[tuple[Cal
     names = [name for name in tools if any(fnmatchcase(name, glob) for glob in patterns)]
     if {read_file.name, write_file.name} & set(names):  # Their rules also judge redirections.
         names += [name for name, tool in tools.items() if tool.command]
+    of_team = Call.objects.filter(frame__session__team=member.team_id)
+    if any(may_mean(glob, CALLER_PREFIX.removesuffix(SEPARATOR)) for glob in patterns):
+        declared = _declared_tools(of_team, patterns)
+        tools, names = tools | declared, [*names, *declared]
     groups = {person.username: person.groups for person in read_roster(member.team_id)}
     calls = (
-        Call.objects.filter(frame__session__team=member.team_id, tool__in=names)
+        of_team.filter(tool__in=names)
         .exclude(ruling=None)
         .select_related("frame", "turn__actor", "message")
         .only(
@@ -115,6 +124,16 @@ def _past_calls(member: Member, patterns: Collection[str]) -> Iterator[tuple[Cal
             untrusted=call.ruling.get("untrusted", []),
         )
         yield call, facts
+
+
+def _declared_tools(calls: QuerySet[Call], patterns: Collection[str]) -> dict[str, Tool]:
+    """To a rule, the tools that callers run differ only in their names."""
+    latest = calls.filter(tool__startswith=CALLER_PREFIX).order_by("-id")
+    return {
+        name: Tool(name=name, description="", schema=StoredSchema({}))
+        for name in set(latest.values_list("tool", flat=True)[:CALLS_REPLAYED])
+        if any(fnmatchcase(name, glob) for glob in patterns)
+    }
 
 
 def _show(ruling: Ruling) -> VerdictData:

@@ -21,6 +21,10 @@ class RequestData(TypedDict):
     status: str
     requester: str
     agent_path: list[str]
+    # The session's source and label, and the turn's origin.
+    source: str
+    label: str | None
+    origin: str
     settled_by: str | None
     created_at: str
     expires_at: str | None
@@ -54,6 +58,8 @@ class OfferData(TypedDict):
 
 class ApprovalData(RequestData):
     tool: str
+    # The requester's own program declared the tool and runs it, and not Signoff.
+    by_caller: bool
     arguments: dict[str, Any]
     # Once an approver has edited the arguments: the model's own, and the username for each edit.
     asked_arguments: dict[str, Any] | None
@@ -134,6 +140,7 @@ def show_approval(request: Request) -> ApprovalData:
     return ApprovalData(
         **_show(request),
         tool=tool,
+        by_caller=call.by_caller,
         arguments=request.arguments,
         asked_arguments=call.asked_arguments,
         edited_by=call.edited_by,
@@ -213,6 +220,9 @@ def _show(request: Request) -> RequestData:
         status=request.status,
         requester=request.requester.username,
         agent_path=request.agent_path,
+        source=request.source,
+        label=request.label or None,
+        origin=request.origin,
         settled_by=request.settled_by.username if request.settled_by else None,
         created_at=request.created_at.isoformat(),
         expires_at=show_time(request.expires_at),

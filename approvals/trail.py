@@ -20,7 +20,7 @@ from signoff.rows import fetch
 Data = Mapping[str, Any]
 
 _RULING = ("effect", "basis", "rules", "approval", "grant", "profile", "untrusted")
-_ORIGIN = ("session", "turn", "agent_path")
+_ORIGIN = ("session", "turn", "agent_path", "source", "label", "origin")
 _TERMS = ("tool", "arguments", "digest", "rules", "requirements", "expires_at")
 # For each event about a request: the field that names its actor, and the fields that are kept.
 _REQUESTS: dict[str, tuple[str, tuple[str, ...]]] = {
@@ -88,6 +88,9 @@ def _action(change: Change, call: Call) -> dict[str, Any]:
         "session": change.session.id,
         "turn": call.turn_id,
         "agent_path": change.get(Frame, call.frame_id).agent_path,
+        "source": change.session.source,
+        "label": change.session.label or None,
+        "origin": change.get(Turn, call.turn_id).origin,
         "arguments": call.arguments,
         **{name: call.ruling[name] for name in _RULING if name in call.ruling},
     }

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from agents.models.history import CALLER_PREFIX
 from signoff.audit.summaries import Wording
 
 Facts = dict[str, Any]
@@ -27,7 +28,10 @@ def _started(facts: Facts) -> str:
         "rule": f"allowed by {', '.join(facts['rules'])}",
     }
     why = authority.get(facts["basis"], "allowed by default")
-    return f"{facts['agent_path'][-1]} started {facts['tool']} for {facts['who']}, {why}"
+    agent, tool, who = facts["agent_path"][-1], facts["tool"], facts["who"]
+    if tool.startswith(CALLER_PREFIX):
+        return f"{agent} handed {tool} over to {who}'s program, {why}"
+    return f"{agent} started {tool} for {who}, {why}"
 
 
 def _ended(facts: Facts) -> str:

@@ -11,13 +11,16 @@ from agents.access import access_session, access_task, agents_of
 from agents.deleting import delete_own_session
 from agents.events import show_events
 from agents.exporting.download import Export
+from agents.extras.api import DeclaredTool
+from agents.extras.declarations import Declaration
+from agents.extras.provenance import Provenance
 from agents.kernel.gate import gate
 from agents.listing.actions import place_session
 from agents.listing.lists import Listed, as_listed, listed_for
 from agents.listing.searching import find_sessions, parse_words
 from agents.listing.shapes import show_listed
 from agents.model_choice import offered_models
-from agents.models import Call, EventType, Summary
+from agents.models import Call, EventType, Session, Summary
 from agents.snapshots import take_snapshot
 from signoff.accounts.scopes import Scope
 from signoff.api.views import ApiView, each
@@ -30,6 +33,8 @@ class NewSession(serializers.Serializer[Any]):
     unattended = serializers.BooleanField(default=False)
     profile = serializers.CharField(default="", allow_blank=True, allow_null=True)
     model = serializers.CharField(default="", allow_blank=True, allow_null=True)
+    label = serializers.CharField(default="", allow_blank=True, allow_null=True)  # type: ignore[assignment]
+    formatting = serializers.CharField(default="", allow_blank=True, allow_null=True)
 
 
 class SessionChanges(serializers.Serializer[Any]):
@@ -47,6 +52,8 @@ class NewMessage(serializers.Serializer[Any]):
     )
     mode = serializers.ChoiceField(["steer", "queue"], default="steer")
     output_schema = serializers.DictField(default=None, allow_null=True)
+    context = serializers.CharField(default="", allow_blank=True, allow_null=True)  # type: ignore[assignment]
+    tools = serializers.ListField(child=DeclaredTool(), default=None, allow_null=True)
 
     def validate(self, body: dict[str, Any]) -> dict[str, Any]:
         if "text" not in self.initial_data and not body["attachments"]:
@@ -95,6 +102,9 @@ class Sessions(ApiView):
             unattended=body["unattended"],
             profile=body["profile"] or "",
             model=body["model"] or "",
+            provenance=Provenance(
+                Session.Source.API, body["label"] or "", body["formatting"] or ""
+            ),
         )
         return Response(show_listed([Listed(session)])[0], status=201)
 
@@ -156,6 +166,8 @@ class Messages(ApiView):
             attachment_ids=body["attachments"] or (),
             steer=body["mode"] == "steer",
             output_schema=body["output_schema"],
+            context=body["context"] or "",
+            tools=[Declaration(**tool) for tool in body["tools"] or ()],
             key=self.attempt_id,
         )
         return Response({"id": accepted.message_id, "turn": accepted.turn_id}, status=202)

@@ -29,7 +29,8 @@ _AT_REST = (Turn.Status.WAITING, Turn.Status.ENDED)
 
 class Turns(ApiView):
     def get(self, request: Request, id: str) -> Response:
-        return self.page(access_session(self.member, id).turns.select_related("actor"), show_turns)
+        turns = access_session(self.member, id).turns.defer("context", "caller_tools")
+        return self.page(turns.select_related("actor"), show_turns)
 
 
 class CancelTurn(ApiView):

@@ -11,6 +11,7 @@ from agents.config import layouts
 from agents.mcp.catalogue import listed_names
 from agents.mcp.naming import SEPARATOR, may_mean
 from agents.models import HttpTool
+from agents.models.history import CALLER_PREFIX
 from agents.schemas import Schema
 from agents.toolbox import BUILT_IN_NAMES, RESERVED_NAMES
 from signoff.accounts.models import Team
@@ -71,6 +72,8 @@ class ToolEntry(Entry):
             )
         if name in RESERVED_NAMES:
             raise ValueError(f"{quoted(name)} is the name of a built-in tool. Choose another.")
+        if name.startswith(CALLER_PREFIX):
+            raise ValueError(f"Only tools that callers run start with {CALLER_PREFIX}.")
         return name
 
     @field_validator("parameters")
@@ -123,6 +126,11 @@ def may_match_a_tool(pattern: str, scope: Scope) -> bool:
         for name, row in servers.rows.items()
         if may_mean(pattern, name)
     )
+
+
+def may_match_a_call(pattern: str, scope: Scope) -> bool:
+    """For rules and pauses, which also bind the tools that callers have yet to declare."""
+    return pattern.startswith(CALLER_PREFIX) or may_match_a_tool(pattern, scope)
 
 
 def is_glob(pattern: str) -> bool:

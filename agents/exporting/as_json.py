@@ -8,7 +8,7 @@ from django.db.models import Model, QuerySet
 from agents import shapes
 from agents.events import show_events
 from agents.kernel.gate import gate
-from agents.models import Call, EventType, Session, Summary
+from agents.models import Call, EventType, Session, Summary, Turn
 from signoff.text import dump_json
 
 Row = TypeVar("Row", bound=Model)
@@ -36,6 +36,7 @@ def _lists(session: Session) -> dict[str, Iterable[Batch]]:
     summaries = Summary.objects.filter(frame__session=session, applied_at__isnull=False)
     return {
         "turns": map(shapes.show_turns, _batches(session.turns.select_related("actor"))),
+        "extras": _each(session.turns.filter(Turn.HAS_EXTRAS), shapes.show_extras),
         "frames": _each(session.frames.all(), shapes.show_frame),
         "messages": ([e["data"] for e in show_events(rows)] for rows in _batches(added, "seq")),
         "mailbox": _each(session.mailbox.select_related("actor"), shapes.show_mail),

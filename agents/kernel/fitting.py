@@ -5,7 +5,7 @@ from enum import StrEnum
 from agents.context import texts
 from agents.context.cuts import Cut, Keep, find_cut, find_trim
 from agents.context.prompt import Opening, write_tail
-from agents.context.rendering import View
+from agents.context.rendering import View, wrap
 from agents.kernel.builtins.reading import read_result
 from agents.kernel.builtins.searching import offered
 from agents.kernel.change import Change
@@ -151,16 +151,32 @@ def _build(change: Change, state: FrameState) -> None:
     native = schema.source if schema and state.answers_natively else None
     how_to_answer = texts.ANSWER_AS_JSON if native else texts.ANSWER_BY_TOOL
     window.surround(
-        Opening(setup.instructions, specs, native, setup.agent.web_search),
+        Opening(_instructions(state), specs, native, setup.agent.web_search),
         write_tail(
             change.now,
             setup.actor.time_zone,
             state.session.scratchpad,
             frame.todos,
             [
+                _context(state),
                 whose_turn(state.turn, state.history),
                 how_to_answer if schema else "",
                 setup.reminder,
             ],
         ),
     )
+
+
+def _instructions(state: FrameState) -> str:
+    """Only the root frame's answers reach the session's channel."""
+    own, formatting = state.setup.instructions, state.session.formatting
+    if not (formatting and state.frame.is_root):
+        return own
+    return f"{own}\n\n{wrap(texts.FORMATTING, formatting)}".lstrip()
+
+
+def _context(state: FrameState) -> str:
+    """It never enters the history, so no summary holds it and no cached prompt depends on it."""
+    context = state.turn.context
+    is_due = context and state.frame.is_root and state.is_running
+    return wrap(texts.TURN_CONTEXT, context) if is_due else ""

@@ -169,7 +169,7 @@ def _cancel_calls(change: Change, frame: Frame) -> None:
     for child in Frame.objects.filter(call__in=calls, status=Frame.Status.RUNNING).order_by("id"):
         close_frame(change, child, CANCELLED)
     for call in calls:
-        if call.deferred:
+        if call.deferred and not call.by_caller:
             result = texts.STOPPED_WAITING
         else:
             result = texts.STOPPED_RUNNING if call.started_at else texts.NOT_RUN

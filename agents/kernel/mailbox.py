@@ -1,6 +1,6 @@
 """Finding the turn that an input belongs to."""
 
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from django.conf import settings
 
@@ -20,23 +20,28 @@ from agents.shapes import show_mail
 from signoff.errors import TooMany
 
 
+class Extras(TypedDict, total=False):
+    """What a message may bring for a whole turn. ``Turn`` has a field for each."""
+
+    output_schema: dict[str, Any] | None
+    context: str
+    caller_tools: list[dict[str, Any]] | None
+
+
 def root_frame(change: Change) -> Frame:
     return sql.get(Frame, change.session.id)
 
 
-def deliver_message(
-    change: Change, mail: Mail, *, steer: bool, output_schema: dict[str, Any] | None
-) -> Turn:
+def deliver_message(change: Change, mail: Mail, *, steer: bool, **extras: Unpack[Extras]) -> Turn:
     current = sql.open_turn(change.session.id)
     if current:
         _check_room(change)
-    # A schema belongs to a turn, and nobody steers a turn that runs under another's authority.
-    if current and steer and output_schema is None and current.actor_id == mail.actor_id:
+    # Extras belong to a turn, and nobody steers a turn that runs under another's authority.
+    is_plain = all(value in (None, "") for value in extras.values())
+    if current and steer and is_plain and current.actor_id == mail.actor_id:
         _join(change, mail, current)
         return current
-    turn = Turn(
-        session=change.session, actor=mail.actor, output_schema=output_schema, created_at=change.now
-    )
+    turn = Turn(session=change.session, actor=mail.actor, created_at=change.now, **extras)
     _begin(change, mail, turn, behind=current)
     return turn
 

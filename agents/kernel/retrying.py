@@ -25,6 +25,8 @@ def retry_turn(change: Change, turn: Turn) -> Turn:
         actor=turn.actor,
         continues=turn.continues or turn.id,
         output_schema=turn.output_schema,
+        context=turn.context,
+        caller_tools=turn.caller_tools,
         created_at=change.now,
     )
     start_turn(change, root, retry)

@@ -13,6 +13,7 @@ from agents.kernel.builtins.answers import final_answer_tool, is_object
 from agents.kernel.builtins.reading import read_result
 from agents.kernel.change import Change
 from agents.kernel.gate import Spender
+from agents.kernel.handover import caller_tools
 from agents.kernel.setup import Setup, load_setup
 from agents.kernel.speakers import find_speakers
 from agents.kernel.window import Window
@@ -81,10 +82,14 @@ class FrameState:
 
     @property
     def tools(self) -> dict[str, Tool]:
-        tools = self.setup.tools | {read_result.name: read_result}
+        tools = {**self.setup.tools, **self._caller_tools, read_result.name: read_result}
         if self.output_schema and not self.answers_natively:
             tools[self._final_answer.name] = self._final_answer
         return tools
+
+    @cached_property
+    def _caller_tools(self) -> dict[str, Tool]:
+        return caller_tools(self.turn, self.frame)
 
     @cached_property
     def _final_answer(self) -> Tool:

@@ -7,9 +7,11 @@ from uuid import UUID
 from agents import sql
 from agents.kernel.change import Change
 from agents.kernel.gate import gate
+from agents.kernel.handover import meet_result_deadlines
 from agents.kernel.holds import review_hold
 from agents.kernel.lease import Lease
 from agents.kernel.turns import mark_waiting, resume_frame
+from agents.kernel.waiting import waits_of
 from agents.models import Frame
 
 
@@ -32,7 +34,7 @@ def survey(change: Change, lease: Lease, *, busy: bool) -> Plan | None:
             frames = sql.unended_frames(lease.runner_id)
         stalled = frames[0].is_root and not any(frame.ready for frame in frames)
         if stalled and (turn := sql.open_turn(lease.session_id)):
-            mark_waiting(change, turn)
+            mark_waiting(change, turn, waits_of(turn, frames))
     at_rest = not busy and not any(frame.can_go_on for frame in frames)
     if at_rest and not (change.session.wants_title and lease.runner_id == lease.session_id):
         lease.release(change, due_at)
@@ -48,5 +50,6 @@ def _meet_deadlines(change: Change, lease: Lease, frames: list[Frame]) -> dateti
         if frame.waits_until and frame.waits_until <= change.now:
             resume_frame(change, frame)
     deadlines = [review_hold(change, frame) or frame.waits_until for frame in frames]
+    deadlines.append(meet_result_deadlines(change, frames[0]))
     deadlines.append(gate().meet_deadlines(change, lease.runner_id))
     return min(filter(None, deadlines), default=None)

@@ -9,7 +9,7 @@ from agents.kernel.change import Change
 from agents.kernel.endings import Ending
 from agents.kernel.messages import add_mail
 from agents.models import EventType, Frame, Mail, Outcome, Turn
-from agents.shapes import show_mail, show_turn, show_turns
+from agents.shapes import WaitData, show_mail, show_turn, show_turns
 from agents.usage import no_usage
 from signoff.accounts.models import User
 
@@ -43,9 +43,9 @@ def start_turn(change: Change, root: Frame, turn: Turn, unstored: Sequence[Mail]
     change.wake(root.runner_id)
 
 
-def mark_waiting(change: Change, turn: Turn) -> None:
-    if turn.status == Turn.Status.RUNNING:
-        _set_status(change, turn, Turn.Status.WAITING, EventType.TURN_WAITING)
+def mark_waiting(change: Change, turn: Turn, waits: list[WaitData]) -> None:
+    if turn.status == Turn.Status.RUNNING or waits != turn.waiting_for:
+        _set_status(change, turn, Turn.Status.WAITING, EventType.TURN_WAITING, waits)
 
 
 def resume_frame(change: Change, frame: Frame) -> None:
@@ -69,6 +69,7 @@ def end_turn(change: Change, root: Frame, turn: Turn, ending: Ending) -> None:
         output=ending.output or "",
         structured_output=ending.structured_output,
         error=ending.error,
+        waiting_for=None,
         ended_at=change.now,
     )
     frame_id = root.id if was_open else None
@@ -115,7 +116,13 @@ def check_chain(change: Change, turn: Turn) -> bool:
     return False
 
 
-def _set_status(change: Change, turn: Turn, status: Turn.Status, event: EventType) -> None:
+def _set_status(
+    change: Change,
+    turn: Turn,
+    status: Turn.Status,
+    event: EventType,
+    waits: list[WaitData] | None = None,
+) -> None:
     turn.actor = sql.get(User, turn.actor_id)
-    change.update(turn, status=status)
+    change.update(turn, status=status, waiting_for=waits)
     change.emit(event, show_turns([turn])[0], turn=turn.id, frame=turn.session_id)

@@ -9,7 +9,9 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from agents.mcp.layout import SERVERS
 from agents.mcp.models import Server
+from agents.mcp.naming import SEPARATOR
 from agents.mcp.tools import TRAITS, is_meant
+from agents.models.history import CALLER_PREFIX
 from signoff.outbound import AGENT_HEADER
 from signoff.teamfile.destinations import (
     PRIVATE_HINT,
@@ -97,6 +99,8 @@ class ServerEntry(Entry):
                 f"{quoted(name)} cannot start a tool's name. Use up to {NAME_CHARACTERS} letters "
                 "from A to Z, digits, dashes and single underscores, and start with a letter."
             )
+        if name + SEPARATOR == CALLER_PREFIX:
+            raise Faulty(f"Only tools that callers run start with {CALLER_PREFIX}. Choose another.")
         return name
 
     @field_validator("header")

@@ -12,6 +12,9 @@ from signoff.accounts.models import User
 from signoff.fields import CleanTextField, OrderedJSONField
 from signoff.ids import new_id
 
+# Starts the name of every tool that a caller runs, and of no other.
+CALLER_PREFIX = "caller__"
+
 
 class Frame(models.Model):
     """One agent's own history inside a session."""
@@ -41,6 +44,8 @@ class Frame(models.Model):
     waits_until = models.DateTimeField(null=True)
     # Set while a budget or a pause keeps it from going on. ``agents.kernel.holds`` has the keys.
     hold = OrderedJSONField(null=True)
+    # False only if none of its calls waits for the caller's result. It spares the others a query.
+    awaits_caller = models.BooleanField(default=False)
     # How often its holder has died since the frame last got any further.
     crashes = models.PositiveSmallIntegerField(default=0)
     # While a model is asked, its answer so far. ``metering.open_draft`` shows the keys.
@@ -150,8 +155,10 @@ class Call(models.Model):
     ruling = OrderedJSONField(null=True)
     changes = models.BooleanField(default=False)
     status = models.CharField(max_length=24, choices=Status, default=Status.PENDING)
-    # Running, but in no process: a sub-agent or a person will supply the result.
+    # Running, but in no process: a sub-agent, a person or the caller will supply the result.
     deferred = models.BooleanField(default=False)
+    # Set when it is handed over to the caller: the deadline for the result.
+    expires_at = models.DateTimeField(null=True)
     # As the tool declared when the call started. Recovery goes by it.
     repeatable = models.BooleanField(default=False)
     untrusted = models.BooleanField(default=False)
@@ -172,6 +179,13 @@ class Call(models.Model):
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
+        indexes = [
+            models.Index(
+                fields=["id"],
+                condition=Q(expires_at__isnull=False, ended_at__isnull=True),
+                name="call_awaited",
+            )
+        ]
         constraints = [
             models.UniqueConstraint(fields=["message", "index"], name="call_in_order"),
             models.CheckConstraint(
@@ -189,6 +203,10 @@ class Call(models.Model):
     @property
     def is_open(self) -> bool:
         return self.ended_at is None
+
+    @property
+    def by_caller(self) -> bool:
+        return self.tool.startswith(CALLER_PREFIX)
 
     @property
     def is_pinned(self) -> bool:

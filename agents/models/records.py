@@ -24,6 +24,7 @@ class EventType(models.TextChoices):
     FRAME_ENDED = "frame.ended"
     CALL_REQUESTED = "call.requested"
     CALL_STARTED = "call.started"
+    CALL_HANDED_OVER = "call.handed_over"
     CALL_RETRYING = "call.retrying"
     CALL_ENDED = "call.ended"
     APPROVAL_REQUESTED = "approval.requested"

@@ -116,6 +116,7 @@ class Turn(models.Model):
         ENDED = "ended"
 
     OPEN = (Status.RUNNING, Status.WAITING)
+    HAS_EXTRAS = ~Q(context="") | Q(caller_tools__isnull=False) | Q(output_schema__isnull=False)
 
     id = models.UUIDField(primary_key=True, default=new_id)
     session = models.ForeignKey(Session, models.CASCADE, related_name="turns", db_index=False)
@@ -129,6 +130,11 @@ class Turn(models.Model):
     outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
     output = CleanTextField(blank=True)
     output_schema = OrderedJSONField(null=True)
+    # From the caller, for this turn's root frame. ``agents.extras.declarations`` has the keys.
+    context = CleanTextField(blank=True)
+    caller_tools = OrderedJSONField(null=True)
+    # While it waits, a list of ``shapes.WaitData``.
+    waiting_for = OrderedJSONField(null=True)
     structured_output = OrderedJSONField(null=True)
     error = OrderedJSONField(null=True)
     # Set once an unattended turn waits for its tasks.

@@ -4,7 +4,8 @@ from django import template
 from django.template import Context
 from django.utils.safestring import SafeString
 
-from agents.models import Agent, Call, Outcome
+from agents.extras.provenance import describe_source
+from agents.models import Agent, Call, Outcome, Session
 from agents.providers.types import Api
 from agents.web.items import Item
 
@@ -33,6 +34,11 @@ def show_item(context: Context, item: Item) -> SafeString:
 @register.filter
 def is_scripted(agent: Agent) -> bool:
     return agent.model is not None and agent.model.api == Api.DEMO
+
+
+@register.filter
+def comes_from(session: Session) -> str:
+    return describe_source(session.source, session.label)
 
 
 @register.filter

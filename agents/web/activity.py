@@ -10,6 +10,7 @@ from django.db.models.functions import Left
 from django.utils import timezone
 
 from agents.kernel.gate import gate
+from agents.kernel.handover import AWAITED
 from agents.models import Call, EventType, Frame, Mail, Session, Task
 from agents.web.gauges import Gauges, read_gauges
 
@@ -60,6 +61,14 @@ class Activity:
     def holds(self) -> list[str]:
         """What keeps frames from going on: a pause, or a budget's limit."""
         return list(dict.fromkeys(frame.hold["message"] for frame in self._frames if frame.hold))
+
+    @cached_property
+    def awaited(self) -> list[Call]:
+        """The calls whose results the caller owes, the most urgent first."""
+        if not self.root.awaits_caller:
+            return []
+        calls = Call.objects.filter(AWAITED, turn=self.root.turn_id).only("tool", "expires_at")
+        return list(calls.order_by("expires_at", "index"))
 
     @cached_property
     def gauges(self) -> Gauges:

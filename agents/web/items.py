@@ -11,7 +11,7 @@ from enum import StrEnum
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left, Right
 
 from agents.attachments.models import Attachment
@@ -127,15 +127,35 @@ def _messages(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
     messages = messages.annotate(has_calls=Exists(Call.objects.filter(message=OuterRef("id"))))
     of_command = Exists(Frame.objects.filter(id=OuterRef("task"), runs_command=True))
     start = Left("text", MESSAGE_CHARACTERS + 1)
+    rows = list(messages.defer("text").annotate(start=start, of_command=of_command))
+    extras = _extras_of([row.turn_id for row in rows if row.author_id])
     return {
         message.id: {
             "message": message,
             "reasoning": reasoning_of(message),
             "search": search_of(message),
             "printout": _printout_of_task(message.task if message.of_command else None),
+            "extras": extras.get(message.id),
             **_excerpt(message.start, MESSAGE_CHARACTERS),
         }
-        for message in messages.defer("text").annotate(start=start, of_command=of_command)
+        for message in rows
+    }
+
+
+def _extras_of(turn_ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
+    """By the message that brought them, which is the first that a person wrote in its turn."""
+    written = Message.objects.filter(turn=OuterRef("id"), role=Message.Role.USER, frame__depth=0)
+    turns = Turn.objects.filter(Turn.HAS_EXTRAS, id__in=turn_ids, continues=None).annotate(
+        opener=Subquery(written.order_by("position").values("id")[:1]),
+        start=Left("context", RESULT_CHARACTERS + 1),
+    )
+    return {
+        opener: {
+            "context": start[:RESULT_CHARACTERS],
+            "is_cut": len(start) > RESULT_CHARACTERS,
+            "tools": tools,
+        }
+        for opener, start, tools in turns.values_list("opener", "start", "caller_tools")
     }
 
 

@@ -85,6 +85,8 @@ def whole_message(
 ) -> HttpResponse:
     messages = Message.objects.filter(frame__session=access_session(member, session_id))
     message = find(messages, message_id, "message")
+    if "context" in request.GET:
+        return _as_text(message.turn.context)
     return _as_text(reasoning_of(message) if "reasoning" in request.GET else message.text)
 
 

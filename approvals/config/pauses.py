@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agents.config.tools import may_match_a_tool
+from agents.config.tools import may_match_a_call
 from approvals.config import layouts
 from approvals.models import Pause
 from signoff.teamfile.faults import Fault, quoted
@@ -33,5 +33,5 @@ class Pauses(Section[PauseEntry, Pause]):
 
     def warn(self, entry: PauseEntry, scope: Scope) -> Iterator[Fault]:
         known = scope["tools"].names
-        if not may_match_a_tool(entry.name, scope):
+        if not may_match_a_call(entry.name, scope):
             yield Fault(("name",), f"{quoted(entry.name)} matches no tool.", entry.name, known)

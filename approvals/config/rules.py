@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from django.conf import settings
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
-from agents.config.tools import is_glob, matches_any, may_match_a_tool
+from agents.config.tools import is_glob, matches_any, may_match_a_call
 from agents.models import Turn
 from agents.toolbox import tools_of_team
 from approvals.config import layouts
@@ -211,7 +211,7 @@ class Rules(Section[RuleEntry, Rule]):
 
 def _about_tools(entry: RuleEntry, scope: Scope) -> Iterator[Fault]:
     known = scope["tools"].names
-    if not may_match_a_tool(entry.tool, scope):
+    if not may_match_a_call(entry.tool, scope):
         yield Fault(("tool",), f"{quoted(entry.tool)} matches no tool.", entry.tool, known)
         return
     if not (entry.path or entry.command or entry.when):

@@ -197,6 +197,33 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("agent_path", signoff.fields.OrderedJSONField()),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[
+                            ("web", "Web"),
+                            ("api", "API"),
+                            ("schedule", "Schedule"),
+                            ("trigger", "Trigger"),
+                        ],
+                        default="web",
+                        max_length=16,
+                    ),
+                ),
+                ("label", signoff.fields.CleanTextField(blank=True)),
+                (
+                    "origin",
+                    models.CharField(
+                        choices=[
+                            ("user", "User"),
+                            ("task", "Task"),
+                            ("schedule", "Schedule"),
+                            ("trigger", "Trigger"),
+                        ],
+                        default="user",
+                        max_length=16,
+                    ),
+                ),
                 ("asked_for", signoff.fields.CleanTextField(blank=True)),
                 ("reason", signoff.fields.CleanTextField(blank=True)),
                 ("untrusted", signoff.fields.OrderedJSONField(default=list)),

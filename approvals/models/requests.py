@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from agents.extras.provenance import describe_source
 from agents.models import Call, Frame, Runner, Session, Turn
 from signoff.accounts.models import Team, User
 from signoff.fields import CleanTextField, OrderedJSONField
@@ -80,6 +81,10 @@ class Request(models.Model):
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
     requester = models.ForeignKey(User, models.PROTECT, related_name="requests")
     agent_path = OrderedJSONField()
+    # The session's source and label, and the turn's origin.
+    source = models.CharField(max_length=16, choices=Session.Source, default=Session.Source.WEB)
+    label = CleanTextField(blank=True)
+    origin = models.CharField(max_length=16, choices=Turn.Origin, default=Turn.Origin.USER)
     # All that an approver sees of the session: the start of the message that began the turn, and
     # of what the agent said as it made the call.
     asked_for = CleanTextField(blank=True)
@@ -132,6 +137,10 @@ class Request(models.Model):
     @property
     def is_pending(self) -> bool:
         return self.status == self.Status.PENDING
+
+    @property
+    def comes_from(self) -> str:
+        return describe_source(self.source, self.label, self.origin)
 
     @property
     def subject(self) -> Call:

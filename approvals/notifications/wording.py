@@ -10,6 +10,7 @@ from typing import Any
 from django.conf import settings
 from django.urls import reverse
 
+from agents.models import Session
 from approvals.models import Request
 from approvals.notifications.models import Delivery, Occasion
 from signoff.templatetags.exact import spelled_out
@@ -56,6 +57,8 @@ def request_notice(delivery: Delivery, request: Request, *, in_detail: bool) -> 
 
 def _facts(request: Request, delivery: Delivery) -> Iterator[str]:
     yield f"Agent: {' → '.join(request.agent_path)}, in the team {delivery.team.name}"
+    if request.source != Session.Source.WEB:
+        yield f"Source: {request.comes_from}"
     if request.kind == Request.Kind.APPROVAL:
         yield f"Needs: {request.needs}"
     elif request.kind == Request.Kind.UNKNOWN:

@@ -5,7 +5,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from uuid import UUID
 
-from approvals.models import Pause, Profile, Rule
+from agents.models.history import CALLER_PREFIX
+from approvals.models import Effect, Pause, Profile, Rule
 
 BUILT_IN_PROFILES = {Profile.READ_ONLY: "Only tools that change nothing may run."}
 
@@ -19,6 +20,8 @@ class Book:
     _by_tool: dict[str, tuple[Rule, ...]] = field(default_factory=dict, init=False)
 
     def rules_for(self, tool: str) -> tuple[Rule, ...]:
+        if tool.startswith(CALLER_PREFIX):  # Callers choose these names, so none is remembered.
+            return tuple(r for r in self.rules if fnmatchcase(tool, r.tool) and _binds_callers(r))
         if tool not in self._by_tool:
             self._by_tool[tool] = tuple(r for r in self.rules if fnmatchcase(tool, r.tool))
         return self._by_tool[tool]
@@ -30,6 +33,11 @@ class Book:
     @property
     def full_pause(self) -> Pause | None:
         return next((pause for pause in self.pauses if pause.name == Pause.EVERYTHING), None)
+
+
+def _binds_callers(rule: Rule) -> bool:
+    """A caller must not win a permission by choosing a name that fits a glob, such as *_lookup."""
+    return rule.effect != Effect.ALLOW or rule.tool == "*" or rule.tool.startswith(CALLER_PREFIX)
 
 
 def read_book(team_id: UUID) -> Book:

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from agents.access import readable_by
 from agents.models import Call, EventType
+from agents.models.history import CALLER_PREFIX
 from approvals.models import Terms
 from signoff.accounts.models import Member
 from signoff.audit import chain
@@ -27,6 +28,7 @@ _TAKING_PART = (*_BY_THE_REQUESTER, EventType.APPROVAL_VOTED)
 # The fields that a receipt takes as they are from whichever entry had them last.
 _COPIED = (
     *("session", "turn", "agent_path", "tool", "arguments", "retry_of", "result_digest"),
+    *("source", "label", "origin"),
     *("effect", "basis", "rules", "profile", "untrusted", "grant", "after_unknown"),
 )
 _LISTS = ("agent_path", "edited_by", "rules", "untrusted", "needs", "votes")
@@ -65,7 +67,13 @@ class Receipt(TypedDict):
     turn: str | None
     requester: str | None
     agent_path: list[str]
+    # The session's source and label, and the turn's origin.
+    source: str | None
+    label: str | None
+    origin: str | None
     tool: str | None
+    # The requester's own program ran it, so the result is their word.
+    by_caller: bool | None
     arguments: dict[str, Any] | None
     # Once an approver has edited the arguments: the model's own, and the username for each edit.
     asked_arguments: dict[str, Any] | None
@@ -179,6 +187,8 @@ def _copy(receipt: Receipt, content: dict[str, Any]) -> None:
     if "approval" in content:
         # The votes answered the rules that asked, even if one has gone since.
         copied["rules"] = list(dict.fromkeys([*receipt["rules"], *content["rules"]]))
+    if "tool" in content:
+        copied["by_caller"] = content["tool"].startswith(CALLER_PREFIX)
     receipt.update(copied)
 
 

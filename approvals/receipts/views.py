@@ -5,6 +5,7 @@ from django.views.decorators.http import require_safe
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.extras.provenance import describe_source
 from approvals.explaining import summarise
 from approvals.receipts.building import access_entries, build_receipt
 from approvals.wordings import FINDINGS
@@ -26,6 +27,7 @@ def receipt_page(request: HttpRequest, member: Member, call_id: str) -> HttpResp
     entries = access_entries(member, call_id)
     receipt = build_receipt(entries)
     effect, basis, finding = receipt["effect"], receipt["basis"], receipt["finding"]
+    source = receipt["source"]
     context = {
         "receipt": receipt,
         "status": (receipt["status"] or "erased").replace("_", " ").capitalize(),
@@ -33,6 +35,7 @@ def receipt_page(request: HttpRequest, member: Member, call_id: str) -> HttpResp
         and basis
         and summarise(effect, basis, receipt["rules"], receipt["profile"] or ""),
         "finding": finding and FINDINGS[finding["finding"]],
+        "comes_from": source and describe_source(source, receipt["label"], receipt["origin"]),
         "rows": rows_of(entries),
         "is_erased": any(entry.is_erased for entry in entries),
     }

@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from agents.models import Call, Event, EventType, Frame, ModelCall, Turn
+from agents.models.history import CALLER_PREFIX
 from approvals.models import Request
 from approvals.timeline.spans import Activity, Kind, Span
 
@@ -106,7 +107,8 @@ class Reading:
         for row in self._first(rows.filter(at__isnull=False), "at", *columns):
             times = self._times(row["at"], row["ended_at"])
             span = Span(str(row["id"]), Kind.CALL, row["tool"], row["status"], row["frame"], *times)
-            activity = None if row["deferred"] else Activity.TOOLS
+            awaits_others = row["deferred"] and not row["tool"].startswith(CALLER_PREFIX)
+            activity = None if awaits_others else Activity.TOOLS
             yield _with(span, activity, row["ended_at"] is None, ran=row["started_at"] is not None)
 
     def _requests(self) -> Iterator[Span]:

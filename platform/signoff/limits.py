@@ -27,6 +27,11 @@ class Limits:
     service_accounts: int = 100
     idempotency_hours: int = 24
     queued_messages: int = 100
+    formatting_bytes: int = 16 * 1024
+    context_bytes: int = 128 * 1024
+    caller_tools: int = 64
+    caller_tools_bytes: int = 128 * 1024
+    caller_wait_seconds: int = 7 * 24 * 3600
     rounds: int = 50
     tools_offered: int = 40
     calls_per_round: int = 100

@@ -241,6 +241,17 @@ def a_second_try(world, fault, monkeypatch):
     fault.until(lambda: [t["outcome"] for t in chat.list("turns")] == ["failed", "completed"])
 
 
+def a_tool_of_ones_own(world, fault, monkeypatch):
+    world.configure(rules=[{"name": "own", "tool": "caller__*", "effect": "allow"}])
+    by_prompt(world, root=[call("caller__print"), say("Done.")])
+    chat = fault.chat("root", tools=[{"name": "print"}])
+    [awaited] = fault.until(lambda: world.all("awaited-calls"))
+    fault.request("POST", f"calls/{awaited['id']}/result", {"result": "OK"})
+
+    assert fault.outcome(chat) == "completed"
+    assert [(c["status"], c["result"]) for c in chat.list("calls")] == [("succeeded", "OK")]
+
+
 STORIES = {
     a_refund: "start_session post_message claim survey advance record_failure record_reply"
     " answer_question cast_vote extend record_results",
@@ -255,6 +266,7 @@ STORIES = {
     a_short_life: "store_title update_session delete_session",
     a_bug: "fail",
     a_second_try: "retry_turn",
+    a_tool_of_ones_own: "post_result",
 }
 STORY_OF = {commit: story for story, commits in STORIES.items() for commit in commits.split()}
 

@@ -14,6 +14,7 @@ from signoff import services, threads
 COMMITS = [
     "start_session",
     "post_message",
+    "post_result",
     "withdraw_message",
     "cancel_turn",
     "retry_turn",

@@ -61,6 +61,28 @@ def test_a_guests_turn_has_their_own_files_and_grants_and_the_model_knows_who_sp
     assert model.rounds[-1].last_user_text == "<message-from>owner</message-from>\nMe again."
 
 
+def test_nobody_switches_the_model_under_another_persons_turn(world, signed_in):
+    large = {"name": "large", "api": "openai-chat", "base_url": world.server.url, "model": "large"}
+    world.configure(models=[large])
+    world.server.respond_with(lambda request: call(*REFUND))
+    chat, cast = world.chat(), world.cast
+    share(chat)
+
+    def switch(member):
+        offered = 'id="model-menu"' in signed_in(member).get(f"/{chat.path}").text
+        return world.request("PATCH", chat.path, {"model": "large"}, member).status_code, offered
+
+    chat.send()
+    chat.waiting()
+    assert switch(cast.teammate) == (403, False)
+    theirs = speak(chat, cast.teammate, "Mine.")["turn"]
+    assert switch(cast.owner) == (403, False)
+    chat.cancel()
+    chat.waiting(theirs)
+    assert switch(cast.owner) == (403, False)
+    assert switch(cast.teammate) == (200, True)
+
+
 def test_private_notes_do_not_open_a_session_that_others_read(world):
     world.configure(agent={"tools": ["recall"]})
     add_note(world.cast.teammate, "My refund is a secret.", shared=False)

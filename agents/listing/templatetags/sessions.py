@@ -5,7 +5,7 @@ from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from agents.access import takes_part
+from agents.access import takes_part, turns_of_others
 from agents.listing.excerpts import Piece, mark
 from agents.listing.groups import Sidebar, read_sidebar
 from agents.model_choice import model_of, offered_models
@@ -26,6 +26,8 @@ def model_switch(member: Member, session: Session, csrf_token: str) -> dict[str,
     agent, current = session.agent, model_of(session)
     may_switch = agent.model and not agent.lock_model and takes_part(member, session)
     others = [m for m in offered_models(agent.team_id) if m != agent.model] if may_switch else []
+    if others and turns_of_others(member, session).exists():
+        others = []
     return {
         "session": session,
         "current": current,
