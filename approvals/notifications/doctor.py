@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from django.conf import settings
 
-from approvals.notifications.mail import connected
 from approvals.notifications.models import Channel
 from approvals.notifications.services import Unusable, open_service
 from signoff.doctor.findings import Finding, broken, note, ok
+from signoff.mail import connected
 from signoff.mail_settings import MailServer
 from signoff.outgoing.dispatcher import Undelivered
 

@@ -1,91 +1,15 @@
-"""Sending a notice by SMTP."""
+"""Sending a notice by mail."""
 
-import asyncio
-import ssl
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from email.headerregistry import Address
-from email.message import EmailMessage
-from email.policy import SMTP
-from email.utils import format_datetime
-from urllib.parse import urlsplit
-
-import aiosmtplib
 from django.conf import settings
 from django.urls import reverse
 
 from approvals.notifications.models import Delivery
 from approvals.notifications.wording import Notice
-from signoff.mail_settings import MailServer, plain_address
-from signoff.outgoing.dispatcher import Undelivered
-
-_QUIT_SECONDS = 1
+from signoff.mail import send_text
+from signoff.mail_settings import MailServer
 
 
 async def send_mail(server: MailServer, delivery: Delivery, to: str, notice: Notice) -> None:
-    if not (address := plain_address(to)):
-        raise Undelivered("Their email address is not valid.", final=True)
-    message = _message(server, delivery, address, notice)
-    async with connected(server) as client:
-        await client.send_message(message, sender=server.sender, recipients=[address])
-
-
-@asynccontextmanager
-async def connected(server: MailServer) -> AsyncIterator[aiosmtplib.SMTP]:
-    """Signed in, if the server's URL has a user. Whatever goes wrong raises ``Undelivered``."""
-    encrypted = server.security != "none"
-    client = aiosmtplib.SMTP(
-        hostname=server.host,
-        port=server.port,
-        username=server.username or None,
-        password=server.password or None,
-        use_tls=server.security == "tls",
-        start_tls=server.security == "starttls",
-        tls_context=await asyncio.to_thread(ssl.create_default_context) if encrypted else None,
-        local_hostname=urlsplit(settings.PUBLIC_URL).hostname,
-    )
-    try:
-        await client.connect()
-        yield client
-        with suppress(aiosmtplib.SMTPException, OSError):  # The mail has been accepted.
-            await client.quit(timeout=_QUIT_SECONDS)
-    except (aiosmtplib.SMTPException, OSError) as error:
-        raise _explained(error) from None
-    finally:
-        client.close()
-
-
-def _message(server: MailServer, delivery: Delivery, address: str, notice: Notice) -> EmailMessage:
-    message = EmailMessage(SMTP)
-    message["From"] = Address(server.sender_name, addr_spec=server.sender)
-    message["To"] = address
-    # A mail program would decode "=?" as the start of other characters, line breaks included.
-    message["Subject"] = notice.subject.replace("=?", "= ?")
-    message["Date"] = format_datetime(delivery.created_at)
-    # The same in every attempt, so that a mailbox can drop a copy.
-    message["Message-ID"] = f"<{delivery.id.hex}@{server.sender.rpartition('@')[2]}>"
-    message["Auto-Submitted"] = "auto-generated"
     footer = f"-- \nChange what Signoff mails you: {settings.PUBLIC_URL}{reverse('email_settings')}"
     parts = ["\n".join(notice.lines), notice.link, "\n".join(notice.details), footer]
-    message.set_content("\n\n".join(filter(None, parts)), cte="quoted-printable")
-    return message
-
-
-def _explained(error: Exception) -> Undelivered:
-    """In our words: a team's admins read it, and the server's could name an address or a host."""
-    if isinstance(error, aiosmtplib.SMTPRecipientsRefused):
-        code = error.recipients[0].code
-        return Undelivered(f"The mail server refused the address ({code}).", final=code >= 500)
-    if isinstance(error, aiosmtplib.SMTPDataError):
-        reason = f"The mail server refused the message ({error.code})."
-        return Undelivered(reason, final=error.code >= 500)
-    # The rest are the operator's to mend, and the mail waits for that.
-    if isinstance(error, aiosmtplib.SMTPAuthenticationError):
-        return Undelivered(f"The mail server refused the user or the password ({error.code}).")
-    if isinstance(error, aiosmtplib.SMTPResponseException):
-        return Undelivered(f"The mail server refused the connection or the sender ({error.code}).")
-    if any(isinstance(cause, ssl.SSLError) for cause in (error, error.__cause__)):
-        return Undelivered("TLS failed: the mail server's port or certificate is not right.")
-    if isinstance(error, OSError):
-        return Undelivered("The mail server could not be reached.")
-    return Undelivered("The mail server does not offer STARTTLS, or no known way to sign in.")
+    await send_text(server, delivery, to, notice.subject, "\n\n".join(filter(None, parts)))

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Self
 from urllib.parse import SplitResult, urlsplit
@@ -12,6 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
 from signoff.mail_settings import MailServer, read_mail_server
+from signoff.signin.config import Provider, read_provider
 
 LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
 LOG_FORMATS = ("text", "json")
@@ -33,6 +35,9 @@ class Environment:
     shell_sandbox: bool
     mail_server: MailServer | None
     fetch_private_hosts: frozenset[tuple[str, int]]
+    trusted_proxies: tuple[IPv4Network | IPv6Network, ...]
+    oidc: Provider | None
+    passwords: bool
 
     @classmethod
     def read(cls, variables: Mapping[str, str]) -> Self:
@@ -43,6 +48,11 @@ class Environment:
             raise ImproperlyConfigured(
                 "REDIS_URL is set but DATABASE_URL is not. A cluster needs PostgreSQL as well as "
                 "Redis: set both, or neither."
+            )
+        passwords = _is_on("SIGNOFF_PASSWORDS", get("SIGNOFF_PASSWORDS") or "on")
+        if not (passwords or get("SIGNOFF_OIDC_ISSUER")):
+            raise ImproperlyConfigured(
+                "SIGNOFF_PASSWORDS is off, so set SIGNOFF_OIDC_ISSUER, or nobody could sign in."
             )
         data_dir = get("SIGNOFF_DATA_DIR") or user_data_path("signoff", appauthor=False)
         return cls(
@@ -72,6 +82,9 @@ class Environment:
             tracing=_tracing(get),
             shell_sandbox=_is_on("SIGNOFF_SHELL_SANDBOX", get("SIGNOFF_SHELL_SANDBOX") or "on"),
             fetch_private_hosts=_hosts_and_ports(get("SIGNOFF_FETCH_PRIVATE_HOSTS")),
+            trusted_proxies=_networks(get("SIGNOFF_TRUSTED_PROXIES")),
+            oidc=read_provider(get),
+            passwords=passwords,
             mail_server=read_mail_server(
                 get("SIGNOFF_EMAIL_URL"), get("SIGNOFF_EMAIL_FROM"), get("SIGNOFF_PUBLIC_URL")
             ),
@@ -168,6 +181,15 @@ def _hosts_and_ports(text: str) -> frozenset[tuple[str, int]]:
         ports = (parts.port,) if parts.port else (80, 443)
         pairs |= {(parts.hostname.rstrip("."), port) for port in ports}
     return frozenset(pairs)
+
+
+def _networks(text: str) -> tuple[IPv4Network | IPv6Network, ...]:
+    try:
+        return tuple(ip_network(entry, strict=False) for entry in text.replace(",", " ").split())
+    except ValueError:
+        raise ImproperlyConfigured(
+            f"SIGNOFF_TRUSTED_PROXIES must look like 127.0.0.1,10.0.0.0/8, not {text!r}."
+        ) from None
 
 
 def _tracing(get: Callable[[str], str]) -> bool:

@@ -55,6 +55,7 @@ class Limits:
     notes: int = 5000
     webhooks: int = 20
     webhook_deliveries: int = 10_000
+    oidc_sign_in_seconds: int = 24 * 3600
     request_lifetime_seconds: int = 7 * 24 * 3600
 
     @classmethod

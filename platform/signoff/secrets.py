@@ -16,19 +16,25 @@ class EncryptedTextField(CleanTextField):
     def get_db_prep_save(self, value: Any, connection: Any) -> Any:
         if not isinstance(value, str) or not value:
             return super().get_db_prep_save(value, connection)
-        return _cipher().encrypt(self.get_prep_value(value).encode()).decode()
+        return encrypt(self.get_prep_value(value))
 
     def from_db_value(self, value: str | None, expression: Any, connection: Any) -> str | None:
-        if not value:
-            return value
-        try:
-            return _cipher().decrypt(value).decode()
-        except InvalidToken:
-            raise Unavailable(
-                "secret_unreadable",
-                "A stored secret cannot be decrypted. The operator must restore "
-                "keys/encryption.key in the data directory, and share it among all machines.",
-            ) from None
+        return decrypt(value) if value else value
+
+
+def encrypt(text: str) -> str:
+    return _cipher().encrypt(text.encode()).decode()
+
+
+def decrypt(stored: str) -> str:
+    try:
+        return _cipher().decrypt(stored).decode()
+    except InvalidToken:
+        raise Unavailable(
+            "secret_unreadable",
+            "A stored secret cannot be decrypted. The operator must restore "
+            "keys/encryption.key in the data directory, and share it among all machines.",
+        ) from None
 
 
 def _cipher() -> MultiFernet:

@@ -14,6 +14,7 @@ from signoff.environment import Environment
 from signoff.keys import SIGNING, read_keys
 from signoff.limits import Limits
 from signoff.mail_settings import MailServer
+from signoff.signin.config import Provider
 
 _environment = Environment.read(os.environ)
 _package = Path(__file__).resolve().parent
@@ -45,6 +46,7 @@ INPUT_ANNOTATORS = [
 AUDIT_WORDINGS = [
     "agents.workspaces.actions.WORDINGS",
     "signoff.audit.summaries.WORDINGS",
+    "signoff.signin.wordings.WORDINGS",
     "approvals.wordings.WORDINGS",
     "approvals.webhooks.actions.WORDINGS",
     "agents.mcp.wordings.WORDINGS",
@@ -74,6 +76,7 @@ METRICS_TOKEN: str = _environment.metrics_token  # "" while metrics are off.
 WORKER_ADDRESS: tuple[str, int] | None = _environment.worker_address
 SANDBOX_CHECK = "agents.shell.doctor.check_sandbox"  # Unlike the others, it needs no database.
 DOCTOR_CHECKS = [
+    "signoff.signin.doctor.check_sign_in",
     "agents.doctor.check_models",
     "agents.doctor.check_tools",
     "agents.doctor.check_packages",
@@ -100,6 +103,7 @@ INSTALLED_APPS = [
     "signoff",
     "signoff.accounts",
     "signoff.audit",
+    "signoff.signin",
     "signoff.idempotency",
     "agents",
     "agents.memory",
@@ -115,6 +119,8 @@ INSTALLED_APPS = [
     "approvals.webhooks",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
     "django_htmx",
     "unfold.apps.BasicAppConfig",
     "django.contrib.admin.apps.SimpleAdminConfig",
@@ -238,11 +244,31 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
-ACCOUNT_ADAPTER = "signoff.accounts.adapter.AccountAdapter"
+OIDC: Provider | None = _environment.oidc
+PASSWORDS: bool = _environment.passwords  # While they are off, operators keep theirs.
+TRUSTED_PROXIES = _environment.trusted_proxies
+CHORES["signoff.signin.throttle.forget_old_attempts"] = 3600
+if MAIL_SERVER:
+    SERVICES.insert(0, "signoff.signin.postman.Postman")
+ACCOUNT_ADAPTER = "signoff.signin.adapters.AccountAdapter"
+ACCOUNT_FORMS = {
+    "login": "signoff.signin.forms.SignInForm",
+    "change_password": "signoff.signin.forms.ChangePasswordForm",
+}
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": None}  # See signoff.signin.throttle.
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_LOGIN_METHODS = {"username"}
 ACCOUNT_PRESERVE_USERNAME_CASING = False
 ACCOUNT_SESSION_REMEMBER = True
+MFA_ADAPTER = "signoff.signin.adapters.SecondFactorAdapter"
+MFA_FORMS = {
+    "authenticate": "signoff.signin.forms.CodeForm",
+    "reauthenticate": "signoff.signin.forms.CodeAgainForm",
+}
+MFA_RECOVERY_CODES_SHOW_ONCE = True
+MFA_TOTP_ISSUER = "Signoff"
+MFA_TOTP_TOLERANCE = 1
+SOCIALACCOUNT_ADAPTER = "signoff.signin.oidc.SocialAdapter"
 
 # Logs
 

@@ -7,6 +7,7 @@ urlpatterns = [
     path("readyz", views.readyz, name="readyz"),
     path("metrics", views.metrics, name="metrics"),
     path("accounts/", include("signoff.accounts.urls")),
+    path("accounts/", include("signoff.signin.urls")),
     path("api/v1/", include("signoff.accounts.api")),
     path("", include("signoff.service_accounts.urls")),
     path("", include("signoff.audit.urls")),

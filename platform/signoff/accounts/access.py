@@ -4,6 +4,10 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate
 
+from allauth.account.internal.flows.login import record_authentication
+from allauth.account.utils import perform_login
+from django.conf import settings
+from django.contrib.auth import logout
 from django.contrib.auth.models import AnonymousUser
 from django.contrib.auth.views import redirect_to_login
 from django.contrib.sessions.backends.base import SessionBase
@@ -19,6 +23,20 @@ from signoff.ids import parse_id
 from signoff.problems import problem_page
 
 TEAM_KEY = "team"
+
+
+def may_use_password(user: User) -> bool:
+    """Operators always may, so that they can get in while the identity provider is down."""
+    return settings.PASSWORDS or user.is_superuser
+
+
+def sign_in(request: HttpRequest, user: User, method: str, next_url: str = "") -> HttpResponse:
+    """In place of Django's ``login``, which would not ask for their second factor."""
+    if request.user.is_authenticated:
+        logout(request)
+    record_authentication(request, user, method)
+    response: HttpResponse = perform_login(request, user, redirect_url=next_url or None)
+    return response
 
 
 def memberships(user: User | AnonymousUser) -> list[Member]:

@@ -7,7 +7,7 @@ from django.contrib.auth.password_validation import validate_password
 
 from signoff.accounts.members import checked_name, checked_personal_username
 from signoff.accounts.models import Theme
-from signoff.accounts.profile import checked_display_name, checked_time_zone, time_zones
+from signoff.accounts.profile import checked_display_name, time_zone_or_utc, time_zones
 from signoff.errors import Invalid
 
 
@@ -34,10 +34,7 @@ class NewAccountForm(PasswordForm):
             return checked_personal_username(self.cleaned_data["username"])
 
     def clean_time_zone(self) -> str:
-        try:
-            return checked_time_zone(self.cleaned_data["time_zone"])
-        except Invalid:  # Nobody typed it, so nobody could mend it.
-            return "UTC"
+        return time_zone_or_utc(self.cleaned_data["time_zone"])
 
 
 class FirstAdminForm(NewAccountForm):

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from signoff.accounts.access import may_use_password
 from signoff.accounts.members import add_member
 from signoff.accounts.models import OneTimeLink, Role, User
 from signoff.accounts.tokens import digest_of
@@ -35,9 +36,17 @@ def create_setup_link(site_url: str) -> str | None:
     return None if User.objects.exists() else _link(site_url, "first_admin", _create_token(None))
 
 
-def create_password_link(user: User, site_url: str = DEFAULT_URL) -> str:
+def create_password_link(
+    user: User, site_url: str = DEFAULT_URL, *, lifetime: timedelta = LIFETIME
+) -> str:
     user.require_person("have a password")
-    return link_to("set_password", _create_token(user), site_url)
+    return link_to("set_password", _create_token(user, lifetime), site_url)
+
+
+def purpose_of_link(user: User) -> str:
+    if settings.OIDC and not may_use_password(user):
+        return f"ties the account to theirs at {settings.OIDC.name}"
+    return "sets their password"
 
 
 def link_to(route: str, token: str, site_url: str) -> str:
@@ -72,11 +81,17 @@ def create_first_admin(
 
 @transaction.atomic
 def use_password_link(token: str, password: str) -> User:
-    user = user_for_link(token)
-    deleted, _ = _valid(token).delete()
-    if not deleted:
-        raise LinkSpent
+    user = spend_link(token)
     set_password(user, password, actor=user)
+    return user
+
+
+def spend_link(token: str) -> User:
+    """Call it in a transaction. The user's other links go with it."""
+    user = User.objects.select_for_update(no_key=True).get(id=user_for_link(token).id)
+    if not _valid(token).exists():
+        raise LinkSpent
+    OneTimeLink.objects.filter(user=user).delete()
     return user
 
 
@@ -90,10 +105,10 @@ def set_password(user: User, password: str, *, actor: User | None = None) -> Non
         record_for_user(user, "user.password_changed", {}, actor=actor)
 
 
-def _create_token(user: User | None) -> str:
+def _create_token(user: User | None, lifetime: timedelta = LIFETIME) -> str:
     token, now = secrets.token_urlsafe(32), timezone.now()
     OneTimeLink.objects.filter(expires_at__lte=now).delete()
-    OneTimeLink.objects.create(digest=digest_of(token), user=user, expires_at=now + LIFETIME)
+    OneTimeLink.objects.create(digest=digest_of(token), user=user, expires_at=now + lifetime)
     return token
 
 

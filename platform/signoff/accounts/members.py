@@ -8,7 +8,7 @@ from typing import Any
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
-from signoff.accounts.models import SERVICE_SUFFIX, Group, Member, Role, Team, User
+from signoff.accounts.models import SERVICE_SUFFIX, Group, Member, OneTimeLink, Role, Team, User
 from signoff.accounts.profile import checked_display_name, checked_email, checked_time_zone
 from signoff.audit import trail
 from signoff.errors import Invalid
@@ -79,7 +79,7 @@ def add_member(
     if time_zone is not None:
         user.time_zone = checked_time_zone(time_zone)
     if email is not None:
-        user.email = checked_email(email)
+        user.email, user.email_confirmed = checked_email(email), True  # On the operator's word.
     user.save()  # Its lock also keeps two additions of one user apart.
     team, founded = Team.objects.get_or_create(name=checked_name(team_name, "team"))
     made = [("team", team.name)] if founded else []
@@ -92,6 +92,7 @@ def add_member(
         made += [("group", group.name)] if new else []
         member.groups.add(group)
     if user.email != old_email and not is_new:
+        OneTimeLink.objects.filter(user=user).delete()
         trail.record_for_user(user, "user.email_changed", {}, actor=actor)
     if promoted:
         trail.record_for_user(user, "user.made_operator", {}, actor=actor)
@@ -118,6 +119,7 @@ def record_membership(
     before: dict[str, Any] | None,
     after: dict[str, Any] | None,
     actor: User | None = None,
+    **origin: Any,
 ) -> None:
     """Takes ``standing_of`` the member, or None where they are not in the team."""
     if before == after:
@@ -127,7 +129,7 @@ def record_membership(
         type, content = "member.updated", {"changes": trail.before_and_after(changes)}
     else:
         type, content = "member.added" if after else "member.removed", after or before or {}
-    named = {"username": member.user.username, **content}
+    named = {"username": member.user.username, **content, **origin}
     trail.record(member.team_id, type, named, actor=actor, subject=member.user_id)
 
 

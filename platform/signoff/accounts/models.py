@@ -26,6 +26,7 @@ class User(AbstractUser):
     """A superuser is an operator of the site."""
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    email_confirmed = models.BooleanField(default=False)  # Only then may it reset the password.
     time_zone = models.CharField(max_length=64, default="UTC")
     theme = models.CharField(max_length=8, choices=Theme, default=Theme.SYSTEM)
     # Set once ``departures`` has ended what an inactive user held.

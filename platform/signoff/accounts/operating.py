@@ -79,8 +79,12 @@ def set_access(
 
 
 @transaction.atomic
-def issue_password_link(operator: User, user: User, site_url: str) -> str:
-    require_operator(operator)
+def issue_password_link(
+    operator: User | None, user: User, site_url: str = links.DEFAULT_URL
+) -> str:
+    """Without an operator, it is the command line that asks."""
+    if operator:
+        require_operator(operator)
     if not user.is_active:
         raise Conflict("inactive", f"{user} is deactivated. Activate the account first.")
     link = links.create_password_link(user, site_url)

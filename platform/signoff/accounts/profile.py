@@ -9,7 +9,7 @@ from zoneinfo import available_timezones
 
 from django.db import transaction
 
-from signoff.accounts.models import Theme, User
+from signoff.accounts.models import OneTimeLink, Theme, User
 from signoff.audit.trail import before_and_after, record_for_user
 from signoff.errors import Invalid
 from signoff.mail_settings import plain_address
@@ -43,8 +43,12 @@ def change_profile(
     if wanted.get("email"):
         user.require_person("have an email address", "email")
     row = User.objects.filter(id=user.id)
-    before = row.select_for_update(no_key=True).values().get()
-    changed = {field: value for field, value in wanted.items() if value != before[field]}  # type: ignore[literal-required]
+    before = dict(row.select_for_update(no_key=True).values().get())
+    changed: dict[str, object] = {key: new for key, new in wanted.items() if new != before[key]}
+    if "email" in changed:
+        # Only an operator changes another's, and theirs is the word that resets passwords anyway.
+        changed["email_confirmed"] = user.email_confirmed = actor != user
+        OneTimeLink.objects.filter(user=user).delete()  # One may have gone to the old address.
     vars(user).update(wanted)
     if changed.keys() & _IN_PROMPTS:
         user.save(update_fields=changed)
@@ -86,6 +90,11 @@ def checked_time_zone(text: str) -> str:
     advice = f"Did you mean {near[0]}?" if near else "Use a name such as Europe/Oslo."
     detail = f"{shorten(text, 80)!r} is not a time zone. {advice}"
     raise Invalid("invalid_time_zone", detail, field="time_zone")
+
+
+def time_zone_or_utc(text: str) -> str:
+    """For the zone that a browser reports. Nobody typed it, so nobody could mend it."""
+    return _zones().get(text.lower(), "UTC")
 
 
 def time_zones() -> list[str]:

@@ -1,6 +1,7 @@
 """What a team's admins do to its list of members. Nothing here changes a user."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -55,7 +56,12 @@ def remove_member(admin: Member, username: str, version: str | None) -> None:
 
 
 def set_standing(
-    member: Member, actor: User | None, *, role: str | None, groups: Iterable[str] | None
+    member: Member,
+    actor: User | None,
+    *,
+    role: str | None,
+    groups: Iterable[str] | None,
+    **origin: Any,
 ) -> None:
     """The caller holds the team's lock."""
     before = standing_of(member)
@@ -64,17 +70,17 @@ def set_standing(
         set_role(member, role)
     if groups is not None:
         member.groups.set(groups_named(member.team, groups))
-    record_membership(member, before, standing_of(member), actor)
+    record_membership(member, before, standing_of(member), actor, **origin)
 
 
-def dismiss(member: Member, actor: User | None) -> None:
+def dismiss(member: Member, actor: User | None, **origin: Any) -> None:
     """The caller holds the team's lock. ``departures`` ends what the member holds."""
     keep_an_admin(member)
     before = standing_of(member)
     member.delete()
     if not member.user.memberships.exists():
         OneTimeLink.objects.filter(user=member.user).delete()
-    record_membership(member, before, None, actor)
+    record_membership(member, before, None, actor, **origin)
 
 
 def is_last_admin(member: Member) -> bool:

@@ -1,5 +1,3 @@
-"""Of django-allauth's pages, only those that need no mail and allow no open sign-up."""
-
 from allauth.account import views as allauth
 from django.urls import path
 

@@ -1,14 +1,14 @@
 from functools import partial
 
+from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from signoff.accounts import invitations, links
-from signoff.accounts.access import choose_team, member_required
+from signoff.accounts.access import choose_team, may_use_password, member_required, sign_in
 from signoff.accounts.attempts import count_attempt
 from signoff.accounts.forms import FirstAdminForm, PasswordForm, ProfileForm, SignUpForm
 from signoff.accounts.models import Invitation, Member, User
@@ -27,8 +27,7 @@ def first_admin(request: HttpRequest) -> HttpResponse:
     links.check_setup_link(token)
     form = FirstAdminForm(request.POST or None)
     if form.is_valid():
-        login(request, links.create_first_admin(token, **form.cleaned_data))
-        return redirect("/")
+        return sign_in(request, links.create_first_admin(token, **form.cleaned_data), "link")
     return render(request, "accounts/first_admin.html", {"form": form})
 
 
@@ -37,10 +36,12 @@ def first_admin(request: HttpRequest) -> HttpResponse:
 def set_password(request: HttpRequest) -> HttpResponse:
     token = request.GET.get("token", "")
     user = links.user_for_link(token)
+    if not may_use_password(user):
+        return render(request, "signin/claim.html", {"username": user.username, "token": token})
     form = PasswordForm(request.POST or None)
     if form.is_valid():
-        login(request, links.use_password_link(token, form.cleaned_data["password"]))
-        return redirect("/")
+        user = links.use_password_link(token, form.cleaned_data["password"])
+        return sign_in(request, user, "link")
     return render(request, "accounts/set_password.html", {"form": form, "username": user.username})
 
 
@@ -66,6 +67,8 @@ def invitation(request: HttpRequest) -> HttpResponse:
 
 
 def _sign_up(request: HttpRequest, token: str, found: Invitation) -> HttpResponse:
+    if not settings.PASSWORDS:
+        return render(request, "accounts/invitation.html", {"invitation": found})
     form = SignUpForm(request.POST or None)
     if form.is_valid():
         # The form says whether a username is taken, so it must not be asked without end.
@@ -75,7 +78,7 @@ def _sign_up(request: HttpRequest, token: str, found: Invitation) -> HttpRespons
         except Conflict as problem:
             form.add_error(problem.field, problem.detail)
         else:
-            login(request, member.user)
+            sign_in(request, member.user, "password")  # A new account has no second step.
             return _enter(request, member)
     return render(request, "accounts/invitation.html", {"invitation": found, "form": form})
 

@@ -11,13 +11,14 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminT
 
 from signoff.accounts import operating
 from signoff.accounts.forms import as_field_error
-from signoff.accounts.links import LIFETIME
+from signoff.accounts.links import LIFETIME, purpose_of_link
 from signoff.accounts.members import checked_name, checked_username
 from signoff.accounts.models import Member, Team, User
 from signoff.accounts.profile import change_profile, checked_time_zone
 from signoff.accounts.roster import group_names
 from signoff.admin.site import OperatorAdmin, operator_of, site
 from signoff.errors import Invalid
+from signoff.signin.second_factor import reset_second_factor
 
 
 class UsernameField(forms.CharField):
@@ -58,7 +59,7 @@ class Users(OperatorAdmin):
     list_filter = ("is_active", "is_superuser")
     search_fields = ("username", "first_name", "email")
     ordering = ("username",)
-    actions = ("password_link",)
+    actions = ("password_link", "turn_off_second_factor")
 
     def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return True
@@ -95,16 +96,29 @@ class Users(OperatorAdmin):
 
     @admin.action(description="Make a link that sets the password")
     def password_link(self, request: HttpRequest, chosen: QuerySet[User]) -> HttpResponse:
-        if chosen.count() != 1:
-            raise Invalid("choose_one", "Choose one user.")
-        user, site_url = chosen.get(), request.build_absolute_uri("/")
+        user, site_url = _only(chosen), request.build_absolute_uri("/")
         # Not a message, which would keep the link in a cookie.
         context = {
             "title": f"Password link for {user.username}",
             "link": operating.issue_password_link(operator_of(request), user, site_url),
+            "purpose": purpose_of_link(user),
             "days": LIFETIME.days,
         }
         return TemplateResponse(request, "admin/link.html", site.each_context(request) | context)
+
+    @admin.action(description="Turn off two-step sign-in")
+    def turn_off_second_factor(self, request: HttpRequest, chosen: QuerySet[User]) -> None:
+        user, operator = _only(chosen), operator_of(request)
+        if user == operator:  # There, they must first show that it is they.
+            raise Invalid("own_access", "Turn off your own in your personal settings.")
+        reset_second_factor(user, actor=operator)
+        self.message_user(request, f"Two-step sign-in is off for {user}.")
+
+
+def _only(chosen: QuerySet[User]) -> User:
+    if chosen.count() != 1:
+        raise Invalid("choose_one", "Choose one user.")
+    return chosen.get()
 
 
 class TeamForm(forms.ModelForm):  # type: ignore[type-arg]

@@ -2,21 +2,25 @@
 
 from typing import Any
 
+from allauth.account.authentication import get_authentication_records
 from django.http import HttpRequest
 
 from signoff.accounts.members import checked_username
 from signoff.accounts.models import User
 from signoff.audit.trail import record_for_user
 from signoff.errors import Invalid
+from signoff.proxies import client_address
 
 
 def record_sign_in(request: HttpRequest | None, user: User, **_: Any) -> None:
-    record_for_user(user, "user.signed_in", _origin(request), actor=user)
+    steps = get_authentication_records(request, user) if request else []
+    content = {**origin_of(request), "methods": sorted({step["method"] for step in steps})}
+    record_for_user(user, "user.signed_in", content, actor=user)
 
 
 def record_sign_out(request: HttpRequest | None, user: User | None, **_: Any) -> None:
     if user is not None:
-        record_for_user(user, "user.signed_out", _origin(request), actor=user)
+        record_for_user(user, "user.signed_out", origin_of(request), actor=user)
 
 
 def record_failure(request: HttpRequest | None, credentials: dict[str, Any], **_: Any) -> None:
@@ -26,8 +30,9 @@ def record_failure(request: HttpRequest | None, credentials: dict[str, Any], **_
     except Invalid:
         return
     if user := User.objects.filter(username=username).first():
-        record_for_user(user, "user.sign_in_failed", _origin(request))
+        record_for_user(user, "user.sign_in_failed", origin_of(request))
 
 
-def _origin(request: HttpRequest | None) -> dict[str, Any]:
-    return {"address": request.META.get("REMOTE_ADDR") if request else None}
+def origin_of(request: HttpRequest | None) -> dict[str, Any]:
+    address = client_address(request) if request else None
+    return {"address": str(address) if address else None}

@@ -13,6 +13,8 @@ from signoff.audit.shapes import EntryData
 from signoff.text import shorten
 
 SUMMARY_CHARACTERS = 240
+# In the content of a change that nobody made by hand.
+BY_PROVIDER = {"source": "oidc"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,8 @@ def summarise(entry: EntryData) -> str:
     if entry["content"] is None:
         return "Erased"
     who = entry["actor"]["username"] if entry["actor"] else "The operator"
+    if not entry["actor"] and BY_PROVIDER.items() <= entry["content"].items():
+        who = "The identity provider"
     try:
         text, facts = wordings()[entry["type"]].text, {**entry["content"], "who": who}
         line = text.format_map(facts) if isinstance(text, str) else text(facts)
@@ -67,7 +71,7 @@ def _config_updated(facts: dict[str, Any]) -> str:
     return "{who} changed the {kind} {name}: ".format_map(facts) + ", ".join(facts["changes"])
 
 
-def _of_account(verb: str, what: str) -> Wording:
+def of_account(verb: str, what: str) -> Wording:
     def text(facts: dict[str, Any]) -> str:
         whose = "their" if facts["who"] == facts["username"] else f"{facts['username']}'s"
         return f"{facts['who']} {verb} {whose} {what}"
@@ -93,13 +97,13 @@ WORDINGS: Mapping[str, Wording] = {
     "user.signed_in": Wording("{who} signed in"),
     "user.signed_out": Wording("{who} signed out"),
     "user.sign_in_failed": Wording("Someone failed to sign in as {username}"),
-    "user.password_changed": _of_account("set", "password"),
-    "user.email_changed": _of_account("changed", "email address"),
-    "user.renamed": _of_account("changed", "name"),
+    "user.password_changed": of_account("set", "password"),
+    "user.email_changed": of_account("changed", "email address"),
+    "user.renamed": of_account("changed", "name"),
     "user.made_operator": Wording("{username} became an operator of the site"),
     "user.no_longer_operator": Wording("{username} is no longer an operator of the site"),
-    "user.activated": _of_account("activated", "account"),
-    "user.deactivated": _of_account("deactivated", "account"),
+    "user.activated": of_account("activated", "account"),
+    "user.deactivated": of_account("deactivated", "account"),
     "user.password_link_issued": Wording("{who} made a link that sets {username}'s password"),
     "turn.cancelled_by_operator": Wording("{who}, an operator, cancelled a turn of {username}'s"),
     "token.created": _token("created"),

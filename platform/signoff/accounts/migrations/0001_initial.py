@@ -86,6 +86,7 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
+                ("email_confirmed", models.BooleanField(default=False)),
                 ("time_zone", models.CharField(default="UTC", max_length=64)),
                 (
                     "theme",

@@ -2,14 +2,16 @@ import getpass
 import sys
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandParser
 
-from signoff.accounts.links import LIFETIME, create_password_link, set_password
+from signoff.accounts.links import LIFETIME, create_password_link, purpose_of_link, set_password
 from signoff.accounts.members import add_member
 from signoff.accounts.models import Role
 from signoff.database import prepare_database
 from signoff.errors import Invalid
 from signoff.management.base import SignoffCommand
+from signoff.signin.identities import is_linked
 
 PASSWORD_BYTES = 1024
 
@@ -27,7 +29,7 @@ class Command(SignoffCommand):
         add.add_argument("--group", action="append", default=[], help="May be given several times.")
         add.add_argument("--name", help="What agents and pages call them, if not the username.")
         add.add_argument("--time-zone", help="Such as Europe/Oslo. Agents are given their date.")
-        add.add_argument("--email", help="Where they are told of what waits in their inbox.")
+        add.add_argument("--email", help="Where their notifications and reset links go.")
         add.add_argument("--operator", action="store_true", help="Let them manage the whole site.")
         add.add_argument(
             "--password-stdin",
@@ -52,10 +54,10 @@ class Command(SignoffCommand):
         if password:
             set_password(user, password)
         self.announce(f"{user.username} is in the team {member.team.name}, as {member.role}.")
-        if not user.has_usable_password():
+        if not (user.has_usable_password() or (settings.OIDC and is_linked(user, settings.OIDC))):
             self.announce(
-                f"This link sets their password. It works once, within {LIFETIME.days} days:\n\n"
-                f"    {create_password_link(user)}\n"
+                f"This link {purpose_of_link(user)}. It works once, within {LIFETIME.days} days:"
+                f"\n\n    {create_password_link(user)}\n"
             )
 
 

@@ -5,7 +5,7 @@ const field = document.querySelector("[name=time_zone]");
 const offer = document.getElementById("browser-zone");
 
 if (field?.type === "hidden") {
-  field.value = zone;
+  for (const hidden of document.getElementsByName("time_zone")) hidden.value = zone;
 } else if (offer && [...field.options].some(({ value }) => value === zone)) {
   const show = () => (offer.hidden = field.value === zone);
   offer.textContent = `Use this browser's zone, ${zone.replaceAll("_", " ")}`;
