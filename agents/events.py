@@ -12,7 +12,7 @@ from agents.shapes import CallData, show_call, show_id, show_message
 from signoff.accounts.models import User
 from signoff.errors import Invalid
 
-_MAX_SEQ = 2**31 - 1
+MAX_SEQ = 2**31 - 1
 _CALL_STATUS_AFTER: dict[str, str] = {
     EventType.CALL_REQUESTED: Call.Status.PENDING,
     EventType.CALL_STARTED: Call.Status.RUNNING,
@@ -33,7 +33,7 @@ class EventData(TypedDict):
 
 def parse_seq(text: str, name: str) -> int:
     text = text.strip() or "0"
-    if not (text.isdecimal() and len(text) <= 10 and int(text) <= _MAX_SEQ):
+    if not (text.isdecimal() and len(text) <= 10 and int(text) <= MAX_SEQ):
         raise Invalid("invalid_parameter", f"{name}: This must be an event's seq.", field=name)
     return int(text)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from typing_extensions import TypedDict
@@ -16,6 +16,7 @@ from agents.models import (
     Mail,
     Message,
     ModelCall,
+    Outcome,
     Session,
     Summary,
     Task,
@@ -23,6 +24,9 @@ from agents.models import (
 )
 from agents.providers.types import Search
 from agents.usage import UsageData, usage_by_turn
+from signoff.api.hints import among, named
+
+Attachments = list[Annotated[dict[str, Any], named("Attachment")]]
 
 
 class AgentData(TypedDict):
@@ -41,19 +45,21 @@ class SessionData(TypedDict):
     id: str
     agent: str
     title: str
-    # What it was switched to. While that cannot be used, and if this is None, its agent's holds.
     model: str | None
+    """What it was switched to. If this is null or cannot be used, its agent's holds."""
     owner: str
     unattended: bool
-    source: str
-    # The server's word for a schedule or a trigger. Otherwise it is the caller's.
+    source: Annotated[str, among(Session.Source)]
     label: str | None
+    """The server's word for a schedule or a trigger. Otherwise it is the caller's."""
     formatting: str | None
     profile: str | None
-    # The sources of untrusted content that it has read.
     untrusted: list[str]
+    """The sources of untrusted content that it has read."""
     active_turn: str | None
+    """The turn that is running or waiting."""
     last_seq: int
+    """Of its latest event."""
     created_at: str
     updated_at: str
     last_message_at: str
@@ -66,8 +72,8 @@ class ErrorData(TypedDict):
 
 
 class WaitData(TypedDict):
-    # A ``result`` is the caller's to post. A ``hold`` is a pause or a budget's limit.
     kind: Literal["approval", "answer", "result", "hold", "tasks"]
+    """A `result` is the caller's to post. A `hold` is a pause or a budget's limit."""
     call: str | None
 
 
@@ -91,13 +97,16 @@ class TurnData(TypedDict):
     id: str
     session: str
     actor: str
-    origin: str
+    origin: Annotated[str, among(Turn.Origin)]
     continues: str | None
-    status: str
+    """For a retry, the turn that began the work."""
+    status: Annotated[str, among(Turn.Status)]
     waiting_for: list[WaitData]
-    outcome: str | None
+    outcome: Annotated[str, among(Outcome)] | None
     output: str | None
+    """The final answer."""
     structured_output: Any
+    """The answer as the message's `output_schema` asked for it."""
     error: ErrorData | None
     usage: UsageData
     created_at: str
@@ -110,6 +119,11 @@ class HoldData(TypedDict):
     message: str
 
 
+class TodoData(TypedDict):
+    content: str
+    status: str
+
+
 class FrameData(TypedDict):
     id: str
     parent: str | None
@@ -119,11 +133,13 @@ class FrameData(TypedDict):
     agent_path: list[str]
     title: str
     depth: int
-    status: str
-    outcome: str | None
-    todos: list[dict[str, str]]
+    """0 for the root."""
+    status: Annotated[str, among(Frame.Status)]
+    outcome: Annotated[str, among(Outcome)] | None
+    todos: list[TodoData]
     compacting: bool
     hold: HoldData | None
+    """The budget or pause that it waits for."""
 
 
 class MessageData(TypedDict):
@@ -131,14 +147,15 @@ class MessageData(TypedDict):
     frame: str
     turn: str
     position: int
-    role: str
+    role: Annotated[str, among(Message.Role)]
     kind: str | None
     author: str | None
     task: str | None
     text: str
-    attachments: list[dict[str, Any]]
+    attachments: Attachments
     reasoning: str
     search: Search | None
+    """What a web search by the model's provider asked and found."""
     created_at: str
 
 
@@ -149,7 +166,7 @@ class MailData(TypedDict):
     author: str | None
     task: str | None
     text: str
-    attachments: list[dict[str, Any]]
+    attachments: Attachments
     created_at: str
 
 
@@ -160,15 +177,15 @@ class CallData(TypedDict):
     message: str
     tool: str
     arguments: dict[str, Any]
-    # The model's own, if an approver has edited them.
     asked_arguments: dict[str, Any] | None
-    status: str
-    # Whether the caller runs it. If so, the next two are set from the moment at which it may.
+    """The model's own, if an approver has edited them."""
+    status: Annotated[str, among(Call.Status)]
     by_caller: bool
+    """Whether the caller runs it. If so, the next two are set once it may."""
     idempotency_key: str | None
     expires_at: str | None
     result: str | None
-    attachments: list[dict[str, Any]]
+    attachments: Attachments
     started_at: str | None
     ended_at: str | None
 
@@ -177,8 +194,8 @@ class TaskData(TypedDict):
     id: str
     turn: str
     title: str
-    status: str
-    outcome: str | None
+    status: Annotated[str, among(Task.Status)]
+    outcome: Annotated[str, among(Outcome)] | None
     result: str | None
     created_at: str
     ended_at: str | None

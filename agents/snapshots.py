@@ -2,16 +2,39 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from django.db import connection
 from django.db.models import Q
+from typing_extensions import TypedDict
 
 from agents import shapes
 from agents.kernel.gate import gate
 from agents.models import Call, Frame, Message, Session, Summary
 from agents.sql import SessionGone
+from signoff.api.hints import named
+
+
+class SessionContents(TypedDict):
+    session: shapes.SessionData
+    turns: list[shapes.TurnData]
+    frames: list[shapes.FrameData]
+    messages: list[shapes.MessageData]
+    calls: list[shapes.CallData]
+    mailbox: list[shapes.MailData]
+    tasks: list[shapes.TaskData]
+    summaries: list[shapes.SummaryData]
+    scratchpad: dict[str, str]
+    approvals: list[Annotated[Any, named("Approval")]]
+    questions: list[Annotated[Any, named("Question")]]
+    unknowns: list[Annotated[Any, named("Unknown")]]
+    top_ups: list[Annotated[Any, named("TopUp")]]
+
+
+class SnapshotData(SessionContents):
+    seq: int
+    """Apply the events after this one to keep it current."""
 
 
 def take_snapshot(session_id: UUID, turns: int) -> dict[str, Any]:

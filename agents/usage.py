@@ -12,10 +12,10 @@ class UsageData(TypedDict):
     input_tokens: int
     output_tokens: int
     cached_tokens: int
-    # US dollars, or None if a model's price is not known.
     cost: float | None
-    # False if a provider gave no figures for some request, or a task is still adding to them.
+    """US dollars, or null if a model's price is not known."""
     complete: bool
+    """False if a provider gave no figures for some request, or a task is still adding to them."""
 
 
 def no_usage() -> UsageData:

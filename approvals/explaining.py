@@ -38,12 +38,12 @@ _NOT_JUDGED = "No rule was asked: the call was malformed, or only carries the co
 class Explanation(TypedDict):
     call: str
     tool: str
-    # These two are None for a call that never came before the rules.
     effect: str | None
+    """Like `basis`, null for a call that never came before the rules."""
     basis: str | None
     summary: str
-    # The rules that decided, and a finding for each rule about the tool.
     rules: list[str]
+    """Those that decided. `findings` has every rule about the tool."""
     findings: list[Finding]
     approval: str | None
     grant: str | None

@@ -47,8 +47,8 @@ class GrantData(TypedDict):
     tool: str
     reach: str
     description: str
-    # Those that it covers, where it covers no others.
     arguments: dict[str, Any] | None
+    """Those that it covers, where it covers no others."""
     rules: list[str]
     session: str | None
     expires_at: str | None

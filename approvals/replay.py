@@ -37,8 +37,8 @@ CALLS_LISTED = 100
 class VerdictData(TypedDict):
     effect: str
     rules: list[str]
-    # Whose votes, if it asks.
     needs: list[str]
+    """Whose votes, if it asks."""
 
 
 class ChangedCall(TypedDict):
@@ -47,19 +47,26 @@ class ChangedCall(TypedDict):
     user: str
     agent_path: list[str]
     tool: str
-    # None for a call that changes nothing: it has no receipt, and stays private to its session.
     arguments: dict[str, Any] | None
+    """Null for a call that changes nothing: it has no receipt, and stays private to its session."""
     before: VerdictData
     after: VerdictData
 
 
+class ChangeOfEffect(TypedDict):
+    """From `ask` to `ask` means that other votes are needed."""
+
+    before: str
+    after: str
+    count: int
+
+
 class Replay(TypedDict):
-    # The latest calls to the tools concerned. If ``complete`` is false, there are older ones.
     replayed: int
+    """The latest calls to the tools concerned. If `complete` is false, there are older ones."""
     complete: bool
     changed: int
-    # ``{"before", "after", "count"}``. From ask to ask means that other votes are needed.
-    changes: list[dict[str, Any]]
+    changes: list[ChangeOfEffect]
     calls: list[ChangedCall]
 
 

@@ -1,14 +1,16 @@
 """Requests as programs see them."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 from django.db.models import Prefetch, QuerySet
 from typing_extensions import TypedDict
 
 from agents.shapes import show_id, show_time
+from approvals.budgets.standing import AmountData, StandingData
 from approvals.grants import describe
 from approvals.models import Request, Requirement, Vote
+from signoff.api.hints import among
 
 
 class RequestData(TypedDict):
@@ -16,9 +18,9 @@ class RequestData(TypedDict):
     session: str
     turn: str
     frame: str
-    # None for a top-up.
     call: str | None
-    status: str
+    """Null for a top-up."""
+    status: Annotated[str, among(Request.Status)]
     requester: str
     agent_path: list[str]
     # The session's source and label, and the turn's origin.
@@ -32,21 +34,21 @@ class RequestData(TypedDict):
 
 class VoteData(TypedDict):
     user: str
-    decision: str
+    decision: Annotated[str, among(Vote.Decision)]
     digest: str
     note: str
     at: str
 
 
 class RequirementData(TypedDict):
-    # With no group and no users: the requester or an admin.
     group: str | None
+    """With no group and no users: the requester or an admin."""
     users: list[str]
     count: int
     exclude_requester: bool
     approvals: int
-    # A second group, whose votes count too once it is escalated.
     escalate_to: str | None
+    """A second group, whose votes count too once it is escalated."""
     escalate_at: str | None
     escalated: bool
 
@@ -61,26 +63,30 @@ class ApprovalData(RequestData):
     # The requester's own program declared the tool and runs it, and not Signoff.
     by_caller: bool
     arguments: dict[str, Any]
-    # Once an approver has edited the arguments: the model's own, and the username for each edit.
     asked_arguments: dict[str, Any] | None
+    """The model's own, if an approver has edited them.
+    """
     edited_by: list[str]
-    # The diff that a write or an edit would make.
+    """A username for each edit."""
     preview: str | None
+    """The diff that a write or an edit would make."""
     digest: str
-    # The start of the message that began the turn, and of what the agent said with the call.
+    """Send it with a decision, which then holds for these arguments only."""
     asked_for: str
+    """The start of the message that began the turn."""
     reason: str
+    """The start of what the agent said with the call."""
     rules: list[str]
-    # The sources of untrusted content that the session had read.
     untrusted: list[str]
+    """The sources of untrusted content that the session had read."""
     requirements: list[RequirementData]
-    # Those cast since the last edit.
     votes: list[VoteData]
+    """Those cast since the last edit."""
     reminders: int
-    # The grants that an approving vote may make.
     allow_again: list[OfferData]
-    # An earlier call to this tool that may have run, and the sentence that says so.
+    """The grants that an approving vote may make."""
     after_unknown: str | None
+    """An earlier call to this tool that may have run. `warning` says so in words."""
     warning: str | None
 
 
@@ -88,9 +94,10 @@ class QuestionData(RequestData):
     title: str
     question: str
     suggestions: list[str]
-    # The MCP server that asks, and a JSON Schema of what it wants. The answer is then JSON.
     server: str | None
+    """The MCP server that asks."""
     form: dict[str, Any] | None
+    """A JSON Schema of what the server wants. The answer is then JSON."""
     answer: str | None
 
 
@@ -98,13 +105,19 @@ class UnknownData(RequestData):
     tool: str
     arguments: dict[str, Any]
     idempotency_key: str
-    finding: str | None
+    finding: Annotated[str, among(Request.Finding)] | None
     note: str
 
 
+class SpentBudgetData(StandingData):
+    """How the budget stood."""
+
+    suggested: AmountData
+    added: AmountData | None
+
+
 class TopUpData(RequestData):
-    # How the budget stood, the ``suggested`` top-up, and what was ``added``.
-    budget: dict[str, Any]
+    budget: SpentBudgetData
     note: str
 
 

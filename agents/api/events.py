@@ -2,18 +2,24 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 from django.db import connection
 from django.http import HttpRequest, StreamingHttpResponse
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from agents.access import access_session
-from agents.events import EventData, parse_seq, read_events
+from agents.events import MAX_SEQ, EventData, parse_seq, read_events
 from agents.following import follow_session
+from agents.models import EventType
 from signoff import threads
 from signoff.accounts.models import Member
+from signoff.api.hints import named
+from signoff.api.operations import operation
+from signoff.api.queries import Limited, Query, choice
 from signoff.api.views import ApiView
 from signoff.errors import Problem
 from signoff.revoking import forward_while_allowed
@@ -23,23 +29,53 @@ from signoff.text import dump_json_quickly
 KEEP_ALIVE_SECONDS = 15
 
 
+class After(Query):
+    after = serializers.IntegerField(
+        default=0, min_value=0, max_value=MAX_SEQ, help_text="The `seq` of the last that you have."
+    )
+
+
+class EventFilters(After, Limited):
+    type = choice(EventType.values, "With this, a page may be empty and still have a `next`.")
+
+
+class EventPage(TypedDict):
+    results: list[Annotated[Any, named("Event")]]
+    next: str | None
+
+
 class Events(ApiView):
+    @operation("list_events", EventPage, query=EventFilters)
     def get(self, request: Request, id: str) -> Response:
+        """List events.
+
+        The stored ones, in order.
+        """
         session = access_session(self.member, id)
-        after = parse_seq(request.query_params.get("after", ""), "after")
+        after, type = self.query["after"], self.query.get("type")
         events = read_events(session.id, after, self.page_size)
         last = after + len(events)
         following = self.link(after=last) if last < session.last_seq else None
-        return Response({"results": events, "next": following})
+        results = [event for event in events if type in (None, event["type"])]
+        return Response({"results": results, "next": following})
 
 
 class EventStream(ApiView):
+    @operation(
+        "stream_events",
+        media=["text/event-stream"],
+        query=After,
+        headers={"Last-Event-ID": "Takes the place of `after` when a client connects again."},
+    )
     def get(self, request: Request, id: str) -> StreamingHttpResponse:
+        """Follow events.
+
+        Server-sent events: those after `after`, and then each as it happens, with the live ones in
+        between. `event` is the type, `id` the `seq`, and `data` the whole event.
+        """
         session = access_session(self.member, id)
-        if resumed := request.headers.get("Last-Event-ID"):
-            after = parse_seq(resumed, "Last-Event-ID")
-        else:
-            after = parse_seq(request.query_params.get("after", ""), "after")
+        resumed = request.headers.get("Last-Event-ID")
+        after = parse_seq(resumed, "Last-Event-ID") if resumed else self.query["after"]
         connection.close()  # Back to the pool for as long as the stream lasts.
         check = partial(_check_access, request._request, id)
         return StreamingHttpResponse(

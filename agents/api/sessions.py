@@ -5,11 +5,13 @@ from django.db import transaction
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from agents import actions, shapes
-from agents.access import access_session, access_task, agents_of
+from agents.access import access_session, access_task, agents_of, find
 from agents.deleting import delete_own_session
 from agents.events import show_events
+from agents.exporting.as_json import SessionExportData
 from agents.exporting.download import Export
 from agents.extras.api import DeclaredTool
 from agents.extras.declarations import Declaration
@@ -18,40 +20,69 @@ from agents.kernel.gate import gate
 from agents.listing.actions import place_session
 from agents.listing.lists import Listed, as_listed, listed_for
 from agents.listing.searching import find_sessions, parse_words
-from agents.listing.shapes import show_listed
+from agents.listing.shapes import ListedSessionData, show_listed
 from agents.model_choice import offered_models
-from agents.models import Call, EventType, Session, Summary
-from agents.snapshots import take_snapshot
+from agents.models import Call, EventType, Frame, Message, Session, Summary, Task
+from agents.snapshots import SnapshotData, take_snapshot
 from signoff.accounts.scopes import Scope
+from signoff.api.operations import Page, operation
+from signoff.api.queries import Flag, Id, Paging, Query, Slicing, Username, choice, text
 from signoff.api.views import ApiView, each
-from signoff.ids import parse_id
 
 
 class NewSession(serializers.Serializer[Any]):
-    agent = serializers.CharField()
+    agent = serializers.CharField(help_text="Its name.")
     title = serializers.CharField(default="", allow_blank=True, allow_null=True)
-    unattended = serializers.BooleanField(default=False)
-    profile = serializers.CharField(default="", allow_blank=True, allow_null=True)
-    model = serializers.CharField(default="", allow_blank=True, allow_null=True)
+    unattended = serializers.BooleanField(
+        default=False, help_text="Whether nobody will be watching it."
+    )
+    profile = serializers.CharField(
+        default="", allow_blank=True, allow_null=True, help_text="One of `/profiles`."
+    )
+    model = serializers.CharField(
+        default="",
+        allow_blank=True,
+        allow_null=True,
+        help_text="One of `/models`, in place of the agent's own.",
+    )
     label = serializers.CharField(default="", allow_blank=True, allow_null=True)  # type: ignore[assignment]
     formatting = serializers.CharField(default="", allow_blank=True, allow_null=True)
 
 
 class SessionChanges(serializers.Serializer[Any]):
-    profile = serializers.CharField(required=False, allow_blank=True, allow_null=True)
-    model = serializers.CharField(required=False, allow_blank=True, allow_null=True)
+    profile = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, help_text="Null for none."
+    )
+    model = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, help_text="Null for the agent's own."
+    )
     title = serializers.CharField(required=False)
     pinned = serializers.BooleanField(required=False)
     archived = serializers.BooleanField(required=False)
 
 
 class NewMessage(serializers.Serializer[Any]):
-    text = serializers.CharField(trim_whitespace=False, allow_blank=True, default="")
-    attachments = serializers.ListField(
-        child=serializers.CharField(), default=None, allow_null=True
+    text = serializers.CharField(
+        trim_whitespace=False,
+        allow_blank=True,
+        default="",
+        help_text="With attachments it may be left out.",
     )
-    mode = serializers.ChoiceField(["steer", "queue"], default="steer")
-    output_schema = serializers.DictField(default=None, allow_null=True)
+    attachments = serializers.ListField(
+        child=serializers.CharField(),
+        default=None,
+        allow_null=True,
+        help_text="Ids from `POST /attachments`.",
+    )
+    mode = serializers.ChoiceField(
+        ["steer", "queue"],
+        default="steer",
+        help_text="`steer` joins the open turn if there is one. `queue` waits for a turn of its "
+        "own.",
+    )
+    output_schema = serializers.DictField(
+        default=None, allow_null=True, help_text="A JSON Schema for the turn's `structured_output`."
+    )
     context = serializers.CharField(default="", allow_blank=True, allow_null=True)  # type: ignore[assignment]
     tools = serializers.ListField(child=DeclaredTool(), default=None, allow_null=True)
 
@@ -61,39 +92,123 @@ class NewMessage(serializers.Serializer[Any]):
         return body
 
 
+class SessionFilters(Paging):
+    q = text("Words that a session must all hold.")
+    pinned = Flag(required=False)
+    archived = Flag(required=False)
+    agent = text("An agent's name.")
+    owner = Username(required=False)
+    lookups = {"agent": "agent__name", "owner": "owner__username"}
+
+
+class ExportOptions(Query):
+    format = serializers.ChoiceField(["json", "markdown"], default="json")
+
+
+class SnapshotOptions(Query):
+    turns = serializers.IntegerField(default=20, min_value=1, max_value=200)
+
+
+class OfTurn(Paging):
+    turn = Id(required=False)
+    lookups = {"turn": "turn_id"}
+
+
+class OfFrame(OfTurn):
+    frame = Id(required=False)
+    lookups = {**OfTurn.lookups, "frame": "frame_id"}
+
+
+class FrameFilters(Paging):
+    status = choice(Frame.Status.values)
+    lookups = {"status": "status"}
+
+
+class CallFilters(OfFrame):
+    status = choice(Call.Status.values)
+    tool = text("A tool's name.")
+    lookups = {**OfFrame.lookups, "status": "status", "tool": "tool"}
+
+
+class TaskFilters(OfTurn):
+    status = choice(Task.Status.values)
+    lookups = {**OfTurn.lookups, "status": "status"}
+
+
+class ProfileData(TypedDict):
+    name: str
+    description: str
+
+
+class AcceptedData(TypedDict):
+    id: str
+    """The message's."""
+    turn: str
+    """The turn that will read it."""
+
+
+class EmptyData(TypedDict):
+    pass
+
+
 class Agents(ApiView):
+    @operation("list_agents", Page[shapes.AgentData])
     def get(self, request: Request) -> Response:
+        """List agents."""
         return self.page(agents_of(self.member), each(shapes.show_agent))
 
 
 class Models(ApiView):
+    @operation("list_models", Page[shapes.ModelData])
     def get(self, request: Request) -> Response:
+        """List models.
+
+        Those that a session can be switched to.
+        """
         return self.page(offered_models(self.member.team_id), each(shapes.show_model))
 
 
 class Profiles(ApiView):
+    @operation("list_profiles", Page[ProfileData], query=Slicing)
     def get(self, request: Request) -> Response:
-        profiles = gate().profiles(self.member.team_id).items()
-        results = [{"name": name, "description": text} for name, text in profiles]
-        return Response({"results": results, "next": None})
+        """List profiles.
+
+        The sets of rules that a session can be put under.
+        """
+        profiles = list(gate().profiles(self.member.team_id).items())
+        return Response(self.slice(profiles, lambda p: ProfileData(name=p[0], description=p[1])))
 
 
 class Sessions(ApiView):
     scope = Scope.WRITE
 
+    @operation("list_sessions", Page[ListedSessionData], query=SessionFilters)
     def get(self, request: Request) -> Response:
-        member, query = self.member, request.query_params
-        flags = {name: self.query_flag(name) for name in ("pinned", "archived")}
-        sessions = listed_for(member, **flags)
+        """List or search sessions.
+
+        Those that the caller can read, newest first. A search goes by the latest message, and one
+        of its pages may be empty and still have a `next`.
+        """
+        member, query = self.member, self.query
+        sessions = listed_for(member, pinned=query.get("pinned"), archived=query.get("archived"))
         if not (words := parse_words(query.get("q", ""))):
             return self.page(
                 sessions, lambda rows: show_listed(as_listed(member, rows)), newest_first=True
             )
+        sessions = self.filtered(sessions)
         found = find_sessions(member, sessions, words, self.page_size, query.get("cursor", ""))
         following = found.cursor and self.link(cursor=found.cursor)
         return Response({"results": show_listed(found.listed), "next": following})
 
+    @operation(
+        "start_session",
+        ListedSessionData,
+        status=201,
+        body=NewSession,
+        errors={400: "unknown_agent unknown_profile unknown_model", 409: "model_locked"},
+    )
     def post(self, request: Request) -> Response:
+        """Start a session."""
         body = self.parse(NewSession)
         session = actions.start_session(
             self.member,
@@ -112,10 +227,26 @@ class Sessions(ApiView):
 class OneSession(ApiView):
     scope = Scope.WRITE
 
+    @operation("get_session", ListedSessionData)
     def get(self, request: Request, id: str) -> Response:
+        """Get a session."""
         return Response(show_listed(as_listed(self.member, [access_session(self.member, id)]))[0])
 
+    @operation(
+        "change_session",
+        ListedSessionData,
+        body=SessionChanges,
+        errors={
+            400: "unknown_profile unknown_model",
+            403: "not_owner",
+            409: "model_locked too_many_pinned",
+        },
+    )
     def patch(self, request: Request, id: str) -> Response:
+        """Change a session.
+
+        It makes all of the changes or none.
+        """
         session, body = access_session(self.member, id), self.parse(SessionChanges)
         with transaction.atomic() if len(body) > 1 else nullcontext():  # All of it, or none.
             if placing := {name: body[name] for name in ("pinned", "archived") if name in body}:
@@ -128,35 +259,67 @@ class OneSession(ApiView):
                 actions.set_profile(self.member, session, body["profile"] or "")
         return self.get(request, id)
 
+    @operation("delete_session", errors={403: "not_owner", 409: "session_busy"})
     def delete(self, request: Request, id: str) -> Response:
+        """Delete a session.
+
+        Its work is stopped first.
+        """
         delete_own_session(self.member, access_session(self.member, id))
         return Response(status=204)
 
 
 class SessionExport(ApiView):
+    @operation("export_session", SessionExportData, media=["text/markdown"], query=ExportOptions)
     def get(self, request: Request, id: str) -> Export:
-        return Export(access_session(self.member, id), request.query_params.get("format") or "json")
+        """Export a session.
+
+        All of it, as a file.
+        """
+        return Export(access_session(self.member, id), self.query["format"])
 
 
 class Snapshot(ApiView):
+    @operation("get_snapshot", SnapshotData, query=SnapshotOptions)
     def get(self, request: Request, id: str) -> Response:
+        """Take a snapshot.
+
+        The latest `turns` turns and all that belongs to them, at one `seq`. Older turns with work
+        under way are in it too.
+        """
         session = access_session(self.member, id)
-        turns = self.query_number("turns", default=20, least=1, most=200)
-        return Response(take_snapshot(session.id, turns))
+        return Response(take_snapshot(session.id, self.query["turns"]))
 
 
 class Messages(ApiView):
     scope = Scope.WRITE
     repeatable = True
 
+    @operation("list_messages", Page[shapes.MessageData], query=OfFrame)
     def get(self, request: Request, id: str) -> Response:
+        """List messages."""
         # In the order in which they entered a history, which is not that of their ids.
         added = access_session(self.member, id).events.filter(type=EventType.MESSAGE_ADDED)
-        if frame := request.query_params.get("frame"):
-            added = added.filter(frame_id=parse_id(frame, "frame"))
         return self.page(added, lambda rows: [e["data"] for e in show_events(rows)], key="seq")
 
+    @operation(
+        "send_message",
+        AcceptedData,
+        status=202,
+        body=NewMessage,
+        errors={
+            400: "invalid_schema corrupt_file unsupported_image",
+            409: "agent_removed",
+            413: "message_too_large too_many_attachments image_too_large",
+            429: "too_many_queued_messages",
+        },
+    )
     def post(self, request: Request, id: str) -> Response:
+        """Send a message.
+
+        It is stored before it is acknowledged. Wait for the answer with `GET /turns/{id}?wait=60`,
+        or follow the session's events.
+        """
         session = access_session(self.member, id)
         body = self.parse(NewMessage)
         accepted = actions.post_message(
@@ -176,55 +339,94 @@ class Messages(ApiView):
 class OneMessage(ApiView):
     scope = Scope.WRITE
 
+    @operation("get_message", shapes.MessageData)
+    def get(self, request: Request, id: str, message_id: str) -> Response:
+        """Get a message.
+
+        Until the agent has read it, it is in the mailbox instead.
+        """
+        messages = Message.objects.filter(frame__session=access_session(self.member, id))
+        return Response(shapes.show_message(find(messages, message_id, "message")))
+
+    @operation("withdraw_message", errors={403: "not_yours", 409: "already_read"})
     def delete(self, request: Request, id: str, message_id: str) -> Response:
+        """Withdraw a message.
+
+        Only until the agent has read it.
+        """
         actions.withdraw_message(self.member, access_session(self.member, id), message_id)
         return Response(status=204)
 
 
 class Mailbox(ApiView):
+    @operation("list_mail", Page[shapes.MailData], query=OfTurn)
     def get(self, request: Request, id: str) -> Response:
+        """List the mailbox.
+
+        Messages and results of tasks that the agent has yet to read.
+        """
         mailbox = access_session(self.member, id).mailbox.select_related("actor")
         return self.page(mailbox, each(shapes.show_mail))
 
 
 class Frames(ApiView):
+    @operation("list_frames", Page[shapes.FrameData], query=FrameFilters)
     def get(self, request: Request, id: str) -> Response:
+        """List frames.
+
+        A frame is one agent's history: the root, and one for each sub-agent.
+        """
         return self.page(access_session(self.member, id).frames.all(), each(shapes.show_frame))
 
 
 class Calls(ApiView):
+    @operation("list_calls", Page[shapes.CallData], query=CallFilters)
     def get(self, request: Request, id: str) -> Response:
+        """List tool calls."""
         calls = Call.objects.filter(frame__session=access_session(self.member, id))
         return self.page(calls, each(shapes.show_call))
 
 
 class Tasks(ApiView):
+    @operation("list_tasks", Page[shapes.TaskData], query=TaskFilters)
     def get(self, request: Request, id: str) -> Response:
+        """List background tasks."""
         return self.page(access_session(self.member, id).tasks.all(), each(shapes.show_task))
 
 
 class OneTask(ApiView):
+    @operation("get_task", shapes.TaskData)
     def get(self, request: Request, id: str) -> Response:
+        """Get a background task."""
         return Response(shapes.show_task(access_task(self.member, id)))
 
 
 class CancelTask(ApiView):
     scope = Scope.WRITE
 
+    @operation("cancel_task", shapes.TaskData, status=202, errors={403: "not_yours"})
     def post(self, request: Request, id: str) -> Response:
+        """Cancel a background task."""
         actions.cancel_task(self.member, access_task(self.member, id))
         return Response(shapes.show_task(access_task(self.member, id)), status=202)
 
 
 class Summaries(ApiView):
+    @operation("list_summaries", Page[shapes.SummaryData])
     def get(self, request: Request, id: str) -> Response:
+        """List summaries.
+
+        What compaction has put in the place of older history.
+        """
         session = access_session(self.member, id)
         summaries = Summary.objects.filter(frame__session=session, applied_at__isnull=False)
         return self.page(summaries, each(shapes.show_summary))
 
 
 class ModelCalls(ApiView):
+    @operation("list_model_calls", Page[shapes.ModelCallData], query=OfFrame)
     def get(self, request: Request, id: str) -> Response:
+        """List model calls."""
         calls = access_session(self.member, id).model_calls.all()
         return self.page(calls, each(shapes.show_model_call))
 
@@ -232,6 +434,11 @@ class ModelCalls(ApiView):
 class Compact(ApiView):
     scope = Scope.WRITE
 
+    @operation("compact_session", EmptyData, status=202, errors={403: "not_yours"})
     def post(self, request: Request, id: str) -> Response:
+        """Compact a session.
+
+        Has its history summarised. `compaction.ended` says how that went.
+        """
         actions.request_compaction(self.member, access_session(self.member, id))
         return Response({}, status=202)

@@ -8,18 +8,21 @@ from django.db import connection
 from django.http import HttpRequest, JsonResponse
 from django.http.response import HttpResponseBase
 from django.views.decorators.csrf import csrf_exempt
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents import actions
 from agents.access import access_session, access_turn, find
 from agents.feeds import SESSIONS
-from agents.models import Turn
+from agents.models import Outcome, Turn
 from agents.shapes import TurnData, show_turns
 from signoff import threads
 from signoff.accounts.scopes import Scope
+from signoff.api.operations import Page, documented_as, operation
+from signoff.api.queries import Paging, Query, choice
 from signoff.api.views import ApiView
-from signoff.errors import Invalid, Problem
+from signoff.errors import Problem
 from signoff.problems import problem_response
 from signoff.sockets import identify
 
@@ -27,8 +30,25 @@ LONGEST_WAIT_SECONDS = 300
 _AT_REST = (Turn.Status.WAITING, Turn.Status.ENDED)
 
 
+class TurnFilters(Paging):
+    status = choice(Turn.Status.values)
+    outcome = choice(Outcome.values)
+    origin = choice(Turn.Origin.values)
+    lookups = {"status": "status", "outcome": "outcome", "origin": "origin"}
+
+
+class Patience(Query):
+    wait = serializers.FloatField(
+        default=0,
+        min_value=0,
+        help_text=f"Seconds. More than {LONGEST_WAIT_SECONDS} counts as that.",
+    )
+
+
 class Turns(ApiView):
+    @operation("list_turns", Page[TurnData], query=TurnFilters)
     def get(self, request: Request, id: str) -> Response:
+        """List turns."""
         turns = access_session(self.member, id).turns.defer("context", "caller_tools")
         return self.page(turns.select_related("actor"), show_turns)
 
@@ -36,7 +56,12 @@ class Turns(ApiView):
 class CancelTurn(ApiView):
     scope = Scope.WRITE
 
+    @operation("cancel_turn", TurnData, status=202, errors={403: "not_yours"})
     def post(self, request: Request, id: str) -> Response:
+        """Cancel a turn.
+
+        Its tasks are stopped too.
+        """
         turn = access_turn(self.member, id)
         actions.cancel_turn(self.member, turn)
         return Response(_read_turn(turn.id), status=202)
@@ -45,7 +70,19 @@ class CancelTurn(ApiView):
 class RetryTurn(ApiView):
     scope = Scope.WRITE
 
+    @operation(
+        "retry_turn",
+        TurnData,
+        status=202,
+        errors={403: "not_yours", 409: "not_latest not_retryable agent_removed"},
+    )
     def post(self, request: Request, id: str) -> Response:
+        """Retry a turn.
+
+        The answer is a new turn that goes on from the history, with the same `output_schema`. Only
+        the actor may retry, and only the latest turn, if it ended as `failed`, `max_rounds` or
+        `truncated`. A tool with a call in doubt in any of these turns needs approval.
+        """
         retry = actions.retry_turn(self.member, access_turn(self.member, id))
         return Response(_read_turn(retry.id), status=202)
 
@@ -59,9 +96,15 @@ class _Unfinished(Response):
 
 
 class _OneTurn(ApiView):
+    @operation("get_turn", TurnData, query=Patience)
     def get(self, request: Request, id: str) -> Response:
+        """Get a turn, or wait for it.
+
+        With `wait`, the answer comes as soon as the turn waits or has ended, or when the time is
+        up.
+        """
         turn = show_turns([access_turn(self.member, id)])[0]
-        seconds = _parse_wait(request.query_params.get("wait", ""))
+        seconds = min(self.query["wait"], LONGEST_WAIT_SECONDS)
         if not seconds or turn["status"] in _AT_REST:
             return Response(turn)
         connection.close()  # Back to the pool for the length of the wait.
@@ -71,6 +114,7 @@ class _OneTurn(ApiView):
 _one_turn = sync_to_async(_OneTurn.as_view())
 
 
+@documented_as(_OneTurn)
 @csrf_exempt  # ``ApiView`` checks a browser's token itself.
 async def one_turn(request: HttpRequest, id: str) -> HttpResponseBase:
     response: Any = await _one_turn(request, id=id)
@@ -101,10 +145,3 @@ def _read_turn(turn_id: UUID) -> TurnData:
 def _read_if_allowed(request: HttpRequest, turn_id: UUID) -> TurnData:
     """Access may have ended during the wait."""
     return show_turns([access_turn(identify(request.headers), turn_id)])[0]
-
-
-def _parse_wait(text: str) -> float:
-    with suppress(ValueError):
-        if (seconds := float(text or 0)) >= 0:
-            return min(seconds, LONGEST_WAIT_SECONDS)
-    raise Invalid("invalid_parameter", "wait: This must be a number of seconds.", field="wait")

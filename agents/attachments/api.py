@@ -5,39 +5,90 @@ from rest_framework.response import Response
 
 from agents.attachments import actions, transfers
 from agents.attachments.access import access_attachment, access_image
-from agents.attachments.shapes import show_attachment
+from agents.attachments.shapes import AttachmentData, show_attachment
 from signoff.accounts.scopes import Scope
+from signoff.api.bodies import BYTES, Upload
+from signoff.api.operations import operation
+from signoff.api.queries import Query, text
 from signoff.api.views import ApiView
+
+
+class DescribedAttachmentData(AttachmentData):
+    description: str | None
+    """Of an image, for models that cannot see."""
+
+
+class InSession(Query):
+    session = text("For someone else's image: a session in which the caller can see it.")
+
+
+_IMAGES = ["image/png", "image/jpeg"]
 
 
 class Attachments(ApiView):
     scope = Scope.WRITE
 
+    @operation(
+        "upload_attachment",
+        AttachmentData,
+        status=201,
+        form=Upload,
+        errors={
+            400: "no_file empty_file unreadable_file corrupt_file unsupported_image "
+            "invalid_name not_a_folder",
+            403: "no_workspace",
+            413: "image_too_large quota_exceeded",
+            503: "folder_busy",
+        },
+    )
     def post(self, request: Request) -> Response:
+        """Upload an attachment.
+
+        Then send its id in a message's `attachments`.
+        """
         return Response(transfers.receive(request._request, self.member), status=201)
 
 
 class OneAttachment(ApiView):
     scope = Scope.WRITE
 
+    @operation("get_attachment", DescribedAttachmentData)
     def get(self, request: Request, id: str) -> Response:
+        """Get an attachment."""
         attachment = access_attachment(self.member, id)
         description = attachment.description or None
         return Response(show_attachment(attachment) | {"description": description})
 
+    @operation("delete_attachment", errors={409: "attachment_in_use"})
     def delete(self, request: Request, id: str) -> Response:
+        """Delete an attachment.
+
+        Only until it has been sent.
+        """
         actions.discard(access_attachment(self.member, id))
         return Response(status=204)
 
 
 class Content(ApiView):
+    @operation(
+        "download_attachment", media=[BYTES, *_IMAGES], errors={400: "not_a_file not_a_folder"}
+    )
     def get(self, request: Request, id: str) -> HttpResponseBase:
+        """Download an attachment.
+
+        Its file as it now is in the workspace.
+        """
         return transfers.serve_file(access_attachment(self.member, id))
 
 
 class Image(ApiView):
+    @operation("download_image", media=_IMAGES, query=InSession, errors={404: "unshared"})
     def get(self, request: Request, id: str) -> HttpResponseBase:
-        session_id = request.query_params.get("session")
+        """Download an attachment's image.
+
+        The copy that models see.
+        """
+        session_id = self.query.get("session")
         return transfers.serve_image(access_image(self.member, id, session_id))
 
 

@@ -2,7 +2,28 @@
 
 from typing import Any
 
+from typing_extensions import TypedDict
+
 from agents.attachments.models import Attachment
+
+
+class ImageData(TypedDict):
+    width: int
+    height: int
+    size: int
+
+
+class AttachmentData(TypedDict):
+    id: str
+    name: str
+    media_type: str
+    """For an image, that of the copy for models."""
+    size: int
+    path: str | None
+    """In its owner's workspace."""
+    image: ImageData | None
+    """The copy for models."""
+    notice: str | None
 
 
 def show_attachment(attachment: Attachment) -> dict[str, Any]:

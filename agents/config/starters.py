@@ -1,15 +1,20 @@
 """What first-run set-up gives a team. It never overwrites what the team made itself."""
 
+import asyncio
 from collections.abc import Collection
 from itertools import count
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
+from typing_extensions import TypedDict
 
 from agents.actions import post_message, start_session
+from agents.endpoints import endpoint_for
 from agents.models import LanguageModel, Session
-from agents.providers.types import Api
+from agents.providers.probe import probe
+from agents.providers.types import Api, Endpoint, ModelError
 from signoff.accounts.models import Member
+from signoff.outbound import close_clients
 from signoff.teamfile.entries import draft_entry, lock_team, save_entry, stored_entries
 
 ASSISTANT = {
@@ -44,12 +49,32 @@ DEMO_AGENT = {
 DEMO_MESSAGE = "Show me how an approval works."
 
 
+class Trial(TypedDict):
+    reply: str | None
+    failure: str | None
+    """Why there is no reply."""
+
+
 def draft_model(member: Member, fields: dict[str, Any]) -> LanguageModel:
     """The model that ``connect_model`` would save."""
     row: LanguageModel = draft_entry(
         member, "models", _model_entry(member, fields), as_operator=member.user.is_superuser
     )
     return row
+
+
+def try_model(draft: LanguageModel) -> Trial:
+    connection.close()  # A slow model must not keep it from the pool.
+    return asyncio.run(_try(endpoint_for(draft)))
+
+
+async def _try(endpoint: Endpoint) -> Trial:
+    try:
+        return Trial(reply=await probe(endpoint), failure=None)
+    except ModelError as error:
+        return Trial(reply=None, failure=error.message)
+    finally:
+        await close_clients()
 
 
 @transaction.atomic

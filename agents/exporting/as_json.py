@@ -9,12 +9,18 @@ from agents import shapes
 from agents.events import show_events
 from agents.kernel.gate import gate
 from agents.models import Call, EventType, Session, Summary, Turn
+from agents.snapshots import SessionContents
 from signoff.text import dump_json
 
 Row = TypeVar("Row", bound=Model)
 Batch = Sequence[Mapping[str, Any]]
 
 ROWS_PER_READ = 50
+
+
+class SessionExportData(SessionContents):
+    version: int
+    model_calls: list[shapes.ModelCallData]
 
 
 def write_json(session: Session) -> Iterator[str]:

@@ -1,13 +1,12 @@
 """Sessions as one person's program sees them."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from typing_extensions import TypedDict
 
 from agents.listing.excerpts import Excerpt
 from agents.listing.lists import Listed
-from agents.shapes import show_sessions
+from agents.shapes import SessionData, show_sessions
 
 
 class MatchData(TypedDict):
@@ -15,7 +14,16 @@ class MatchData(TypedDict):
     excerpt: str
 
 
-def show_listed(listed: Sequence[Listed]) -> list[Mapping[str, Any]]:
+class ListedSessionData(SessionData):
+    pinned: bool
+    """By the caller."""
+    archived: bool
+    """By the caller."""
+    match: MatchData | None
+    """In a search, unless the title matched."""
+
+
+def show_listed(listed: Sequence[Listed]) -> list[ListedSessionData]:
     shown = show_sessions([row.session for row in listed])
     return [
         {**data, "pinned": row.pinned, "archived": row.archived, "match": _show_match(row.excerpt)}

@@ -1,6 +1,6 @@
 """What admins see of a server, and what they do about it."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,6 +10,7 @@ from agents.mcp.models import Link, Server, ToolChange
 from agents.mcp.tools import declared_traits
 from agents.shapes import show_time
 from signoff.accounts.models import Member
+from signoff.api.hints import among
 from signoff.audit import trail
 from signoff.ids import parse_id
 from signoff.teamfile.editing import access_entry
@@ -17,17 +18,33 @@ from signoff.teamfile.entries import require_admin
 
 
 class StateData(TypedDict):
-    status: str  # unchecked, up or down
+    status: Annotated[str, among(["unchecked", "up", "down"])]
     problem: str | None
     protocol: str | None
     checked_at: str | None
 
 
+class ServerToolData(TypedDict):
+    name: str
+    definition: dict[str, Any]
+    declared: list[str]
+
+
+class ToolChangeData(TypedDict):
+    id: str
+    tool: str
+    before: dict[str, Any] | None
+    after: dict[str, Any] | None
+    at: str | None
+
+
 class ServerData(StateData):
     name: str
-    tools: list[dict[str, Any]]
+    tools: list[ServerToolData]
     left_out: dict[str, str]
-    changes: list[dict[str, Any]]
+    """By tool, the reason."""
+    changes: list[ToolChangeData]
+    """Those that nobody has reviewed."""
 
 
 def access_server(member: Member, name: str) -> Server:
@@ -80,7 +97,7 @@ def review_changes(member: Member, server: Server, through: str) -> None:
         trail.record(server.team_id, "mcp.changes_reviewed", content, actor=member.user)
 
 
-def _show_change(change: ToolChange) -> dict[str, Any]:
+def _show_change(change: ToolChange) -> ToolChangeData:
     return {
         "id": str(change.id),
         "tool": change.tool,

@@ -167,8 +167,8 @@ class Prompt:
 class Source(TypedDict):
     url: str
     title: str
-    # Whether the answer refers to it. The others were only found.
     cited: bool
+    """Whether the answer refers to it. The others were only found."""
 
 
 class Search(TypedDict):

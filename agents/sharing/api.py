@@ -1,19 +1,32 @@
-from typing import Any
+from typing import Annotated, Any
 
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from agents.access import access_session
 from agents.sharing import actions
 from agents.sharing.models import Access, Share
 from signoff.accounts.scopes import Scope
+from signoff.api.hints import among
+from signoff.api.operations import Page, operation
 from signoff.api.views import ApiView, each
 
 
+class ShareData(TypedDict):
+    id: str
+    user: str | None
+    team: bool
+    access: Annotated[str, among(Access)]
+    created_at: str
+
+
 class NewShare(serializers.Serializer[Any]):
-    user = serializers.CharField(default=None, allow_null=True)
-    team = serializers.BooleanField(default=False)
+    user = serializers.CharField(default=None, allow_null=True, help_text="A username.")
+    team = serializers.BooleanField(
+        default=False, help_text="Share it with the whole team instead."
+    )
     access = serializers.ChoiceField(Access.values, default=Access.READ)
 
     def validate(self, body: dict[str, Any]) -> dict[str, Any]:
@@ -26,11 +39,20 @@ class NewShare(serializers.Serializer[Any]):
 class Shares(ApiView):
     scope = Scope.WRITE
 
+    @operation("list_shares", Page[ShareData])
     def get(self, request: Request, id: str) -> Response:
+        """List shares."""
         shares = access_session(self.member, id).shares.select_related("member__user")
         return self.page(shares, each(show_share))
 
+    @operation(
+        "share_session", ShareData, body=NewShare, errors={400: "unknown_member", 403: "not_owner"}
+    )
     def post(self, request: Request, id: str) -> Response:
+        """Share a session.
+
+        It replaces what that person or the team had.
+        """
         session, body = access_session(self.member, id), self.parse(NewShare)
         share = actions.share_session(self.member, session, body["user"], Access(body["access"]))
         return Response(show_share(share))
@@ -39,12 +61,17 @@ class Shares(ApiView):
 class OneShare(ApiView):
     scope = Scope.WRITE
 
+    @operation("remove_share", errors={403: "not_owner"})
     def delete(self, request: Request, id: str, share_id: str) -> Response:
+        """Remove a share.
+
+        For the owner, or the person whom it names.
+        """
         actions.remove_share(self.member, access_session(self.member, id), share_id)
         return Response(status=204)
 
 
-def show_share(share: Share) -> dict[str, Any]:
+def show_share(share: Share) -> ShareData:
     return {
         "id": str(share.id),
         "user": share.username,

@@ -12,7 +12,9 @@ from agents.skills.bundles import bundle_of_text
 from agents.skills.models import Skill
 from agents.skills.sources import read_upload
 from signoff.accounts.scopes import Scope
-from signoff.api.bodies import validate
+from signoff.api.bodies import BYTES, Upload, validate
+from signoff.api.operations import Page, operation
+from signoff.api.queries import Paging, text
 from signoff.api.views import ApiView, each
 from signoff.errors import Invalid
 
@@ -24,25 +26,47 @@ class SkillData(TypedDict):
     name: str
     description: str
     shared: bool
-    # It is personal, and the team's skill of the same name is used in its place.
+    """Whether it is the team's."""
     overridden: bool
+    """It is personal, and the team's skill of the same name is used in its place."""
     warnings: list[str]
     version: str
     updated_at: str
 
 
+class SkillFileData(TypedDict):
+    path: str
+    size: int
+
+
+class WholeSkillData(SkillData):
+    text: str
+    files: list[SkillFileData]
+
+
+class SkillFilters(Paging):
+    name = text("A skill's name.")
+    lookups = {"name": "name"}
+
+
 class Placing(serializers.Serializer[Any]):
-    shared = serializers.BooleanField(default=False)
-    replace = serializers.BooleanField(default=False)
+    shared = serializers.BooleanField(default=False, help_text="Make it the team's.")
+    replace = serializers.BooleanField(
+        default=False, help_text="Let it take the place of one of its name."
+    )
 
 
 class NewSkill(Placing):
-    text = serializers.CharField(trim_whitespace=False)
+    text = serializers.CharField(trim_whitespace=False, help_text="Its SKILL.md.")
+
+
+class SkillUpload(Upload, Placing):
+    pass
 
 
 class SkillChange(serializers.Serializer[Any]):
     text = serializers.CharField(trim_whitespace=False)
-    version = serializers.CharField(default=None)
+    version = serializers.CharField(default=None, help_text="Refuse if it has another.")
 
 
 class SkillView(ApiView):
@@ -55,10 +79,33 @@ class SkillView(ApiView):
 class Skills(SkillView):
     scope = Scope.WRITE
 
+    @operation("list_skills", Page[SkillData], query=SkillFilters)
     def get(self, request: Request) -> Response:
+        """List skills.
+
+        The team's and the caller's own.
+        """
         return self.page(skills_of(self.member), each(show_skill))
 
+    @operation(
+        "add_skill",
+        WholeSkillData,
+        status=(201, 200),
+        body=NewSkill,
+        form=SkillUpload,
+        errors={
+            400: "invalid_skill",
+            403: "admins_only",
+            409: "name_taken too_many_skills",
+            413: "skill_too_large",
+        },
+    )
     def post(self, request: Request) -> Response:
+        """Add a skill.
+
+        Send its text as JSON, or a SKILL.md or a zip in a form: `curl -F file=@report.zip -F
+        shared=true`. The answer is 200 if it replaced one.
+        """
         form = request._request
         if form.content_type != "multipart/form-data":
             placing = self.parse(NewSkill)
@@ -75,26 +122,46 @@ class Skills(SkillView):
 class OneSkill(SkillView):
     scope = Scope.WRITE
 
+    @operation("get_skill", WholeSkillData)
     def get(self, request: Request, id: str) -> Response:
+        """Get a skill."""
         return self.whole(access_skill(self.member, id))
 
+    @operation(
+        "edit_skill",
+        WholeSkillData,
+        body=SkillChange,
+        errors={
+            400: "invalid_skill",
+            403: "admins_only",
+            409: "stale name_taken",
+            413: "skill_too_large",
+        },
+    )
     def patch(self, request: Request, id: str) -> Response:
+        """Edit a skill."""
         skill = access_skill(self.member, id)
         actions.edit_skill(self.member, skill, **self.parse(SkillChange))
         return self.whole(skill)
 
+    @operation("delete_skill", errors={403: "admins_only"})
     def delete(self, request: Request, id: str) -> Response:
+        """Delete a skill."""
         actions.delete_skill(self.member, access_skill(self.member, id))
         return Response(status=204)
 
 
 class Archive(ApiView):
+    @operation("download_skill", media=[BYTES])
     def get(self, request: Request, id: str) -> HttpResponse:
+        """Download a skill as a zip."""
         return downloads.download_zip(access_skill(self.member, id))
 
 
 class OneFile(ApiView):
+    @operation("download_skill_file", media=[BYTES])
     def get(self, request: Request, id: str, path: str) -> HttpResponse:
+        """Download one of a skill's files."""
         return downloads.download_file(access_skill(self.member, id), path)
 
 

@@ -1,9 +1,7 @@
 """First-run set-up: connect a model, or try the guided demo."""
 
-import asyncio
 from typing import Any
 
-from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -13,13 +11,9 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from agents.config.forms import ModelForm
 from agents.config.presets import PRESETS
-from agents.config.starters import connect_model, start_demo
-from agents.endpoints import endpoint_for
-from agents.providers.probe import probe
-from agents.providers.types import Endpoint, ModelError
+from agents.config.starters import connect_model, start_demo, try_model
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
-from signoff.outbound import close_clients
 from signoff.teamfile.entries import require_admin, stored_entries
 
 
@@ -38,8 +32,7 @@ def setup(request: HttpRequest, member: Member) -> HttpResponse:
         if request.POST.get("action") != "test":
             connect_model(member, form.entry)
             return HttpResponseClientRedirect("/") if from_htmx else redirect("/")
-        connection.close()  # A slow model must not keep it from the pool.
-        result = asyncio.run(_test(endpoint_for(form.draft)))
+        result = dict(try_model(form.draft))
     return _page(request, form, "setup/_answer.html" if from_htmx else "setup/page.html", **result)
 
 
@@ -48,15 +41,6 @@ def setup(request: HttpRequest, member: Member) -> HttpResponse:
 def demo(request: HttpRequest, member: Member) -> HttpResponse:
     require_admin(member)
     return redirect("session", session_id=start_demo(member).id)
-
-
-async def _test(endpoint: Endpoint) -> dict[str, str]:
-    try:
-        return {"reply": await probe(endpoint)}
-    except ModelError as error:
-        return {"failure": error.message}
-    finally:
-        await close_clients()
 
 
 def _page(request: HttpRequest, form: ModelForm, template: str, **result: Any) -> HttpResponse:

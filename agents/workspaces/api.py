@@ -1,5 +1,5 @@
 from dataclasses import asdict
-from typing import Any
+from typing import Annotated, Any
 
 from django.urls import path
 from rest_framework import serializers
@@ -9,24 +9,39 @@ from typing_extensions import TypedDict
 
 from agents.shapes import show_time
 from agents.workspaces import actions
-from agents.workspaces.descent import Entry
+from agents.workspaces.descent import Entry, Kind
 from agents.workspaces.paths import resolve
 from agents.workspaces.serving import Download
 from signoff.accounts.scopes import Scope
+from signoff.api.bodies import BYTES, Upload
+from signoff.api.hints import among
+from signoff.api.operations import operation
+from signoff.api.queries import Flag, Query, Slicing
 from signoff.api.views import ApiView
-from signoff.errors import Invalid
 
 
-class EntryData(TypedDict):
+class FileData(TypedDict):
     path: str
     name: str
-    kind: str
+    kind: Annotated[str, among(Kind)]
     size: int
     modified_at: str | None
 
 
-def show_entry(entry: Entry) -> EntryData:
-    return EntryData(
+class QuotaData(TypedDict):
+    used_bytes: int
+    limit_bytes: int
+
+
+class ListingData(TypedDict):
+    results: list[FileData]
+    next: str | None
+    writable: bool
+    quota: QuotaData | None
+
+
+def show_entry(entry: Entry) -> FileData:
+    return FileData(
         path=entry.path,
         name=entry.name,
         kind=entry.kind,
@@ -43,51 +58,95 @@ class Move(NewFolder):
     to = serializers.CharField(trim_whitespace=False)
 
 
+class AtPath(Query):
+    path = serializers.CharField(
+        default="", trim_whitespace=False, help_text="In the workspace. By default its top."
+    )
+
+
+class InFolder(AtPath, Slicing):
+    pass
+
+
+class Destination(AtPath):
+    replace = Flag(default=False, help_text="Let it take the place of a file of its name.")
+
+
+_READING = {
+    400: "invalid_path invalid_name outside_workspace not_a_file not_a_folder",
+    403: "no_workspace no_permission",
+    404: "not_found",
+}
+_WRITING = _READING | {
+    400: f"{_READING[400]} fixed_folder other_folder no_file",
+    409: "name_taken",
+    413: "quota_exceeded disk_full",
+    503: "folder_busy",
+}
+
+
 class _AtPath(ApiView):
     @property
     def path(self) -> str:
-        return resolve(self.request.query_params.get("path", ""))
+        return resolve(self.query["path"])
 
 
 class Files(_AtPath):
     scope = Scope.WRITE
 
+    @operation("list_files", ListingData, query=InFolder, errors=_READING)
     def get(self, request: Request) -> Response:
+        """List a folder."""
         workspace = actions.workspace_for(self.member)
         entries, volume = workspace.entries(self.path), workspace.volume_of(self.path)
-        start = self.query_number("cursor", default=0)
-        stop = start + self.page_size
         return Response(
             {
-                "results": [show_entry(entry) for entry in entries[start:stop]],
-                "next": self.link(cursor=stop) if stop < len(entries) else None,
+                **self.slice(entries, show_entry),
                 "writable": bool(volume and volume.writable),
                 "quota": asdict(workspace.usage(self.path)) if volume else None,
             }
         )
 
+    @operation("upload_file", FileData, status=201, query=Destination, form=Upload, errors=_WRITING)
     def post(self, request: Request) -> Response:
-        replace = request.query_params.get("replace", "false")
-        if replace not in ("true", "false"):
-            raise Invalid("invalid_parameter", "replace: Use true or false.", field="replace")
+        """Upload a file.
+
+        `path` is the folder to put it in.
+        """
         files = request._request.FILES.getlist("file")
-        entry = actions.upload(self.member, self.path, files, replace=replace == "true")
+        entry = actions.upload(self.member, self.path, files, replace=self.query["replace"])
         return Response(show_entry(entry), status=201)
 
+    @operation("delete_file", query=AtPath, errors=_WRITING)
     def delete(self, request: Request) -> Response:
+        """Delete a file or a folder.
+
+        A folder goes with all that is in it.
+        """
         actions.delete(self.member, self.path)
         return Response(status=204)
 
 
+class Details(_AtPath):
+    @operation("get_file", FileData, query=AtPath, errors=_READING)
+    def get(self, request: Request) -> Response:
+        """Get a file's or a folder's details."""
+        return Response(show_entry(actions.workspace_for(self.member).entry(self.path)))
+
+
 class Content(_AtPath):
+    @operation("download_file", media=[BYTES], query=AtPath, errors=_READING)
     def get(self, request: Request) -> Download:
+        """Download a file."""
         return Download(actions.workspace_for(self.member), self.path)
 
 
 class Folders(ApiView):
     scope = Scope.WRITE
 
+    @operation("make_folder", FileData, status=201, body=NewFolder, errors=_WRITING)
     def post(self, request: Request) -> Response:
+        """Make a folder."""
         entry = actions.make_folder(self.member, **self.parse(NewFolder))
         return Response(show_entry(entry), status=201)
 
@@ -95,12 +154,18 @@ class Folders(ApiView):
 class Moves(ApiView):
     scope = Scope.WRITE
 
+    @operation("move_file", FileData, body=Move, errors=_WRITING)
     def post(self, request: Request) -> Response:
+        """Move or rename.
+
+        Within the home, or within one team folder. Nothing may be at `to` yet.
+        """
         return Response(show_entry(actions.move(self.member, **self.parse(Move))))
 
 
 urlpatterns = [
     path("files", Files.as_view(), name="api_files"),
+    path("files/details", Details.as_view()),
     path("files/content", Content.as_view()),
     path("files/folders", Folders.as_view()),
     path("files/move", Moves.as_view()),

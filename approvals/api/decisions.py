@@ -5,15 +5,17 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.request import Request as HttpRequest
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from approvals import actions
 from approvals.access import access_request
-from approvals.api.requests import show_to
+from approvals.api.requests import ApprovalItem, QuestionItem, TopUpItem, UnknownItem, show_to
 from approvals.budgets.top_ups import MOST_COST, MOST_TOKENS, Amount
 from approvals.bulk import cast_votes
 from approvals.grants import FOR_THE_SESSION, Wish
 from approvals.models import Request, Vote
 from signoff.accounts.scopes import Scope
+from signoff.api.operations import operation
 from signoff.api.views import ApiView
 from signoff.errors import Invalid, Problem
 
@@ -29,13 +31,19 @@ class Decision(Note):
 
 
 class AllowAgain(serializers.Serializer[Any]):
-    reach = serializers.CharField(default="arguments")
-    lasting = serializers.CharField(default=FOR_THE_SESSION)
+    reach = serializers.CharField(
+        default="arguments", help_text="One of the approval's `allow_again`."
+    )
+    lasting = serializers.CharField(
+        default=FOR_THE_SESSION, help_text="`session`, or a duration such as `8h`."
+    )
 
 
 class OneVote(Decision):
-    digest = serializers.CharField()
-    allow_again = AllowAgain(default=None, allow_null=True)
+    digest = serializers.CharField(help_text="The approval's, as the caller saw it.")
+    allow_again = AllowAgain(
+        default=None, allow_null=True, help_text="Also allow later calls like this one."
+    )
 
 
 class Chosen(serializers.Serializer[Any]):
@@ -53,9 +61,16 @@ class Edit(serializers.Serializer[Any]):
 
 
 class Answer(serializers.Serializer[Any]):
-    text = serializers.CharField(trim_whitespace=False, allow_blank=True, default=None)
-    values = serializers.DictField(default=None)
-    decline = serializers.BooleanField(default=False)
+    text = serializers.CharField(
+        trim_whitespace=False,
+        allow_blank=True,
+        default=None,
+        help_text="It also fills in a form of one field.",
+    )
+    values = serializers.DictField(
+        default=None, help_text="For a question with a `form`. Omitted fields take their defaults."
+    )
+    decline = serializers.BooleanField(default=False, help_text="For a question with a `form`.")
 
 
 class Finding(Note):
@@ -67,8 +82,30 @@ class TopUp(Decision):
         default=None, allow_null=True, min_value=0, max_value=MOST_TOKENS
     )
     cost = serializers.DecimalField(
-        14, 6, default=None, allow_null=True, min_value=0, max_value=MOST_COST
+        14,
+        6,
+        default=None,
+        allow_null=True,
+        min_value=0,
+        max_value=MOST_COST,
+        help_text="US dollars.",
     )
+
+
+class RefusalData(TypedDict):
+    status: int
+    code: str
+    detail: str
+
+
+class DecidedData(TypedDict):
+    id: str
+    approval: ApprovalItem | None
+    error: RefusalData | None
+
+
+class DecisionsData(TypedDict):
+    results: list[DecidedData]
 
 
 class _Settle(ApiView):
@@ -79,7 +116,21 @@ class _Settle(ApiView):
 class Decide(_Settle):
     scope = Scope.DECIDE
 
+    @operation(
+        "decide_approval",
+        ApprovalItem,
+        body=OneVote,
+        errors={
+            403: "not_an_approver",
+            409: "already_settled already_voted stale_digest not_grantable",
+            413: "note_too_large",
+        },
+    )
     def post(self, request: HttpRequest, id: str) -> Response:
+        """Approve or reject a call.
+
+        It casts the caller's vote. The call runs once it has all the votes that its rules need.
+        """
         approval = access_request(self.member, id, Request.Kind.APPROVAL)
         body = self.parse(OneVote)
         decision, note = Vote.Decision(body["decision"]), body["note"] or ""
@@ -92,7 +143,12 @@ class Decide(_Settle):
 class DecideMany(ApiView):
     scope = Scope.DECIDE
 
+    @operation("decide_approvals", DecisionsData, body=ManyVotes, errors={413: "note_too_large"})
     def post(self, request: HttpRequest) -> Response:
+        """Approve or reject several calls.
+
+        Up to 100. Each is decided on its own.
+        """
         body = self.parse(ManyVotes)
         chosen = [(each["id"], each["digest"]) for each in body["approvals"]]
         outcomes = cast_votes(
@@ -114,7 +170,25 @@ class DecideMany(ApiView):
 class EditApproval(_Settle):
     scope = Scope.DECIDE
 
+    @operation(
+        "edit_approval",
+        ApprovalItem,
+        body=Edit,
+        errors={
+            400: "invalid_arguments unchanged",
+            403: "not_an_approver other_file",
+            409: "already_settled stale_digest not_editable "
+            "edit_denied too_many_edits tool_removed",
+            413: "arguments_too_large",
+        },
+    )
     def post(self, request: HttpRequest, id: str) -> Response:
+        """Edit a call's arguments.
+
+        The approval gets a new digest and loses its votes. The arguments must fit the tool's
+        schema, name no other of the requester's files to write, and be denied by no rule. A call
+        that was approved or sent before cannot be edited.
+        """
         approval = access_request(self.member, id, Request.Kind.APPROVAL)
         return self.reply(actions.edit_approval(self.member, approval, **self.parse(Edit)))
 
@@ -122,7 +196,17 @@ class EditApproval(_Settle):
 class AnswerQuestion(_Settle):
     scope = Scope.WRITE
 
+    @operation(
+        "answer_question",
+        QuestionItem,
+        body=Answer,
+        errors={403: "not_yours", 409: "already_settled", 413: "message_too_large"},
+    )
     def post(self, request: HttpRequest, id: str) -> Response:
+        """Answer a question.
+
+        Give one of `text`, `values` and `decline`.
+        """
         question = access_request(self.member, id, Request.Kind.QUESTION)
         body = self.parse(Answer)
         match body["text"], body["values"], body["decline"]:
@@ -139,7 +223,14 @@ class AnswerQuestion(_Settle):
 class Acknowledge(_Settle):
     scope = Scope.DECIDE
 
+    @operation(
+        "acknowledge_unknown",
+        UnknownItem,
+        body=Finding,
+        errors={403: "not_yours", 409: "already_settled", 413: "note_too_large"},
+    )
     def post(self, request: HttpRequest, id: str) -> Response:
+        """Record what became of a call."""
         unknown = access_request(self.member, id, Request.Kind.UNKNOWN)
         body = self.parse(Finding)
         note, finding = body["note"] or "", Request.Finding(body["finding"])
@@ -149,7 +240,17 @@ class Acknowledge(_Settle):
 class DecideTopUp(_Settle):
     scope = Scope.DECIDE
 
+    @operation(
+        "decide_top_up",
+        TopUpItem,
+        body=TopUp,
+        errors={403: "admins_only", 409: "already_settled", 413: "note_too_large"},
+    )
     def post(self, request: HttpRequest, id: str) -> Response:
+        """Raise a budget, or refuse to.
+
+        For admins. Without amounts, it adds `budget.suggested`.
+        """
         top_up = access_request(self.member, id, Request.Kind.TOP_UP)
         body = self.parse(TopUp)
         decision, amount = Vote.Decision(body["decision"]), Amount(body["tokens"], body["cost"])

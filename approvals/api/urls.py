@@ -1,25 +1,24 @@
 from django.urls import path
 
-from approvals.api import decisions, grants
-from approvals.api.requests import Explanation, OneRequest, Requests
-from approvals.models import Request
+from approvals.api import decisions, grants, requests
 
 urlpatterns = [
-    path("approvals", Requests.as_view(kind=Request.Kind.APPROVAL)),
+    path("inbox", requests.Inbox.as_view()),
+    path("approvals", requests.Approvals.as_view()),
     path("approvals/decisions", decisions.DecideMany.as_view()),
-    path("approvals/<id>", OneRequest.as_view(kind=Request.Kind.APPROVAL)),
+    path("approvals/<id>", requests.OneApproval.as_view()),
     path("approvals/<id>/decision", decisions.Decide.as_view()),
     path("approvals/<id>/edit", decisions.EditApproval.as_view()),
-    path("questions", Requests.as_view(kind=Request.Kind.QUESTION)),
-    path("questions/<id>", OneRequest.as_view(kind=Request.Kind.QUESTION)),
+    path("questions", requests.Questions.as_view()),
+    path("questions/<id>", requests.OneQuestion.as_view()),
     path("questions/<id>/answer", decisions.AnswerQuestion.as_view()),
-    path("unknowns", Requests.as_view(kind=Request.Kind.UNKNOWN)),
-    path("unknowns/<id>", OneRequest.as_view(kind=Request.Kind.UNKNOWN)),
+    path("unknowns", requests.Unknowns.as_view()),
+    path("unknowns/<id>", requests.OneUnknown.as_view()),
     path("unknowns/<id>/acknowledge", decisions.Acknowledge.as_view()),
-    path("top-ups", Requests.as_view(kind=Request.Kind.TOP_UP)),
-    path("top-ups/<id>", OneRequest.as_view(kind=Request.Kind.TOP_UP)),
+    path("top-ups", requests.TopUps.as_view()),
+    path("top-ups/<id>", requests.OneTopUp.as_view()),
     path("top-ups/<id>/decision", decisions.DecideTopUp.as_view()),
     path("grants", grants.Grants.as_view()),
     path("grants/<id>", grants.OneGrant.as_view()),
-    path("calls/<id>/explanation", Explanation.as_view()),
+    path("calls/<id>/explanation", requests.OneExplanation.as_view()),
 ]

@@ -31,16 +31,16 @@ class AmountData(TypedDict):
 
 
 class StandingData(TypedDict):
-    # Names the budget, its account, its period and its limit.
     key: str
+    """Names the budget, its account, its period and its limit."""
     name: str
     per: str
     account: str
     used: AmountData
-    # Model calls whose cost is not known, and so is not in ``used``.
     unpriced: int
-    # With the top-ups.
+    """Model calls whose cost is not known, and so is not in `used`."""
     limit: AmountData
+    """With the top-ups."""
     resets_at: str | None
     description: str
 

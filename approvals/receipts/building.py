@@ -12,7 +12,7 @@ from approvals.models import Terms
 from signoff.accounts.models import Member
 from signoff.audit import chain
 from signoff.audit.models import Entry
-from signoff.audit.shapes import EntryData, show_entry
+from signoff.audit.shapes import AuditEntryData, show_entry
 from signoff.errors import NotFound
 from signoff.ids import parse_id
 
@@ -34,17 +34,17 @@ _COPIED = (
 _LISTS = ("agent_path", "edited_by", "rules", "untrusted", "needs", "votes")
 
 
-class VoteData(TypedDict):
+class ReceiptVoteData(TypedDict):
     user: str
     decision: str
     note: str
     digest: str
     at: str
-    # Cast before an edit, or on a request that a later one replaced.
     void: bool
+    """Cast before an edit, or on a request that a later one replaced."""
 
 
-class FindingData(TypedDict):
+class ReceiptFindingData(TypedDict):
     user: str
     finding: str
     note: str
@@ -60,7 +60,7 @@ class LinkData(TypedDict):
 
 
 class Receipt(TypedDict):
-    """A field is None or empty until it is known, and again once its entries are erased."""
+    """A field is null or empty until it is known, and again once its entries are erased."""
 
     call: str
     session: str | None
@@ -75,11 +75,12 @@ class Receipt(TypedDict):
     # The requester's own program ran it, so the result is their word.
     by_caller: bool | None
     arguments: dict[str, Any] | None
-    # Once an approver has edited the arguments: the model's own, and the username for each edit.
     asked_arguments: dict[str, Any] | None
+    """The model's own, if an approver has edited them.
+    """
     edited_by: list[str]
-    # The gate's verdict, as ``approvals.explaining`` has it.
     effect: str | None
+    """The gate's verdict."""
     basis: str | None
     rules: list[str]
     profile: str | None
@@ -88,16 +89,18 @@ class Receipt(TypedDict):
     approval: str | None
     approval_status: str | None
     needs: list[str]
-    votes: list[VoteData]
+    votes: list[ReceiptVoteData]
     status: str | None
     started_at: str | None
     ended_at: str | None
-    # The SHA-256 of the result, as the call's ``result`` has it.
     result_digest: str | None
-    # An earlier call to this tool that may have run, and the one whose idempotency key this kept.
+    """The SHA-256 of the result, as the call's `result` has it."""
     after_unknown: str | None
+    """An earlier call to this tool that may have run.
+    """
     retry_of: str | None
-    finding: FindingData | None
+    """The call whose idempotency key this one kept."""
+    finding: ReceiptFindingData | None
     entries: list[LinkData]
 
 
@@ -127,7 +130,7 @@ def build_receipt(entries: Sequence[Entry]) -> Receipt:
     return receipt
 
 
-def _take_in(receipt: Receipt, entry: EntryData, content: dict[str, Any]) -> None:
+def _take_in(receipt: Receipt, entry: AuditEntryData, content: dict[str, Any]) -> None:
     """Later entries overrule earlier ones."""
     user, at = (entry["actor"] or {}).get("username") or "", entry["at"]
     if entry["type"] in _BY_THE_REQUESTER:
@@ -142,7 +145,7 @@ def _take_in(receipt: Receipt, entry: EntryData, content: dict[str, Any]) -> Non
             _ask(receipt, content)
         case EventType.APPROVAL_VOTED:
             decision, note, digest = content["decision"], content["note"], content["digest"]
-            vote = VoteData(
+            vote = ReceiptVoteData(
                 user=user, decision=decision, note=note, digest=digest, at=at, void=False
             )
             receipt["votes"].append(vote)
@@ -161,7 +164,7 @@ def _take_in(receipt: Receipt, entry: EntryData, content: dict[str, Any]) -> Non
             receipt["status"] = Call.Status.UNKNOWN
         case EventType.UNKNOWN_ACKNOWLEDGED:
             finding, note = content["finding"], content["note"]
-            receipt["finding"] = FindingData(user=user, finding=finding, note=note, at=at)
+            receipt["finding"] = ReceiptFindingData(user=user, finding=finding, note=note, at=at)
     if "requirements" in content:
         receipt["needs"] = [_describe(needed) for needed in content["requirements"]]
     _copy(receipt, content)

@@ -7,16 +7,23 @@ from rest_framework.response import Response
 
 from agents.extras.provenance import describe_source
 from approvals.explaining import summarise
-from approvals.receipts.building import access_entries, build_receipt
+from approvals.receipts.building import Receipt, access_entries, build_receipt
 from approvals.wordings import FINDINGS
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
+from signoff.api.operations import operation
 from signoff.api.views import ApiView
 from signoff.audit.views import rows_of
 
 
 class OneReceipt(ApiView):
+    @operation("get_receipt", Receipt)
     def get(self, request: Request, id: str) -> Response:
+        """Get a call's receipt.
+
+        Who asked for it, which rules applied, who approved it and how it ended, from the audit
+        trail.
+        """
         return Response(build_receipt(access_entries(self.member, id)))
 
 

@@ -1,31 +1,62 @@
-from typing import Any
-
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from agents.shapes import show_time
-from approvals.budgets.standing import Standing, show_standing
+from approvals import replay
+from approvals.budgets.standing import AmountData, Standing, StandingData, show_standing
+from approvals.config.rules import Rules
 from approvals.models import Budget
 from approvals.replay import replay_rule
 from approvals.settings_area.spending import standings_for
 from signoff.accounts.scopes import Scope
+from signoff.api.operations import Page, documented_as, operation
 from signoff.api.views import ApiView, each
 from signoff.teamfile.entries import name_in, require_admin
 from signoff.teamsettings.api import OneEntry, SettingsView
 
 
+class RaiseData(AmountData):
+    at: str | None
+
+
+class AccountData(StandingData):
+    top_ups: list[RaiseData]
+
+
+class BudgetData(TypedDict):
+    name: str
+    per: str
+    user: str | None
+    agent: str | None
+    limit: AmountData
+    standings: list[AccountData]
+
+
 class Replay(SettingsView):
     scope = Scope.READ
 
+    @operation(
+        "replay_rule",
+        replay.Replay,
+        body=Rules.spec,
+        errors={400: "invalid_configuration", 403: "admins_only"},
+    )
     def post(self, request: Request, name: str) -> Response:
+        """Try a rule on past calls.
+
+        What this rule would have changed. An empty body tries its removal. It is for admins, and
+        saves nothing.
+        """
         require_admin(self.member)
         data = self.entry_named(name) if self.body else None
         return Response(replay_rule(self.member, name_in({"name": name}), data))
 
 
+@documented_as(Replay)
 @csrf_exempt  # ``ApiView`` makes its own check.
 def replay_or_entry(request: HttpRequest, name: str) -> HttpResponseBase:
     """A rule's own name may end in "/replay"."""
@@ -35,13 +66,18 @@ def replay_or_entry(request: HttpRequest, name: str) -> HttpResponseBase:
 
 
 class Budgets(ApiView):
+    @operation("list_budgets", Page[BudgetData])
     def get(self, request: Request) -> Response:
+        """List budgets and how they stand.
+
+        A member gets those that bind them.
+        """
         found = standings_for(self.member)
         rows = Budget.objects.filter(id__in=[budget.id for budget in found])
         return self.page(rows, each(lambda budget: _budget_shape(budget, found[budget])))
 
 
-def _budget_shape(budget: Budget, standings: list[Standing]) -> dict[str, Any]:
+def _budget_shape(budget: Budget, standings: list[Standing]) -> BudgetData:
     return {
         "name": budget.name,
         "per": budget.per,
@@ -52,8 +88,8 @@ def _budget_shape(budget: Budget, standings: list[Standing]) -> dict[str, Any]:
     }
 
 
-def _standing_shape(standing: Standing) -> dict[str, Any]:
-    top_ups = [
+def _standing_shape(standing: Standing) -> AccountData:
+    top_ups: list[RaiseData] = [
         {"tokens": given.tokens, "cost": float(given.cost), "at": show_time(given.created_at)}
         for given in standing.top_ups
     ]

@@ -1,20 +1,54 @@
-from typing import Any
+from typing import Annotated, Any
 
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from agents.access import access_turn
-from agents.shapes import show_id, show_turns
+from agents.shapes import TurnData, show_id, show_turns
 from approvals.timeline.building import timeline_of
-from approvals.timeline.spans import Span
+from approvals.timeline.spans import Kind, Span
+from signoff.api.hints import among
+from signoff.api.operations import operation
+from signoff.api.queries import Slicing
 from signoff.api.views import ApiView
 
 
+class StepData(TypedDict, extra_items=Any):  # type: ignore[call-arg]
+    """It also has the details of its kind, such as a model call's tokens."""
+
+    id: str
+    kind: Annotated[str, among(Kind)]
+    name: str | None
+    status: str | None
+    frame: str | None
+    depth: int
+    background: bool
+    started_at: str
+    ended_at: str | None
+    """Null while it is open."""
+    seconds: float
+
+
+class TimelineData(TypedDict):
+    results: list[StepData]
+    next: str | None
+    turn: TurnData
+    until: str
+    truncated: bool
+    seconds: dict[str, float]
+    """By activity, up to `until`."""
+    count: int
+
+
 class TurnTimeline(ApiView):
+    @operation("get_timeline", TimelineData, query=Slicing)
     def get(self, request: Request, id: str) -> Response:
+        """Get a turn's timeline.
+
+        Its steps, and where its time went.
+        """
         turn = access_turn(self.member, id)
-        first = self.query_number("cursor", default=0)
-        following = first + self.page_size
         timeline = timeline_of(turn)
         return Response(
             {
@@ -23,8 +57,7 @@ class TurnTimeline(ApiView):
                 "truncated": timeline.truncated,
                 "seconds": timeline.seconds,
                 "count": len(timeline.spans),
-                "results": [_show(span) for span in timeline.spans[first:following]],
-                "next": self.link(cursor=following) if following < len(timeline.spans) else None,
+                **self.slice(timeline.spans, _show),
             }
         )
 

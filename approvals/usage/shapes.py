@@ -1,7 +1,7 @@
 """Usage as programs see it. Null means unknown."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
@@ -18,13 +18,14 @@ class FiguresData(TypedDict):
     output_tokens: int | None
     cached_tokens: int | None
     cache_hit_rate: float | None
-    # US dollars.
     cost: float | None
-    # Model calls that are missing from the cost, and from the tokens.
+    """US dollars."""
     unpriced: int
+    """Model calls that are missing from the cost."""
     unreported: int
-    # What budgets count in place of the unreported prompts.
+    """Model calls that are missing from the tokens."""
     estimated_tokens: int
+    """What budgets count in place of the unreported prompts."""
 
 
 class WaitsData(TypedDict):
@@ -32,6 +33,52 @@ class WaitsData(TypedDict):
     outcomes: dict[str, int]
     median_seconds: float | None
     p90_seconds: float | None
+
+
+class SelectionData(TypedDict):
+    since: str
+    until: str
+    time_zone: str
+    filters: dict[str, str]
+
+
+class NamedFigures(FiguresData):
+    name: str | None
+
+
+class DailyFigures(FiguresData):
+    """It has the one list that `by` names."""
+
+    day: str
+    users: NotRequired[list[NamedFigures]]
+    agents: NotRequired[list[NamedFigures]]
+    models: NotRequired[list[NamedFigures]]
+
+
+class SpendingData(SelectionData):
+    total: FiguresData
+    days: list[DailyFigures]
+    users: list[NamedFigures]
+    agents: list[NamedFigures]
+    models: list[NamedFigures]
+    cache_misses: dict[str, int]
+
+
+class NamedWaits(WaitsData):
+    name: str | None
+
+
+class DailyWaits(WaitsData):
+    day: str
+
+
+class WaitingData(SelectionData):
+    total: WaitsData
+    days: list[DailyWaits]
+    tools: list[NamedWaits]
+    rules: list[NamedWaits]
+    agents: list[NamedWaits]
+    users: list[NamedWaits]
 
 
 def show_figures(figures: Figures) -> FiguresData:

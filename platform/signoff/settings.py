@@ -43,6 +43,7 @@ INPUT_ANNOTATORS = [
     "agents.memory.prompting.open_with_notes",
     "agents.skills.prompting.run_named_skills",
 ]
+API_EVENTS = ["agents.api.event_types.EVENTS", "approvals.api.event_types.EVENTS"]
 AUDIT_WORDINGS = [
     "agents.workspaces.actions.WORDINGS",
     "signoff.audit.summaries.WORDINGS",

@@ -10,6 +10,7 @@ urlpatterns = [
     path("accounts/", include("signoff.signin.urls")),
     path("api/v1/", include("signoff.accounts.api")),
     path("", include("signoff.service_accounts.urls")),
+    path("", include("signoff.openapi.pages")),
     path("", include("signoff.audit.urls")),
     path("", include("approvals.receipts.urls")),
     path("api/v1/", include("agents.api.urls")),

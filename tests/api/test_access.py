@@ -17,6 +17,7 @@ LISTS = [
     "grants",
     "profiles",
     "models",
+    "inbox",
 ]
 OF_SESSION = "snapshot messages mailbox turns frames calls tasks summaries model-calls events"
 OF_SESSION += " export"
@@ -102,7 +103,9 @@ def send(client, rows, method, route, body):
 def test_no_route_is_left_out():
     declared = {str(url.pattern) for url in agents_urls.urlpatterns + approvals_urls.urlpatterns}
 
-    assert declared == {route for _, route, _, _ in ROUTES} | {*LISTS, "approvals/decisions"}
+    tested_apart = {*LISTS, "approvals/decisions", "models/test", "demo"}
+
+    assert declared == {route for _, route, _, _ in ROUTES} | tested_apart
 
 
 def test_only_the_owner_reaches_a_session_and_what_is_in_it(world, rows, api):
@@ -147,10 +150,10 @@ def test_lists_hold_only_what_the_caller_may_see(world, rows, api):
     def sizes(member):
         return [len(world.all(name, member)) for name in LISTS]
 
-    assert sizes(world.cast.owner) == [2, 1, 2, 1, 1, 1, 1, 1, 1]
-    assert sizes(world.cast.admin) == [2, 0, 2, 0, 1, 1, 1, 1, 1]
-    assert sizes(world.cast.teammate) == [2, 0, 0, 0, 0, 0, 0, 1, 1]
-    assert sizes(world.cast.outsider) == [0, 0, 0, 0, 0, 0, 0, 1, 0]
+    assert sizes(world.cast.owner) == [2, 1, 2, 1, 1, 1, 1, 1, 1, 5]
+    assert sizes(world.cast.admin) == [2, 0, 2, 0, 1, 1, 1, 1, 1, 4]
+    assert sizes(world.cast.teammate) == [2, 0, 0, 0, 0, 0, 0, 1, 1, 0]
+    assert sizes(world.cast.outsider) == [0, 0, 0, 0, 0, 0, 0, 1, 0, 0]
     assert {api(None).get(f"/api/v1/{name}").status_code for name in LISTS} == {401}
 
 

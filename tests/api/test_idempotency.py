@@ -115,7 +115,7 @@ def test_a_request_in_flight_holds_its_key(cast, api, monkeypatch):
     [
         (RuntimeError(), 500, 409),
         (OperationalError(), 503, 409),
-        (TooMany("busy", "Later.", retry_after_seconds=1), 429, 201),
+        (TooMany("rate_limited", "Later.", retry_after_seconds=1), 429, 201),
     ],
 )
 def test_only_a_failure_that_did_nothing_frees_the_key(cast, api, monkeypatch, error, status, then):

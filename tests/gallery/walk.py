@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 _LINKS = "links => links.filter(a => a.origin === location.origin && !a.download).map(a => a.href)"
 _ID = re.compile(r"/[0-9a-f-]{32,36}(?=/|$)")
-# The operator's tables all look alike.
-_ADMIN = re.compile(r"^/admin/.+")
+# The operator's tables all look alike, and so do the reference's lists of routes.
+_ALIKE = re.compile(r"^/(admin|reference/routes)/.+")
 
 
 def walk(page, starts):
@@ -29,4 +29,4 @@ def walk(page, starts):
 
 def name_of(address):
     path = _ID.sub("/one", urlsplit(address).path)
-    return _ADMIN.sub("/admin/table", path).strip("/").replace("/", "-") or "home"
+    return _ALIKE.sub(r"/\1/table", path).strip("/").replace("/", "-") or "home"

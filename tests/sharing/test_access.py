@@ -133,9 +133,8 @@ def test_a_reader_sees_the_sessions_images_and_no_file(world):
     chat.send(attachments=[queued], mode="queue")
 
     def status(attachment, what="image"):
-        return teammate.get(
-            f"/api/v1/attachments/{attachment}/{what}?session={chat.id}"
-        ).status_code
+        query = {"session": chat.id} if what == "image" else {}
+        return teammate.get(f"/api/v1/attachments/{attachment}/{what}", query).status_code
 
     assert status(sent) == 404
     shared = share(chat, access="read")

@@ -1,6 +1,6 @@
 """The caller's own account, under /me."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
@@ -8,16 +8,34 @@ from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from signoff.accounts.attempts import count_attempt
 from signoff.accounts.links import set_password
-from signoff.accounts.models import Theme
+from signoff.accounts.models import Role, Theme
 from signoff.accounts.profile import change_profile
 from signoff.accounts.roster import group_names
 from signoff.accounts.scopes import Scope
-from signoff.accounts.token_api import OneToken, Tokens, show_token
+from signoff.accounts.token_api import OneToken, TokenData, Tokens, show_token
+from signoff.api.hints import among
+from signoff.api.operations import operation
 from signoff.api.views import ApiView
 from signoff.errors import Invalid
+
+
+class MeData(TypedDict):
+    username: str
+    name: str
+    email: str
+    time_zone: str
+    """For pages and email. The API's own times stay in UTC."""
+    theme: Annotated[str, among(Theme)]
+    operator: bool
+    team: str
+    role: Annotated[str, among(Role)]
+    groups: list[str]
+    token: TokenData | None
+    """The one that asks, unless a browser does."""
 
 
 class ProfileChange(serializers.Serializer[Any]):
@@ -35,7 +53,9 @@ class PasswordChange(serializers.Serializer[Any]):
 class Me(ApiView):
     scope = Scope.ALL
 
+    @operation("get_me", MeData)
     def get(self, request: Request) -> Response:
+        """Get your profile."""
         member, user = self.member, self.member.user
         return Response(
             {
@@ -52,7 +72,14 @@ class Me(ApiView):
             }
         )
 
+    @operation(
+        "change_me",
+        MeData,
+        body=ProfileChange,
+        errors={400: "invalid_name invalid_email invalid_time_zone"},
+    )
     def patch(self, request: Request) -> Response:
+        """Change your profile."""
         change_profile(self.member.user, actor=self.member.user, **self.parse(ProfileChange))
         return self.get(request)
 
@@ -60,7 +87,14 @@ class Me(ApiView):
 class Password(ApiView):
     scope = Scope.ALL
 
+    @operation(
+        "change_password", body=PasswordChange, errors={400: "wrong_password invalid_password"}
+    )
     def post(self, request: Request) -> Response:
+        """Change your password.
+
+        Five attempts a minute.
+        """
         user, change = self.member.user, self.parse(PasswordChange)
         # Counted with the page's attempts, or a stolen token could guess at the password here.
         count_attempt(request._request, "change_password", user)

@@ -11,6 +11,8 @@ from rest_framework.settings import api_settings
 from signoff.errors import Invalid
 from signoff.text import load_json, shorten
 
+BYTES = "application/octet-stream"
+
 # The first match counts. Left alone, these fields would take 1 for "1" and "yes" for true.
 _JSON_TYPES: list[tuple[Any, tuple[type, ...], str]] = [
     (serializers.BooleanField, (bool,), "true or false"),
@@ -31,6 +33,10 @@ _JSON_TYPES: list[tuple[Any, tuple[type, ...], str]] = [
         "a string",
     ),
 ]
+
+
+class Upload(serializers.Serializer[Any]):
+    file = serializers.FileField()
 
 
 def read_json(request: HttpRequest) -> dict[str, Any]:
@@ -54,9 +60,20 @@ def validate(
 ) -> dict[str, Any]:
     serializer = serializer_class(data=body)
     _check_types(serializer, body, "")
+    say_more(serializer)
     if not serializer.is_valid():
         raise first_error(serializer.errors)
     return dict(serializer.validated_data)
+
+
+def say_more(serializer: serializers.Serializer[Any]) -> None:
+    """The framework says only that a choice is wrong, and not which are right."""
+    for field in serializer.fields.values():
+        if isinstance(field, serializers.ChoiceField):
+            *others, last = map(str, field.choices)
+            listed = f"{', '.join(others)} or {last}" if others else last
+            message = f'"{{input}}" is not a valid choice. Use {listed}.'
+            field.error_messages = {**field.error_messages, "invalid_choice": message}
 
 
 def first_error(errors: Any, path: str = "") -> Invalid:

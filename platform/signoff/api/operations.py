@@ -91,3 +91,13 @@ def operation(
         return cast(Handler, handle)
 
     return declare
+
+
+def documented_as(view: type) -> Callable[[Handler], Handler]:
+    """For a plain function that hands its requests to that view."""
+
+    def mark(function: Handler) -> Handler:
+        function.cls = view  # type: ignore[attr-defined]
+        return function
+
+    return mark

@@ -1,6 +1,6 @@
 """The base of every API view."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, ClassVar, TypeVar
 
@@ -30,6 +30,7 @@ from signoff.idempotency.attempts import answer_once
 from signoff.problems import as_problem, method_not_allowed, problem_response
 
 Row = TypeVar("Row", bound=Model)
+Item = TypeVar("Item")
 
 _FLAGS = {"": None, "true": True, "1": True, "false": False, "0": False}
 
@@ -99,6 +100,11 @@ class ApiView(APIView):
             return cls.read_scope
         return getattr(cls, "scope", Scope.ALL)  # A test names the view that declares none.
 
+    @classmethod
+    def variants(cls, path: str, operation: Operation) -> Iterable[tuple[str, Operation]]:
+        """A view whose shapes depend on a part of its path is documented once for each value."""
+        return [(path, operation)]
+
     @cached_property
     def body(self) -> dict[str, Any]:
         return read_json(self.request._request)
@@ -134,16 +140,27 @@ class ApiView(APIView):
         key: str = "id",
     ) -> Response:
         """One page of a list, in order of ``key``. The caller may set ``limit`` and ``order``."""
-        limit = self.page_size
-        for name, lookup in self.operation.query.lookups.items() if self.operation else ():
-            if name in self.query:
-                queryset = queryset.filter(**{lookup: self.query[name]})
+        limit, queryset = self.page_size, self.filtered(queryset)
         descending = self._order("newest" if newest_first else "oldest") == "newest"
         if cursor := self._cursor(queryset.model, key):
             queryset = queryset.filter(**{f"{key}__{'lt' if descending else 'gt'}": cursor})
         rows = list(queryset.order_by(f"-{key}" if descending else key)[: limit + 1])
         following = self.link(cursor=getattr(rows[limit - 1], key)) if len(rows) > limit else None
         return Response({"results": present(rows[:limit]), "next": following})
+
+    def slice(self, items: Sequence[Item], show: Callable[[Item], Any]) -> dict[str, Any]:
+        """One page of a list that is not a table's."""
+        cursor = self.query.get("cursor", "0")
+        if not (cursor.isdecimal() and len(cursor) < 10):
+            raise _bad_cursor()
+        stop = int(cursor) + self.page_size
+        following = self.link(cursor=stop) if stop < len(items) else None
+        return {"results": [show(item) for item in items[int(cursor) : stop]], "next": following}
+
+    def filtered(self, queryset: QuerySet[Row]) -> QuerySet[Row]:
+        lookups = self.operation.query.lookups if self.operation else {}
+        given = {lookup: self.query[name] for name, lookup in lookups.items() if name in self.query}
+        return queryset.filter(**given) if given else queryset
 
     @property
     def page_size(self) -> int:
@@ -179,8 +196,7 @@ class ApiView(APIView):
         try:
             return model._meta.get_field(key).to_python(text) if text else None  # type: ignore[union-attr]
         except FieldValidationError:
-            detail = "cursor: This is not a cursor. Follow the list's `next` link as it is."
-            raise Invalid("invalid_parameter", detail, field="cursor") from None
+            raise _bad_cursor() from None
 
 
 def each(
@@ -188,6 +204,11 @@ def each(
 ) -> Callable[[list[Row]], list[Mapping[str, Any]]]:
     """For ``ApiView.page``, where rows can be shown one by one."""
     return lambda rows: [show(row) for row in rows]
+
+
+def _bad_cursor() -> Invalid:
+    detail = "cursor: This is not a cursor. Follow the list's `next` link as it is."
+    return Invalid("invalid_parameter", detail, field="cursor")
 
 
 def _translate(error: APIException) -> Problem:

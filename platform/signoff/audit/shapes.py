@@ -9,21 +9,21 @@ from signoff.audit import chain
 from signoff.audit.models import Entry
 
 
-class EntryData(TypedDict):
+class AuditEntryData(TypedDict):
     seq: int
     at: str
     type: str
     subject: str | None
-    # These three are None once the entry is erased.
     actor: dict[str, str | None] | None
+    """Like `content` and `salt`, null once the entry is erased."""
     content: Any
     salt: str | None
     digest: str
     hash: str
 
 
-def show_entry(entry: Entry) -> EntryData:
-    return EntryData(
+def show_entry(entry: Entry) -> AuditEntryData:
+    return AuditEntryData(
         seq=entry.seq,
         at=chain.show_time(entry.at),
         type=entry.type,

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from signoff.audit import chain
-from signoff.audit.shapes import EntryData
+from signoff.audit.shapes import AuditEntryData
 from signoff.text import shorten
 
 SUMMARY_CHARACTERS = 240
@@ -25,7 +25,7 @@ class Wording:
     page: str = ""
 
 
-def summarise(entry: EntryData) -> str:
+def summarise(entry: AuditEntryData) -> str:
     if entry["content"] is None:
         return "Erased"
     who = entry["actor"]["username"] if entry["actor"] else "The operator"

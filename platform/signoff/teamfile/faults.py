@@ -6,12 +6,19 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Self
 
+from typing_extensions import TypedDict
+
 from signoff.errors import Invalid
 from signoff.text import shorten
 
 Path = tuple[str | int, ...]
 
 FAULTS_SHOWN = 100
+
+
+class FaultData(TypedDict):
+    field: str | None
+    message: str
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Fault:
         return f"{self.reason} Did you mean {quoted(suggestion)}?" if suggestion else self.reason
 
     @property
-    def shape(self) -> dict[str, str | None]:
+    def shape(self) -> FaultData:
         return {"field": self.field or None, "message": self.message}
 
     def under(self, *steps: str | int) -> Self:

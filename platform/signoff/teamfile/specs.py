@@ -58,6 +58,13 @@ class Spec(BaseModel):
 class Entry(Spec):
     name: Name
 
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> dict[str, Any]:
+        """The API takes the name from the address."""
+        generated: dict[str, Any] = handler(schema)
+        handler.resolve_ref_schema(generated)["required"].remove("name")
+        return generated
+
 
 def scope_of(info: ValidationInfo) -> Scope:
     assert isinstance(info.context, Scope)

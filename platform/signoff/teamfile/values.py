@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 from yarl import URL
@@ -39,7 +39,8 @@ class Choice:
 
 
 def one_of(choices: Collection[str]) -> BeforeValidator:
-    return BeforeValidator(Choice(tuple(choices)))
+    listed = tuple(choices)
+    return BeforeValidator(Choice(listed), json_schema_input_type=Literal[listed])
 
 
 def _items(value: Any) -> Any:
@@ -131,7 +132,9 @@ Text = Annotated[str, AfterValidator(clean_text)]
 Line = Annotated[Text, AfterValidator(str.strip)]
 Name = Annotated[str, AfterValidator(_name)]
 Count = Annotated[int, Field(ge=1, le=1_000_000_000), BeforeValidator(read_count)]
-Duration = Annotated[int, BeforeValidator(_duration), PlainSerializer(format_duration)]
+Duration = Annotated[
+    int, BeforeValidator(_duration, json_schema_input_type=str), PlainSerializer(format_duration)
+]
 Address = Annotated[str, AfterValidator(_address)]
 Variable = Annotated[str, AfterValidator(_variable)]
 JsonObject = Annotated[dict[str, Any], BeforeValidator(_json)]
