@@ -64,6 +64,10 @@ class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
         return bool(_SAFE_LINK.match(url))
 
+    def normalizeLinkText(self, link: str) -> str:
+        """As written. Decoded, an address could pass for another, or turn its line around."""
+        return link
+
 
 def _code(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
     code, language = tokens[index].content, "".join(tokens[index].info.split()[:1])[:40]
@@ -109,8 +113,11 @@ def _mark_what_is_linked(tokens: Sequence[Token]) -> None:
 
 
 def _parser(*extras: str) -> MarkdownIt:
-    parser = _Parser("commonmark", {"html": False, "breaks": True})
-    parser.enable(["strikethrough", *extras])
+    parser = _Parser("commonmark", {"html": False, "breaks": True, "linkify": True})
+    parser.enable(["strikethrough", "linkify", *extras])
+    # Only with a scheme: setup.py and README.md are host names too.
+    assert parser.linkify is not None
+    parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})
     # One long reference that is used many times would multiply the size of the page.
     parser.disable("reference")
     for name, rule in {"image": _image, "fence": _code, "code_block": _code}.items():

@@ -101,6 +101,20 @@ def test_markdown_makes_nothing_that_runs_or_misleads(source):
     assert names <= {"class", "tabindex", "type"}
 
 
+@pytest.mark.parametrize(
+    ("source", "links"),
+    [
+        ("See https://a.test/x_y_z?b=1&c=2.", ["https://a.test/x_y_z?b=1&c=2"]),
+        ("(at http://localhost:8000/a_(b))", ["http://localhost:8000/a_(b)"]),
+        ("https://xn--pple-43d.test/%E2%80%AE", ["https://xn--pple-43d.test/%E2%80%AE"]),
+        ("setup.py www.a.test bo@a.test ftp://a.test //a.test", []),
+    ],
+)
+def test_a_bare_address_is_a_link_that_reads_as_written(source, links):
+    html = Html(render_markdown(source))
+    assert (html.values("href"), html.text) == (links, source)
+
+
 def test_an_image_is_only_a_link_that_shows_its_address():
     linked = Html(render_markdown("[![Badge](https://other.test/b.png)](https://site.test)"))
     assert (linked.values("href"), linked.text) == (["https://site.test"], "Image: Badge")
