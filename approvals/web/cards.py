@@ -37,7 +37,14 @@ class Card:
 
     @cached_property
     def diff(self) -> Diff:
-        return read_diff(self.request.preview, whole=self.whole)
+        return read_diff(
+            self.request.preview, whole=self.whole, settled=not self.request.is_pending
+        )
+
+    @property
+    def shows_only_a_part(self) -> bool:
+        """It can then be rejected where it stands, but approved only when open in the inbox."""
+        return self.arguments.is_cut or self.diff.has_more
 
     @property
     def diff_says_it_all(self) -> bool:
@@ -83,7 +90,7 @@ class Card:
 
     @property
     def needs_own_look(self) -> bool:
-        return self.arguments.is_cut or self.diff.has_more or self.edited_by_another
+        return self.shows_only_a_part or self.edited_by_another
 
     @property
     def shortfall(self) -> str | None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from agents.workspaces.diffs import CUT
 
-LISTED_LINES = 40
+PENDING_LINES = 200
+SETTLED_LINES = 40
 LISTED_CHARACTERS = 4000
 _HUNK = re.compile(r"@@ -(\d{1,12})(?:,\d+)? \+(\d{1,12})")
 
@@ -30,8 +31,9 @@ class Diff:
     is_cut: bool
 
 
-def read_diff(preview: str, *, whole: bool) -> Diff:
-    start = "\n".join(preview[:LISTED_CHARACTERS].split("\n")[:LISTED_LINES])
+def read_diff(preview: str, *, whole: bool, settled: bool) -> Diff:
+    most_lines = SETTLED_LINES if settled else PENDING_LINES
+    start = "\n".join(preview[:LISTED_CHARACTERS].split("\n")[:most_lines])
     shown = preview if whole else start
     return Diff(
         lines=list(_lines(shown)),

@@ -1,8 +1,10 @@
+import re
+
 import pytest
 
 from approvals.models import Request
 from signoff.accounts.members import add_member
-from tests.scripted import calls
+from tests.scripted import call, calls
 from tests.web.reading import HTMX, Html, count_queries, post, read
 
 
@@ -125,11 +127,33 @@ def test_a_card_that_hides_part_of_its_arguments_cannot_approve(world, admin, ca
     chat, [approval] = ask(world, padding=" " * 5000, account="someone else's")
     inline = read(signed_in(cast.owner), f"/{chat.path}")
     alone = read(admin, f"/inbox/{approval['id']}")
-    assert "someone else's" not in inline.text
+    assert "account" not in inline.text.partition("Run refund?")[2]
     assert "Read all to approve" in inline.text
     assert "ticked" not in alone.values("name")
     assert "someone else's" in alone.text
     assert "approve" in alone.values("value")
+
+
+def test_the_chat_offers_to_approve_a_change_only_beside_all_of_its_diff(world, cast, signed_in):
+    world.configure(agent={"tools": ["write_file", "edit_file"]})
+    lines = "".join(f"line {n}\n" for n in range(100))
+    everywhere = {"path": "a.txt", "old_text": "line", "new_text": "x" * 50, "replace_all": True}
+    world.server.script(call("write_file", {"path": "a.txt", "content": lines}))
+    world.server.script(call("edit_file", everywhere))
+    chat, owner = world.chat(), signed_in(cast.owner)
+    chat.send()
+
+    [short] = chat.pending()
+    page = read(owner, f"/{chat.path}")
+    assert re.search("What would change.* line 99 Exact arguments", page.text)
+    assert "approve" in page.values("value")
+
+    world.decide(short)
+    [long] = chat.pending()
+    page = read(owner, f"/{chat.path}")
+    assert "Read all to approve" in page.text
+    assert "approve" not in page.values("value")
+    assert "approve" in read(owner, f"/inbox/{long['id']}").values("value")
 
 
 def test_tabs_and_filters_narrow_the_list(world, admin, cast, signed_in):
