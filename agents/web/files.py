@@ -11,6 +11,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from agents.models import Call, Message, Session
+from agents.shell.tool import shell
 from agents.tools.editing import edit_file, write_file
 from agents.tools.files import read_file
 from agents.web.items import Item
@@ -41,8 +42,20 @@ def files_of(session: Session) -> list[File]:
     return sorted(latest.values(), key=lambda file: file.at, reverse=True)[:FILES_LISTED]
 
 
+def has_run_commands(session: Session) -> bool:
+    """What they wrote cannot be told from what other sessions wrote in the same workspace."""
+    calls = Call.objects.filter(frame__session=session.id, tool=shell.name)
+    return calls.filter(started_at__isnull=False).exists()
+
+
 def may_add_files(items: Sequence[Item]) -> bool:
-    return any(item.attachments or item.context.get("revision") for item in items)
+    return any(
+        item.attachments or item.context.get("revision") or _is_command(item) for item in items
+    )
+
+
+def _is_command(item: Item) -> bool:
+    return "call" in item.context and item.context["call"].tool == shell.name
 
 
 def _attached(session: Session) -> Iterator[File]:

@@ -18,7 +18,7 @@ from agents.sending.keys import sent_with
 from agents.sharing.viewers import Viewer
 from agents.templatetags.chat import is_scripted
 from agents.web.activity import Activity
-from agents.web.files import files_of, may_add_files
+from agents.web.files import files_of, has_run_commands, may_add_files
 from agents.web.transcript import Transcript, read_changes, read_stretch
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
@@ -49,8 +49,7 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
 def session(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
     session = access_session(member, session_id)
     context = _with_activity(member, session, read_stretch(session, session.id))
-    context["files"] = files_of(session)
-    return render(request, "chat/session.html", context)
+    return render(request, "chat/session.html", context | _files(session))
 
 
 @never_cache
@@ -60,7 +59,7 @@ def changes(request: HttpRequest, member: Member, session_id: str) -> HttpRespon
     session = access_session(member, session_id)
     transcript = read_changes(session, parse_seq(request.GET.get("after", ""), "after"))
     context = _with_activity(member, session, transcript)
-    context["files"] = files_of(session) if may_add_files(transcript.items) else None
+    context |= _files(session) if may_add_files(transcript.items) else {"files": None}
     context["arrived"] = sent_with(member, request.GET.get("key", "")) is not None
     return render(request, "chat/_changes.html", context)
 
@@ -104,6 +103,10 @@ def whole_call(request: HttpRequest, member: Member, session_id: str, call_id: s
 def _with_activity(member: Member, session: Session, transcript: Transcript) -> dict[str, Any]:
     context = {"session": session, "transcript": transcript, "activity": Activity(session)}
     return context | {"viewer": Viewer(member, session)}
+
+
+def _files(session: Session) -> dict[str, Any]:
+    return {"files": files_of(session), "shell_has_run": has_run_commands(session)}
 
 
 def _as_text(text: str) -> HttpResponse:
