@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
@@ -12,6 +13,7 @@ from approvals.timeline.spans import Activity, Kind, Span
 from tests.kernel.test_compaction import is_summary
 from tests.rig.scripts import by_prompt, job, with_subagents
 from tests.scripted import Hold, call, calls, fail, say
+from tests.sharing.company import share, unshare
 from tests.web.reading import count_queries, read
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
@@ -92,6 +94,23 @@ def test_a_timeline_follows_a_turn_while_it_waits_and_its_task_afterwards(world,
         assert api(stranger).get(f"/api/v1/{path}").status_code == 404
         assert signed_in(stranger).get(f"/{path}").status_code == 404
     assert api(None).get(f"/api/v1/{path}").status_code == 401
+
+
+def test_a_reader_has_the_timeline_and_its_calls_for_as_long_as_the_share(world, signed_in):
+    world.server.script(call("lookup", {"order": "A1"}), say("Done."))
+    chat, reader = world.chat(), world.cast.teammate
+    path, browser = f"turns/{chat.ask()['id']}/timeline", signed_in(reader)
+    shared = share(chat, access="read")
+
+    assert world.get(path, reader) == world.get(path)
+    links = [link for link in read(browser, f"/{path}").values("href") if "/calls/" in link]
+    arguments, result = (browser.get(link) for link in links)
+    assert json.loads(arguments.text) == {"order": "A1"}
+    assert result.text == chat.list("calls")[0]["result"]
+
+    unshare(chat, shared)
+    addresses = [f"/{path}", f"/api/v1/{path}", *links]
+    assert {browser.get(address).status_code for address in addresses} == {404}
 
 
 def test_compactions_and_holds_are_steps(world, signed_in):
