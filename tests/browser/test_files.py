@@ -15,6 +15,7 @@ def test_a_user_uploads_renames_downloads_and_deletes(stage):
     page.get_by_label("Name of the new folder").fill("Q1")
     page.get_by_role("button", name="Create").click()
     expect(page.get_by_role("heading", name="Q1")).to_be_visible()
+    page.wait_for_load_state()  # The heading is there before the module that works the button.
 
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Upload").click()
