@@ -3,7 +3,9 @@
 from playwright.sync_api import expect
 
 from signoff.accounts.members import add_member
-from signoff.accounts.models import User
+from signoff.accounts.models import Group, Role, User
+from tests.browser.pages import ChatPage, refusal
+from tests.scripted import say
 
 NAME = "Grace O'Hara <b>"
 
@@ -47,3 +49,41 @@ def test_a_newcomer_joins_settles_in_and_is_deactivated_by_the_operator(stage, n
     expect(admin.get_by_text("was changed successfully")).to_be_visible()
     assert not User.objects.get(username="grace").is_active
     assert {url.startswith(stage.site.url) for url in asked} == {True}
+
+
+def test_a_tab_does_nothing_in_a_team_that_another_tab_switched_to(stage, server, cast):
+    add_member("admin", "initech", role=Role.ADMIN)
+    server.script(say("Hello."))
+    home = stage.browser_of(cast.admin, expected_errors=refusal(409))
+    chat, settings, other = ChatPage(home), home.context.new_page(), home.context.new_page()
+    chat.box.fill("For acme only.")
+    settings.goto("/settings/groups/new")
+    settings.get_by_label("Name", exact=True).fill("legal")
+
+    def switch_to(team):
+        other.goto("/inbox")
+        other.locator("button.account").click()
+        other.get_by_role("button", name=f"Switch to {team}").click()
+        other.wait_for_url(lambda url: "/inbox" not in url)
+
+    def come_back():
+        home.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+    switch_to("initech")
+    switched, warning = "this browser has switched to admin in initech", home.locator("#page-error")
+    expect(warning).to_be_visible()
+    come_back()
+    expect(warning).to_contain_text(switched)
+    chat.box.press("Enter")
+    expect(home.get_by_role("main").get_by_text(switched)).to_be_visible()
+    settings.get_by_role("button", name="Save").click()
+    expect(settings.get_by_role("main")).to_contain_text(switched)
+    assert not Group.objects.filter(name="legal").exists()
+
+    switch_to("acme")
+    with home.expect_websocket():
+        come_back()
+    expect(warning).to_be_hidden()
+    chat.box.press("Enter")
+    expect(chat.transcript).to_contain_text("For acme only.")
+    expect(chat.answers).to_have_text("Hello.")

@@ -18,11 +18,13 @@ from django.utils.functional import SimpleLazyObject
 from django_htmx.http import HttpResponseClientRedirect
 
 from signoff.accounts.models import Member, User
-from signoff.errors import Forbidden, NotFound, Problem
+from signoff.errors import Conflict, Forbidden, NotFound, Problem
 from signoff.ids import parse_id
 from signoff.problems import problem_page
 
 TEAM_KEY = "team"
+# The header or form field in which a page says for whom it was rendered.
+PAGE_MEMBER = "Signoff-Member"
 
 
 def may_use_password(user: User) -> bool:
@@ -64,6 +66,7 @@ def require_member(request: HttpRequest) -> Member:
     member = member_for_user(request.user, request.session)
     if member is None:
         raise Forbidden("no_team", "You are not in any team. Ask an admin for an invitation.")
+    _require_own_page(request, member)
     request.member = member  # type: ignore[attr-defined]
     return member
 
@@ -90,6 +93,17 @@ def member_required(
             return problem_page(request, problem)
 
     return wrapper
+
+
+def _require_own_page(request: HttpRequest, member: Member) -> None:
+    """Tabs share a cookie, so another may have changed the team or the user under this one."""
+    opened_by = request.headers.get(PAGE_MEMBER)
+    if request.content_type == "application/x-www-form-urlencoded":
+        opened_by = request.POST.get(PAGE_MEMBER, opened_by)
+    if opened_by and opened_by != str(member.id):
+        now = f"{member.user.display_name} in {member.team.name}"
+        detail = f"Since this page was opened, this browser has switched to {now}."
+        raise Conflict("member_changed", f"{detail} Switch back, or reload the page.")
 
 
 def member_context(request: HttpRequest) -> dict[str, Any]:

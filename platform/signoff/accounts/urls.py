@@ -15,5 +15,6 @@ urlpatterns = [
     path("profile", views.profile, name="profile"),
     path("tokens", views.tokens, name="tokens"),
     path("tokens/<token_id>/revoke", views.revoke, name="revoke_token"),
+    path("still-here", views.still_here, name="still_here"),
     path("team", views.switch_team, name="switch_team"),
 ]

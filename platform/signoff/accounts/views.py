@@ -5,7 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from signoff.accounts import invitations, links
 from signoff.accounts.access import choose_team, may_use_password, member_required, sign_in
@@ -123,6 +123,14 @@ def revoke(request: HttpRequest, member: Member, token_id: str) -> HttpResponse:
     revoke_token(member, token_id)
     messages.success(request, "The token is revoked.")
     return redirect("tokens")
+
+
+@never_cache
+@require_safe
+@member_required
+def still_here(request: HttpRequest, member: Member) -> HttpResponse:
+    """A page asks before it opens a socket again, since a refused handshake gives no reason."""
+    return HttpResponse(status=204)
 
 
 @require_POST

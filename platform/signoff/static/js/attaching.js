@@ -1,6 +1,7 @@
 // Files for the next message. Each is uploaded at once, and its chip then holds its id.
 
 import { explain } from "./explaining.js";
+import { nameMember } from "./member.js";
 
 function inUnits(bytes) {
   const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 3);
@@ -165,6 +166,7 @@ export class Attachments {
   #send(xhr, method, address, body) {
     xhr.open(method, address);
     xhr.setRequestHeader("X-CSRFToken", this.#form.elements.csrfmiddlewaretoken.value);
+    nameMember(xhr);
     xhr.send(body);
     return new Promise((resolve) => xhr.addEventListener("loadend", resolve));
   }

@@ -2,6 +2,7 @@
 
 import { tick } from "./clock.js";
 import { coalesced, fetchPartial } from "./fetching.js";
+import { nameMember } from "./member.js";
 
 const page = document.getElementById("files");
 const form = document.getElementById("upload");
@@ -25,6 +26,7 @@ function send(file, progress) {
     const request = new XMLHttpRequest();
     request.open("POST", form.action);
     request.setRequestHeader("X-CSRFToken", form.elements.csrfmiddlewaretoken.value);
+    nameMember(request);
     request.responseType = "json";
     request.upload.onprogress = (event) => (progress.value = event.loaded / event.total);
     request.onerror = () => reject(new Error("The server did not answer. Try again."));

@@ -37,7 +37,7 @@ function onEvent(event) {
   inbox.dispatchEvent(new Event("change"));
 }
 
-if ("live" in document.body.dataset) {
+if ("member" in document.body.dataset) {
   follow({
     path: () => `/ws/inbox?banner=html${document.getElementById("requests") ? "&scope=team" : ""}`,
     onEvent,

@@ -43,7 +43,7 @@ export async function showChange() {
   if (results) morph(results, await fetchPartial(location.href));
 }
 
-if (list && "live" in document.body.dataset) {
+if (list && "member" in document.body.dataset) {
   otherTabs.onmessage = catchUp;
   document.addEventListener("visibilitychange", catchUp);
   // No socket tells of other sessions, so that a turn has nobody to tell.

@@ -1,4 +1,5 @@
 import { backoff } from "./backoff.js";
+import { fetchPartial } from "./fetching.js";
 
 const QUIET_MS = 20_000;
 const PATIENCE_MS = 8000;
@@ -82,7 +83,13 @@ export function follow({ path, onEvent, onState }) {
     doubting = setTimeout(giveUp, PATIENCE_MS);
   }
 
-  const hurry = () => document.hidden || (waiting ? connect() : check());
+  // A handshake that is refused gives no reason. A request finds a sign-out or another team.
+  async function connectIfAllowed() {
+    if (refusal) await fetchPartial("/accounts/still-here");
+    if (waiting) connect();
+  }
+
+  const hurry = () => document.hidden || (waiting ? connectIfAllowed().catch(console.warn) : check());
   addEventListener("online", hurry);
   document.addEventListener("visibilitychange", hurry);
   // The date, unlike a timer, moves on during sleep.
