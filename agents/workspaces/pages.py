@@ -5,7 +5,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import path as route
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
@@ -59,7 +59,7 @@ def download(request: HttpRequest, member: Member) -> Download:
 @member_required
 def make_folder(request: HttpRequest, member: Member) -> HttpResponse:
     name = checked_name(request.POST.get("name", ""))
-    return _go_to(actions.make_folder(member, join(_path(request), name)).path)
+    return _go_to(request, actions.make_folder(member, join(_path(request), name)).path)
 
 
 @require_POST
@@ -69,7 +69,7 @@ def rename(request: HttpRequest, member: Member) -> HttpResponse:
     name = checked_name(request.POST.get("name", ""))
     actions.move(member, _path(request), join(folder, name))
     messages.success(request, f"Renamed {old} to {name}.")
-    return _go_to(folder)
+    return _go_to(request, folder)
 
 
 @require_POST
@@ -78,7 +78,7 @@ def delete(request: HttpRequest, member: Member) -> HttpResponse:
     folder, _, name = _path(request).rpartition("/")
     actions.delete(member, _path(request))
     messages.success(request, f"Deleted {name}.")
-    return _go_to(folder)
+    return _go_to(request, folder)
 
 
 def _entry_page(request: HttpRequest, workspace: Workspace, path: str) -> HttpResponse:
@@ -105,9 +105,10 @@ def _is_htmx(request: HttpRequest) -> bool:
     return bool(getattr(request, "htmx", None))
 
 
-def _go_to(folder: str) -> HttpResponse:
+def _go_to(request: HttpRequest, folder: str) -> HttpResponse:
     query = f"?{urlencode({'path': folder}, safe='/')}" if folder else ""
-    return HttpResponseClientRedirect(reverse("files") + query)
+    there = reverse("files") + query
+    return HttpResponseClientRedirect(there) if _is_htmx(request) else redirect(there)
 
 
 urlpatterns = [

@@ -6,6 +6,7 @@ from django.test.client import MULTIPART_CONTENT
 from signoff.accounts.models import Group
 from signoff.audit.models import Entry
 from tests.teamfile.files import apply
+from tests.web.reading import Html
 
 FILES = "/api/v1/files"
 FOLDERS = """
@@ -78,12 +79,15 @@ def test_a_team_folder_opens_to_its_groups_and_outlives_its_removal(cast, api):
 def test_names_stay_text_on_the_pages(cast, api, signed_in):
     browser, name = signed_in(cast.owner), '<i>"&?#%'
     assert browser.post("/files/new-folder", {"name": "a/b"}).status_code == 400
-    inside = browser.post("/files/new-folder", {"name": name})["HX-Redirect"]
+    inside = browser.post("/files/new-folder", {"name": name}).url
 
     for url in ("/files", inside, inside.replace("?", "/details?")):
         page = browser.get(url).text
         assert "&lt;i&gt;&quot;&amp;?#%" in page
         assert "<i>" not in page
+        # A button may be pressed before htmx has loaded.
+        for form in (each for _, each in Html(page).elements if "hx-post" in each):
+            assert (form["method"], form["action"]) == ("post", form["hx-post"])
     assert browser.post("/files/new-folder", {"name": "shared"}).status_code == 400
     assert browser.get("/files?path=shared").status_code == 200
     assert signed_in(cast.teammate).get(inside).status_code == 404
