@@ -21,6 +21,7 @@ from signoff.accounts.models import Member, User
 from signoff.errors import Conflict, Forbidden, NotFound, Problem
 from signoff.ids import parse_id
 from signoff.problems import problem_page
+from signoff.revoking import recheck_after_commit
 
 TEAM_KEY = "team"
 # The header or form field in which a page says for whom it was rendered.
@@ -59,6 +60,8 @@ def choose_team(user: User, session: SessionBase, team_id: str) -> None:
     if member is None:
         raise NotFound("team")
     session[TEAM_KEY] = str(member.team_id)
+    session.save()  # Now, since the sockets of the browser's other tabs are about to read it.
+    recheck_after_commit(user.id)
 
 
 def require_member(request: HttpRequest) -> Member:
