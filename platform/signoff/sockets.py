@@ -12,7 +12,7 @@ from autobahn.exception import Disconnected
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 from django.contrib.auth import get_user
-from django.http import HttpRequest, parse_cookie
+from django.http import HttpRequest, QueryDict, parse_cookie
 from django.http.request import split_domain_port, validate_host
 from django.utils import timezone
 
@@ -84,9 +84,13 @@ class FeedConsumer(AsyncWebsocketConsumer):
         return member
 
     def _readmit(self, member: Member) -> None:
-        """A cookie that has moved on to another team must not keep the old team's stream."""
-        if self._admit() != member:
-            raise Forbidden("team_changed", "You are no longer working in this team.")
+        """A cookie that has moved on to another team must not keep the old team's stream.
+
+        Nor may it give the new team's to a page of the old one, which names itself in ``?member=``.
+        """
+        of_page = QueryDict(self.scope["query_string"]).get("member") or str(member.id)
+        if self._admit() != member or of_page != str(member.id):
+            raise Forbidden("team_changed", "This browser has switched team or user.")
 
     async def _send_event(self, event: Mapping[str, Any]) -> None:
         await self.send(text_data=dump_json_quickly(event))

@@ -43,6 +43,9 @@ def test_connections_end_with_their_access(remote):
         read_until(own, "turn.ended")
         assert poll.result().status_code == 404
 
+        with remote.socket("inbox?member=another", "teammate") as of_another_page:
+            assert reason_for_closing(of_another_page) == "team_changed"
+
         remote.request("DELETE", "members/teammate", member="admin")
         assert reason_for_closing(inbox) == "invalid_token"
 

@@ -2,13 +2,13 @@
 // says for whom the page was rendered, and the server refuses it if that is no longer who asks.
 
 const NAME = "Signoff-Member";
-const id = document.body.dataset.member ?? "";
+export const memberId = document.body.dataset.member ?? "";
 
-export const memberHeader = { [NAME]: id };
-export const nameMember = (xhr) => xhr.setRequestHeader(NAME, id);
+export const memberHeader = { [NAME]: memberId };
+export const nameMember = (xhr) => xhr.setRequestHeader(NAME, memberId);
 
 document.addEventListener("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, memberHeader));
 // The account's menu is outside `main`, so that switching team works from any page.
 document.querySelector("main")?.addEventListener("formdata", ({ target: form, formData }) => {
-  if (form.getAttribute("method") === "post") formData.set(NAME, id);
+  if (form.getAttribute("method") === "post") formData.set(NAME, memberId);
 });

@@ -1,5 +1,6 @@
 import { backoff } from "./backoff.js";
 import { fetchPartial } from "./fetching.js";
+import { memberId } from "./member.js";
 
 const QUIET_MS = 20_000;
 const PATIENCE_MS = 8000;
@@ -31,7 +32,9 @@ export function follow({ path, onEvent, onState }) {
     clearTimeout(waiting);
     waiting = null;
     openedAt = Infinity;
-    socket = new WebSocket(location.origin.replace(/^http/, "ws") + path());
+    const url = new URL(path(), location.origin.replace(/^http/, "ws"));
+    url.searchParams.set("member", memberId);
+    socket = new WebSocket(url);
     doubting = setTimeout(giveUp, PATIENCE_MS * (1 + Math.min(failures, 3)));
     socket.onopen = () => {
       openedAt = Date.now();
