@@ -33,8 +33,10 @@ def _names_events(pattern: str) -> str:
         return pattern
     if pattern.endswith(".delta"):
         raise Faulty("Deltas are not stored, so only sockets and streams get them.")
-    reason = "No event matches {}." if is_glob(pattern) else "There is no event {}."
-    raise Faulty(reason.format(quoted(pattern)), pattern, EventType.values)
+    if is_glob(pattern):
+        families = {f"{name.partition('.')[0]}.*" for name in EventType.values if "." in name}
+        raise Faulty(f"No event matches {quoted(pattern)}.", pattern, families)
+    raise Faulty(f"There is no event {quoted(pattern)}.", pattern, EventType.values)
 
 
 class WebhookEntry(Entry):
@@ -79,7 +81,7 @@ class Webhooks(Destinations[WebhookEntry, Webhook]):
     layout = Layout(
         blurb="Other systems that hear of turns and approvals. Each request is signed, and is "
         "tried again for three days.",
-        icon="send",
+        icon="signal",
         heading="Team",
         order=10,
         empty="Add an address, and your own system can act when a turn ends or an approval waits.",

@@ -106,7 +106,7 @@ def test_what_is_refused_and_why(cast, api, receiver, settings):
         return f"{found['field']}: {found['message']}"
 
     assert re.match(r"events.*no event.*turn\.ended", fault({"events": ["turn.endd"]}))
-    assert "No event matches" in fault({"events": "tool.*"})
+    assert 'Did you mean "approval.*"?' in fault({"events": "aproval.*"})
     assert "only sockets" in fault({"events": "text.delta"})
     assert "secret: This could be guessed" in fault({"secret": "short"})
     assert "secret: What follows whsec_ must be base64" in fault({"secret": "whsec_" + "!" * 40})
