@@ -82,6 +82,7 @@ def test_someone_whom_no_mapping_admits_is_told_so(arrive, cast):
 
 def test_a_user_links_their_account_and_unlinks_it(arrive, cast):
     links.set_password(cast.owner.user, PASSWORD)
+    assert Client().post(LINK).url == "/accounts/login?next=/"
     assert sign_in("owner").post(LINK).url.startswith("/accounts/again")
     browser, tail = trusted_browser(cast.owner.user), Tail(cast.team)
     arrive("s1", "money", browser=browser, path=LINK)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from allauth.account.decorators import reauthentication_required
 from allauth.mfa.base.views import AuthenticateView
 from allauth.mfa.models import Authenticator
 from allauth.mfa.totp.views import ActivateTOTPView
@@ -13,13 +12,14 @@ from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
 from signoff.accounts.models import User
 from signoff.accounts.views import form_page
 from signoff.audit.sign_ins import origin_of
 from signoff.errors import TooMany
 from signoff.signin import identities, recovery, throttle
+from signoff.signin.access import confirmed_post
 from signoff.signin.forms import DRAFT_KEY, NewAuthenticatorForm, ResetForm
 
 
@@ -84,8 +84,7 @@ def reset_requested(request: HttpRequest) -> HttpResponse:
     return render(request, "signin/reset_requested.html")
 
 
-@require_POST
-@reauthentication_required  # type: ignore[untyped-decorator]
+@confirmed_post
 def send_confirmation(request: HttpRequest) -> HttpResponse:
     user = _user(request)
     throttle.count(request, "mail", str(user.id))

@@ -7,7 +7,6 @@ from datetime import timedelta
 from functools import wraps
 from urllib.parse import parse_qs, urlsplit
 
-from allauth.account.decorators import reauthentication_required
 from allauth.account.utils import get_next_redirect_url
 from django.conf import settings
 from django.contrib import messages
@@ -25,6 +24,7 @@ from signoff.accounts.profile import time_zone_or_utc
 from signoff.errors import Forbidden, NotFound, Problem
 from signoff.secrets import decrypt, encrypt
 from signoff.signin import identities
+from signoff.signin.access import confirmed_post
 from signoff.signin.claims import Person, ProviderFault
 from signoff.signin.config import Provider
 
@@ -65,15 +65,13 @@ def start(request: HttpRequest, provider: Provider) -> HttpResponse:
     return _leave(request, provider, purpose)
 
 
-@require_POST
-@reauthentication_required  # type: ignore[untyped-decorator]
+@confirmed_post
 @with_provider
 def link(request: HttpRequest, provider: Provider) -> HttpResponse:
     return _leave(request, provider, {"user": str(request.user.pk)})
 
 
-@require_POST
-@reauthentication_required  # type: ignore[untyped-decorator]
+@confirmed_post
 @with_provider
 def unlink(request: HttpRequest, provider: Provider) -> HttpResponse:
     assert isinstance(request.user, User)

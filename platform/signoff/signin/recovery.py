@@ -9,7 +9,6 @@ from datetime import timedelta
 from django.conf import settings
 from django.core import signing
 from django.db import transaction
-from django.db.models import Q
 
 from signoff.accounts.access import may_use_password
 from signoff.accounts.links import LinkSpent, link_to
@@ -36,7 +35,9 @@ def can_reset(user: User) -> bool:
 
 def request_reset(name: str, origin: dict[str, str | None]) -> None:
     """Takes a username or an address, and does not tell whether it is anyone's."""
-    named = User.objects.filter(Q(username=name.lower()) | Q(email__iexact=name))
+    named = User.objects.filter(username=name.lower())
+    if name.isascii():  # PostgreSQL would match other spellings too, each with attempts of its own.
+        named |= User.objects.filter(email__iexact=name)
     for user in named.filter(email_confirmed=True).order_by("id")[:_ACCOUNTS_PER_ADDRESS]:
         if can_reset(user):
             with transaction.atomic():
