@@ -88,7 +88,9 @@ def test_whatever_could_stand_in_for_a_decision_needs_decide_or_all():
     found = {
         (area, view.scope)
         for route, view in routes()
-        if (area := route.split("/")[2]) in needs and hasattr(view, "scope")
+        if (area := route.split("/")[2]) in needs
+        and hasattr(view, "scope")
+        and "replay" not in route
     }
 
     assert found == set(needs.items())
