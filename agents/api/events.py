@@ -1,8 +1,8 @@
-import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing
 from functools import partial
 from typing import Annotated, Any
+from uuid import UUID
 
 from django.db import connection
 from django.http import HttpRequest, StreamingHttpResponse
@@ -12,21 +12,17 @@ from rest_framework.response import Response
 from typing_extensions import TypedDict
 
 from agents.access import access_session
-from agents.events import MAX_SEQ, EventData, parse_seq, read_events
+from agents.events import MAX_SEQ, parse_seq, read_events
 from agents.following import follow_session
 from agents.models import EventType
-from signoff import threads
-from signoff.accounts.models import Member
 from signoff.api.hints import named
 from signoff.api.operations import operation
 from signoff.api.queries import Limited, Query, choice
+from signoff.api.streams import event_stream
 from signoff.api.views import ApiView
-from signoff.errors import Problem
-from signoff.revoking import forward_while_allowed
+from signoff.errors import Problem, Unavailable
 from signoff.sockets import farewell, identify
 from signoff.text import dump_json_quickly
-
-KEEP_ALIVE_SECONDS = 15
 
 
 class After(Query):
@@ -78,45 +74,24 @@ class EventStream(ApiView):
         after = parse_seq(resumed, "Last-Event-ID") if resumed else self.query["after"]
         connection.close()  # Back to the pool for as long as the stream lasts.
         check = partial(_check_access, request._request, id)
-        return StreamingHttpResponse(
-            _as_server_sent(follow_session(session.id, after), self.member, check),
-            content_type="text/event-stream",
-            headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
-        )
+        return event_stream(_follow(session.id, after), self.member, check, _last_words)
 
 
 def _check_access(request: HttpRequest, session_id: str) -> None:
     access_session(identify(request.headers), session_id)
 
 
-async def _as_server_sent(
-    events: AsyncGenerator[EventData], member: Member, check: Callable[[], None]
-) -> AsyncIterator[str]:
+async def _follow(session_id: UUID, after: int) -> AsyncGenerator[str]:
+    async with aclosing(follow_session(session_id, after)) as events:
+        async for event in events:
+            yield _as_server_sent(event)
+
+
+def _last_words(problem: Problem) -> str:
     """While the database is away the stream just ends, and the client connects again."""
-    queue: asyncio.Queue[str] = asyncio.Queue(maxsize=100)
+    return "" if isinstance(problem, Unavailable) else _as_server_sent(farewell(problem))
 
-    async def put(event: Mapping[str, Any]) -> None:
-        seq = f"id: {event['seq']}\n" if event["seq"] else ""
-        await queue.put(f"{seq}event: {event['type']}\ndata: {dump_json_quickly(event)}\n\n")
 
-    async def fill() -> None:
-        with suppress(*threads.DATABASE_TROUBLE):
-            try:
-                await forward_while_allowed(
-                    events, put, member.user_id, check, until=member.access_ends_at
-                )
-            except Problem as problem:
-                await put(farewell(problem))
-        await queue.put("")
-
-    filling = asyncio.create_task(fill())
-    try:
-        chunk = ": connected\n\n"
-        while chunk:
-            yield chunk
-            try:
-                chunk = await asyncio.wait_for(queue.get(), KEEP_ALIVE_SECONDS)
-            except TimeoutError:
-                chunk = "" if filling.done() else ": keep-alive\n\n"
-    finally:
-        filling.cancel()
+def _as_server_sent(event: Mapping[str, Any]) -> str:
+    seq = f"id: {event['seq']}\n" if event["seq"] else ""
+    return f"{seq}event: {event['type']}\ndata: {dump_json_quickly(event)}\n\n"

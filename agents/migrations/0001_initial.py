@@ -625,6 +625,7 @@ class Migration(migrations.Migration):
                             ("task", "Task"),
                             ("schedule", "Schedule"),
                             ("trigger", "Trigger"),
+                            ("import", "Import"),
                         ],
                         default="user",
                         max_length=16,

@@ -108,6 +108,7 @@ class Turn(models.Model):
         TASK = "task"
         SCHEDULE = "schedule"
         TRIGGER = "trigger"
+        IMPORT = "import"  # It holds what a caller says was said before, and runs nothing.
 
     class Status(models.TextChoices):
         QUEUED = "queued"

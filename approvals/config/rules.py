@@ -26,6 +26,7 @@ from signoff.teamfile.specs import Entry, Spec, refers_to, scope_of
 from signoff.teamfile.values import ONE_OR_MANY, Count, Duration, Line, Name, one_of
 
 KnownGroup = Annotated[GroupName, refers_to("groups")]
+_ORIGINS = [origin for origin in Turn.Origin.values if origin != Turn.Origin.IMPORT]
 _CRITERIA = ("agent", "groups", "origin", "path", "command", "when")
 
 
@@ -89,7 +90,7 @@ class RuleEntry(Entry):
         "", description="A name or a pattern."
     )
     groups: Annotated[list[KnownGroup], ONE_OR_MANY] = Field([], title="Only for people in")
-    origin: Annotated[list[Annotated[str, one_of(Turn.Origin.values)]], ONE_OR_MANY] = Field(
+    origin: Annotated[list[Annotated[str, one_of(_ORIGINS)]], ONE_OR_MANY] = Field(
         [], title="Only in turns started by"
     )
     path: Annotated[

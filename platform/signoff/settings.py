@@ -112,6 +112,7 @@ INSTALLED_APPS = [
     "agents.workspaces",
     "agents.attachments",
     "agents.sending",
+    "agents.completions",
     "agents.mcp",
     "agents.listing",
     "agents.sharing",

@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("signoff.audit.urls")),
     path("", include("approvals.receipts.urls")),
     path("api/v1/", include("agents.api.urls")),
+    path("v1/", include("agents.completions.api")),
     path("api/v1/", include("agents.attachments.api")),
     path("", include("agents.attachments.pages")),
     path("api/v1/", include("approvals.api.urls")),

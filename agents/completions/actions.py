@@ -1,0 +1,141 @@
+"""Turning a request into a message, or into results, in the session that it belongs to."""
+
+from base64 import b64decode
+from collections.abc import Sequence
+from datetime import timedelta
+from io import BytesIO
+from mimetypes import guess_extension
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents import actions
+from agents.attachments.actions import upload
+from agents.completions.asking import Asking, Said, invalid
+from agents.completions.importing import as_text, import_conversation
+from agents.completions.models import Exchange
+from agents.extras.provenance import Provenance
+from agents.models import Call, Session, Turn
+from signoff.accounts.models import Member
+
+RETRY_WINDOW = timedelta(minutes=15)
+_PROVENANCE = Provenance(Session.Source.API, "OpenAI-compatible")
+
+
+def open_exchange(member: Member, asking: Asking, *, is_retry: bool) -> Exchange:
+    """``is_retry``: the client lost an earlier attempt, whose work must not be done twice."""
+    digest, exchanges = asking.digest_of(asking.conversation), _exchanges_of(member)
+    if is_retry:
+        recent = exchanges.filter(created_at__gt=timezone.now() - RETRY_WINDOW)
+        if first := recent.filter(request_digest=digest).first():
+            return first
+    images = _upload_images(member, asking.news)
+    with transaction.atomic():
+        if previous := _claim_previous(exchanges, asking):
+            session, after = previous.session, previous.reply_seq
+            news = _post_results(member, session, asking)
+        else:
+            session, news = _start(member, asking), asking.news
+            after = _last_seq(session)
+        turn_id = _post(member, session, asking, news, images) if news else _latest_turn(session)
+        return Exchange.objects.create(
+            session=session,
+            turn_id=turn_id,
+            after_seq=after,
+            accepted_seq=_last_seq(session),
+            structured=Turn.objects.get(id=turn_id).output_schema is not None,
+            request_digest=digest,
+        )
+
+
+def _exchanges_of(member: Member) -> QuerySet[Exchange]:
+    own = Exchange.objects.filter(session__owner=member.user_id, session__team=member.team_id)
+    return own.select_related("session__agent").order_by("-id")
+
+
+def _claim_previous(exchanges: QuerySet[Exchange], asking: Asking) -> Exchange | None:
+    """The reply that this request follows, unless another request has followed it already."""
+    if not (earlier := asking.earlier):
+        return None
+    called = sorted(call.id for call in earlier[-1].tool_calls or ())
+    if called != sorted(said.tool_call_id or "" for said in asking.news if said.role == "tool"):
+        raise invalid("messages", "Each call of the last answer needs one result, by tool_call_id.")
+    if called:  # Their ids name the session, whatever else the client has changed.
+        ids = [UUID(id) for id in called if _is_ours(id)]
+        found = exchanges.filter(session__in=Call.objects.filter(id__in=ids).values("frame"))
+        previous = found.first()
+        if previous is None or previous.called != called:
+            return None
+    else:
+        previous = exchanges.filter(reply_digest=asking.digest_of(earlier)).first()
+    if previous is None or not Session.objects.select_for_update().filter(id=previous.session_id):
+        return None
+    is_latest = exchanges.filter(session=previous.session_id).first() == previous
+    return previous if is_latest else None
+
+
+def _is_ours(call_id: str) -> bool:
+    try:
+        return str(UUID(call_id)) == call_id
+    except ValueError:
+        return False
+
+
+def _start(member: Member, asking: Asking) -> Session:
+    session = actions.start_session(member, asking.model, provenance=_PROVENANCE)
+    if asking.earlier:
+        import_conversation(session, member.user, asking.earlier)
+    return session
+
+
+def _post_results(member: Member, session: Session, asking: Asking) -> list[Said]:
+    """Return the rest of the news."""
+    for said in asking.news:
+        if said.role == "tool":
+            call = Call.objects.get(frame=session.id, id=said.tool_call_id or "")
+            actions.post_result(member, call, said.text)
+    return [said for said in asking.news if said.role != "tool"]
+
+
+def _post(
+    member: Member, session: Session, asking: Asking, news: Sequence[Said], images: Sequence[str]
+) -> UUID:
+    return actions.post_message(
+        member,
+        session,
+        "\n\n".join(as_text(said, naming_images=False) for said in news),
+        attachment_ids=images,
+        steer=False,
+        output_schema=asking.output_schema,
+        context=asking.context,
+        tools=asking.declarations,
+    ).turn_id
+
+
+def _upload_images(member: Member, news: Sequence[Said]) -> list[str]:
+    urls = [url for said in news for url in said.images]
+    if len(urls) > (most := settings.LIMITS.attachments_per_message):
+        raise invalid("messages", f"A message may have at most {most} images.")
+    return [str(upload(member, *image).id) for image in [_decode(url) for url in urls]]
+
+
+def _decode(url: str) -> tuple[BytesIO, str]:
+    head, _, data = url.partition(";base64,")
+    if not head.startswith("data:image/") or not data:
+        raise invalid("messages", "Send an image as data:image/png;base64,... None is fetched.")
+    try:
+        return BytesIO(b64decode(data)), f"image{guess_extension(head[5:]) or '.png'}"
+    except ValueError:
+        raise invalid("messages", "An image's data is not base 64.") from None
+
+
+def _latest_turn(session: Session) -> UUID:
+    unended = session.turns.filter(actor=session.owner_id).exclude(status=Turn.Status.ENDED)
+    return unended.latest("id").id
+
+
+def _last_seq(session: Session) -> int:
+    return Session.objects.values_list("last_seq", flat=True).get(id=session.id)
