@@ -8,6 +8,7 @@ from uuid import UUID
 from django.conf import settings
 
 from agents.attachments.generating import GENERATE_IMAGE, image_tools
+from agents.automation import tools as schedules
 from agents.kernel.builtins import delegation, notes, questions, reading, searching
 from agents.kernel.builtins.answers import FINAL_ANSWER
 from agents.mcp import catalogue
@@ -39,6 +40,7 @@ _OWN: tuple[Tool, ...] = (
     notes.write_todos,
     notes.update_scratchpad,
     *memory.TOOLS,
+    *schedules.TOOLS,
 )
 # Likewise. Each of these gives the tools that a team's configuration defines.
 _OF_A_TEAM: tuple[Callable[[UUID], Iterable[Tool]], ...] = (

@@ -45,7 +45,11 @@ def take_preview(change: Change, case: Case) -> str:
         return ""
     clearance = gate().clearance(change, case)
     caller = Caller(
-        change.session.team_id, case.member.user_id, change.session.id, clearance=clearance
+        change.session.team_id,
+        case.member.user_id,
+        change.session.id,
+        clearance=clearance,
+        is_sub_agent=not case.frame.is_root,
     )
     preview = case.tool.preview(caller, case.call.arguments)
     change.update(case.call, basis=preview.basis)

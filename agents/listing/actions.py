@@ -25,6 +25,8 @@ def place_session(
     # The lock keeps it from being deleted, and its latest message from being missed.
     session = sql.lock_session(session.id, None, skip_locked=False).session
     own: dict[str, Any] = {"member": member, "session": session}
+    if session.expires_at and (pinned or archived):
+        raise Conflict("short_lived", "A short-lived session is in no list, so it has no place.")
     if pinned:
         _check_room(member, session)
     if pinned or archived:

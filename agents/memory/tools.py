@@ -26,6 +26,7 @@ FORGOTTEN = "Deleted. {note}"
 NOTHING = "No note matches. Try other words."
 TOO_LONG = "Notes match, but they are too long for this model's window."
 SAY_SHARED = "This note is shared with the team. To delete it for everyone, set shared to true."
+SHORT_LIVED = "This session is short-lived, so it neither reads nor writes notes. Go on without."
 CHANGED = "The note has changed since its deletion was approved. Recall it again."
 
 
@@ -104,6 +105,8 @@ def _to_forget(caller: Caller, arguments: Forget) -> Note:
 def _caller(scope: Scope) -> Caller:
     assert scope.frame.turn is not None
     session = scope.change.session
+    if session.expires_at:
+        raise ToolError(SHORT_LIVED)
     return Caller(session.team_id, scope.frame.turn.actor_id, session.id)
 
 

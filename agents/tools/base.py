@@ -87,6 +87,8 @@ class Caller:
     session_id: UUID
     # Given to a preview, and to a tool that ``reveals``.
     clearance: Callable[[str], Clearance] = field(default=lambda _: Clearance.DENIED, kw_only=True)
+    # Given to a preview.
+    is_sub_agent: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +107,11 @@ class Preview:
     diff: str
     # Names the state that the diff starts from. The tool must fail if it finds another.
     basis: str
+
+    @classmethod
+    def in_words(cls, lines: Sequence[str], basis: str) -> "Preview":
+        """For a change that is not one of text. Each line is what a diff calls a remark."""
+        return cls("".join(f"\\ {line}\n" for line in lines), basis)
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,7 +31,7 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
     agents = list(agents_of(member).select_related("model"))
     if not agents and member.is_admin:
         return redirect("setup")
-    own = Session.objects.filter(team=member.team_id, owner=member.user_id)
+    own = Session.objects.filter(team=member.team_id, owner=member.user_id, unattended=False)
     last_used = own.order_by("id").values_list("agent", flat=True).last()
     agents.sort(key=lambda agent: (is_scripted(agent), agent.id != last_used))
     models = list(offered_models(member.team_id))

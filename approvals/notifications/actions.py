@@ -20,7 +20,7 @@ from signoff.teamfile.entries import lock_team
 TESTS_PER_HOUR = 10
 _COPIED = (
     *("team_id", "event", "lane", "user_id", "channel_id", "channel_name"),
-    *("request_id", "subject", "text", "path"),
+    *("request_id", "turn_id", "subject", "text", "path"),
 )
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from django.conf import settings
 from pydantic import Field
 
-from approvals.notifications.models import Channel, Occasion
+from approvals.notifications.models import ADDRESSED, Channel, Occasion
 from approvals.notifications.services import Unusable, open_service
 from signoff.teamfile.changes import Hidden
 from signoff.teamfile.faults import Fault
@@ -17,7 +17,7 @@ from signoff.teamfile.sections import Section
 from signoff.teamfile.specs import Entry, Secret, refers_to
 from signoff.teamfile.values import ONE_OR_MANY, Variable, one_of
 
-EVENTS = [event for event in Occasion.values if event != Occasion.TEST]
+EVENTS = [event for event in Occasion.values if event not in ADDRESSED]
 
 
 class ChannelEntry(Entry):
@@ -37,7 +37,7 @@ class ChannelEntry(Entry):
         [], description="Only these events. With none, all of them."
     )
     include_arguments: bool = Field(
-        False, description="Show a call's arguments to everyone who can read the channel."
+        False, description="Show a call's arguments and a run's answer to all who read the channel."
     )
 
 

@@ -10,7 +10,7 @@ MAIL_LANE = "mail"
 
 
 class Occasion(models.TextChoices):
-    """What a notice is sent for. All but the last two are types of event."""
+    """What a notice is sent for. The first seven are types of event."""
 
     REQUESTED = "approval.requested", "Approval needed"
     EDITED = "approval.edited", "Approval edited"
@@ -21,9 +21,13 @@ class Occasion(models.TextChoices):
     TOP_UP = "top_up.requested", "Top-up needed"
     WARNING = "warning", "Warning"
     TEST = "test", "Test"
+    RUN_ENDED = "run.ended", "Result of a run"
+    AUTOMATION = "automation", "Schedule or trigger"
 
 
-REQUEST_EVENTS = frozenset(Occasion.values) - {Occasion.WARNING, Occasion.TEST}
+# These go to a channel only when it is named for them, and pass its filters.
+ADDRESSED = frozenset({Occasion.TEST, Occasion.RUN_ENDED, Occasion.AUTOMATION})
+REQUEST_EVENTS = frozenset(Occasion.values) - ADDRESSED - {Occasion.WARNING}
 
 
 class Channel(TeamSetting):
@@ -61,6 +65,7 @@ class Delivery(Outgoing):
     channel_id = models.UUIDField(null=True)
     channel_name = models.CharField(max_length=64, blank=True)
     request_id = models.UUIDField(null=True)
+    turn_id = models.UUIDField(null=True)
     subject = CleanTextField(blank=True)
     text = CleanTextField(blank=True)
     path = CleanTextField(blank=True)

@@ -41,7 +41,7 @@ class EmailForm(forms.Form):
         required=False,
     )
     include_arguments = forms.BooleanField(
-        label="Include arguments and questions",
+        label="Include arguments, questions and the answers of runs",
         help_text="Otherwise a mail says only who asks for which tool, and links to the rest.",
         required=False,
     )

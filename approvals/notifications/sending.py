@@ -65,7 +65,7 @@ def _for_channel(delivery: Delivery) -> tuple[Channel, Notice]:
     if channel is None:
         raise Unwanted("The channel has been removed.")
     if delivery.request_id is None:
-        return channel, stored_notice(delivery)
+        return channel, stored_notice(delivery, in_detail=channel.include_arguments)
     request = _still_waiting(delivery)
     return channel, request_notice(delivery, request, in_detail=channel.include_arguments)
 
@@ -81,7 +81,7 @@ def _for_person(delivery: Delivery) -> tuple[str, Notice]:
     if delivery.event == Occasion.WARNING and not member.is_admin:
         raise Unwanted("They are no longer an admin.")
     if delivery.request_id is None:
-        return user.email, stored_notice(delivery)
+        return user.email, stored_notice(delivery, in_detail=preference.include_arguments)
     request = _still_waiting(delivery)
     if user not in people_to_tell(request):
         raise Unwanted("They have voted, or may no longer decide.")

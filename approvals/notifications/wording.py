@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC
 from itertools import islice
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
+from django.db.models.functions import Left
 from django.urls import reverse
 
-from agents.models import Session
+from agents.models import Session, Turn
 from approvals.models import Request
 from approvals.notifications.models import Delivery, Occasion
 from signoff.templatetags.exact import spelled_out
@@ -22,6 +24,7 @@ _LINE_CHARACTERS = 240
 _ARGUMENT_CHARACTERS = 120
 _ARGUMENTS = 6
 _QUESTION_CHARACTERS = 1000
+_MAILED_ANSWER_CHARACTERS = 20_000
 
 _SUBJECTS: dict[str, str] = {
     Occasion.REQUESTED: "Approval needed: {tool} for {who}",
@@ -42,9 +45,11 @@ class Notice:
     details: list[str]
 
 
-def stored_notice(delivery: Delivery) -> Notice:
+def stored_notice(delivery: Delivery, *, in_detail: bool) -> Notice:
     lines = [*delivery.text.splitlines()[:5], f"Team: {delivery.team.name}"]
-    return _notice(delivery.subject, lines, delivery.path)
+    room = _MAILED_ANSWER_CHARACTERS if delivery.user_id else _QUESTION_CHARACTERS
+    details = _answer(delivery.turn_id, room) if in_detail and delivery.turn_id else ()
+    return _notice(delivery.subject, lines, delivery.path, details)
 
 
 def request_notice(delivery: Delivery, request: Request, *, in_detail: bool) -> Notice:
@@ -76,6 +81,16 @@ def _details(request: Request, *, in_private: bool) -> Iterable[str]:
     if request.kind == Request.Kind.QUESTION and in_private:
         return [_line(f"Question: {request.arguments['question']}", _QUESTION_CHARACTERS)]
     return ()
+
+
+def _answer(turn_id: UUID, room: int) -> Iterator[str]:
+    """Its start, if the session still exists."""
+    turns = Turn.objects.filter(id=turn_id)
+    text = turns.values_list(Left("output", room + 1), flat=True).first() or ""
+    for line in filter(str.strip, text.splitlines()):
+        if room > 1:
+            yield (shown := _line(line, room))
+            room -= len(shown) + 2
 
 
 def _arguments(arguments: Mapping[str, Any]) -> Iterator[str]:

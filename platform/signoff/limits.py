@@ -56,6 +56,11 @@ class Limits:
     webhooks: int = 20
     webhook_deliveries: int = 10_000
     oidc_sign_in_seconds: int = 24 * 3600
+    automations: int = 50
+    schedule_runs_per_hour: int = 12
+    trigger_payload_bytes: int = 256 * 1024
+    trigger_deliveries_per_minute: int = 60
+    trigger_runs_at_once: int = 50
     request_lifetime_seconds: int = 7 * 24 * 3600
 
     @classmethod

@@ -38,6 +38,7 @@ EVENT_LISTENERS = [
     "approvals.webhooks.listener.queue_deliveries",
     "approvals.feeds.announce_to_inboxes",
     "approvals.trail.record_events",
+    "agents.automation.running.settle_runs",
 ]
 INPUT_ANNOTATORS = [
     "agents.memory.prompting.open_with_notes",
@@ -54,8 +55,10 @@ AUDIT_WORDINGS = [
     "agents.memory.actions.WORDINGS",
     "agents.skills.actions.WORDINGS",
     "agents.sharing.actions.WORDINGS",
+    "agents.automation.records.WORDINGS",
 ]
 AGENTS_GATE = "approvals.gate.RuleGate"
+AUTOMATION_NOTIFIER = "approvals.notifications.automations.pass_on"
 # They stop in reverse order, so notices go out while the kernel drains.
 SERVICES = [
     "approvals.notifications.sending.Notifier",
@@ -66,6 +69,9 @@ SERVICES = [
 ]
 # Functions, and the seconds between their calls.
 CHORES: dict[str, float] = {
+    "agents.automation.ticking.run_due_schedules": 1,
+    "agents.automation.ticking.pause_what_cannot_run": 15,
+    "agents.automation.ticking.forget_old_runs": 3600,
     "signoff.idempotency.attempts.forget_old_attempts": 600,
     "agents.departures.finish_departures": 5,
     "approvals.webhooks.trimming.trim_deliveries": 300,
@@ -116,6 +122,7 @@ INSTALLED_APPS = [
     "agents.mcp",
     "agents.listing",
     "agents.sharing",
+    "agents.automation",
     "approvals",
     "approvals.notifications",
     "approvals.webhooks",

@@ -33,6 +33,7 @@ urlpatterns = [
     path("", include("agents.sharing.urls")),
     path("", include("agents.extras.urls")),
     path("", include("agents.memory.urls")),
+    path("", include("agents.automation.urls")),
     path("", include("agents.skills.urls")),
     path("", include("approvals.web.urls")),
     path("", include("signoff.teamsettings.urls")),

@@ -65,6 +65,7 @@ class Scene:
         terms = {"name": "Ticket sync", "scopes": ["read", "write"], "expires_after": "90d"}
         self.post("service-accounts/helpdesk/tokens", terms)
 
+        self._automate()
         self._tell("failure", "ada", "support", stories.FAILURE)
         self._tell("small-refund", "ada", "support", stories.SMALL_REFUND)
         report = self._tell("report", "ada", "analyst", stories.REPORT)
@@ -74,9 +75,19 @@ class Scene:
         self._vote(settled, "ada", "reject", "The invoice was paid this morning.")
         refund = self._tell("refund", "mia", "support", stories.REFUND)
         self._tell("email", "ada", "support", stories.EMAIL)
+        self._tell("schedule", "ada", "support", stories.SCHEDULE)
         self._tell("question", "ada", "support", stories.QUESTION)
         approval = self._vote(refund, "ben", "approve", "Both have settled.")
         self.refund = {"session": refund, "approval": approval}
+
+    def _automate(self):
+        job = {"agent": "support", "prompt": stories.SMALL_REFUND, "keep_for": "7d"}
+        self.post("triggers", job | {"name": "New tickets"})
+        broken = job | {"name": "Holiday notice", "prompt": stories.FAILURE, "cron": "@monthly"}
+        weekly = {"name": "Sales report", "agent": "analyst", "prompt": stories.REPORT}
+        for terms in (broken, weekly | {"cron": "0 9 * * MON", "time_zone": "Europe/Oslo"}):
+            run = self.post(f"schedules/{self.post('schedules', terms)['id']}/runs", {})
+            assert self.get(f"turns/{run['turn']}?wait=30")["status"] == "ended"
 
     def _vote(self, session, member, decision, note):
         [approval] = self.get(f"approvals?session={session}", member)["results"]

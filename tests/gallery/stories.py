@@ -9,6 +9,7 @@ REMINDER = "Remind Northwind of invoice 881."
 QUESTION = "The customer on order 5120 wants their money back."
 SMALL_REFUND = "Refund the shipping on order 2210."
 FAILURE = "Draft the holiday notice."
+SCHEDULE = "Go through the open refunds every weekday morning."
 _RESEARCH = "Check the largest order, 4417."
 
 _FINDING = """Yes, the card was charged twice, four seconds apart:
@@ -97,6 +98,12 @@ _STORIES = {
         )
     ],
     SMALL_REFUND: [_refund("2210", 12.5, "Late delivery"), say("I refunded the $12.50.")],
+    SCHEDULE: [
+        call(
+            "create_schedule",
+            {"name": "Open refunds", "prompt": "List the open refunds.", "cron": "0 8 * * 1-5"},
+        )
+    ],
     FAILURE: [fail(404, "The model `scripted` does not exist.")],
 }
 

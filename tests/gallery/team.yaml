@@ -31,7 +31,7 @@ agents:
     description: Answers customers and issues refunds.
     model: main
     instructions: You handle refund requests.
-    tools: ["find_*", refund, send_email, ask_user, write_todos]
+    tools: ["find_*", refund, send_email, ask_user, write_todos, create_schedule]
   - name: analyst
     description: Turns spreadsheets into reports.
     model: main
@@ -49,6 +49,8 @@ rules:
     effect: ask
     approvers: {group: finance, count: 2, exclude_requester: true}
     expires_after: 4h
+schedules:
+  - {name: Month end, owner: ben, agent: analyst, prompt: Close the month., cron: 0 18 L * *, time_zone: Europe/Oslo}
 budgets:
   - {name: team, per: month, cost: 5}
 webhooks:

@@ -48,6 +48,9 @@ AWKWARD = """
         escalate: {after: 2h, to: finance}
     profiles: [careful]
     channels: [{name: chat, url_env: CHAT_URL, groups: [finance], include_arguments: true}]
+    schedules:
+      - {name: s, owner: owner, agent: new, prompt: "<b>a\\nb\\n", cron: "@daily", keep_for: 1d}
+    triggers: [{name: t, owner: owner, agent: new, prompt: Go., secret_env: T, channels: chat}]
     budgets:
       - {name: each, per: day, user: "*", cost: 0.5, tokens: 2M}
       - {name: one, per: turn, user: owner, agent: support, cost: 1000}

@@ -158,6 +158,8 @@ pauses:
     paused: false
     reason: A drill.
 
+channels: [ops]
+
 webhooks:
   - name: ops
     url: http://127.0.0.1:9002/hook
@@ -165,6 +167,32 @@ webhooks:
     secret_env: OPS_SECRET
     include_content: true
     enabled: false
+
+schedules:
+  - name: digest
+    agent: support
+    prompt: Write the digest.
+    profile: careful
+    keep_for: 7d
+    notify: failures
+    time_zone: Europe/Oslo
+    cron: "0 9 * * MON-FRI"
+    owner: ann
+    channels: [ops]
+  - name: launch
+    agent: support
+    prompt: Announce it.
+    at: "2020-01-31 09:00"
+    owner: ann
+
+triggers:
+  - name: issues
+    agent: support
+    prompt: Label it.
+    notify: always
+    signature: github
+    owner: ann
+    secret_env: HOOK_SECRET
 """
 
 

@@ -163,7 +163,7 @@ def _check_alone(
 ) -> tuple[Checked, Scope]:
     require_admin(member)
     shelves = load_shelves(team, {key: [dict(data)]})
-    scope = Scope(team, shelves, as_operator=as_operator, takes_secrets=True)
+    scope = Scope(team, shelves, as_operator, takes_secrets=True, saved_by=member.user)
     result = check(sections()[key], dict(data), scope)
     if not isinstance(result, Checked):
         raise Refused(result)

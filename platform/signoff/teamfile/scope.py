@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from signoff.accounts.models import Team
+from signoff.accounts.models import Team, User
 from signoff.teamfile.faults import Faulty, quoted
 
 
@@ -25,6 +25,7 @@ class Scope:
     shelves: Mapping[str, Shelf]
     as_operator: bool
     takes_secrets: bool
+    saved_by: User | None = None  # None for a file.
     required: set[tuple[str, str]] = field(default_factory=set)  # All that ``require`` was asked.
 
     def __getitem__(self, section: str) -> Shelf:

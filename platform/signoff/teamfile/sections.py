@@ -27,6 +27,8 @@ SECTIONS = (
     "approvals.config.pauses.Pauses",
     "approvals.notifications.config.Channels",
     "approvals.webhooks.config.Webhooks",
+    "agents.automation.config.Schedules",
+    "agents.automation.config.Triggers",
 )
 
 EntryT = TypeVar("EntryT", bound=Entry)

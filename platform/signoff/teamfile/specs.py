@@ -106,7 +106,7 @@ Secret = Annotated[
 SpecT = TypeVar("SpecT", bound=Spec)
 
 
-def parse(spec: type[SpecT], data: Any, scope: Scope) -> tuple[SpecT | None, list[Fault]]:
+def parse(spec: type[SpecT], data: Any, scope: Scope | None) -> tuple[SpecT | None, list[Fault]]:
     try:
         return spec.model_validate(data, context=scope), []
     except ValidationError as error:

@@ -1,0 +1,1 @@
+"""Schedules and triggers: agents that start by the clock, or on a signed request."""

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class AutomationConfig(AppConfig):
+    name = "agents.automation"
+
+    def ready(self) -> None:
+        from agents.automation import departures  # noqa: F401  It connects its receiver.

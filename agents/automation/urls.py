@@ -1,0 +1,38 @@
+from django.urls import path, register_converter
+from django.urls.converters import StringConverter
+
+from agents.automation import api, pages, receiving
+from agents.automation.models import Kind
+
+
+class _KindConverter(StringConverter):
+    regex = "|".join(Kind.values)
+
+
+register_converter(_KindConverter, "kind")
+
+urlpatterns = [
+    path("api/v1/schedules", api.Schedules.as_view()),
+    path("api/v1/schedule-preview", api.SchedulePreview.as_view()),
+    path("api/v1/schedules/<id>", api.OneSchedule.as_view()),
+    path("api/v1/schedules/<id>/pause", api.SchedulePause.as_view()),
+    path("api/v1/schedules/<id>/resume", api.ScheduleResumption.as_view()),
+    path("api/v1/schedules/<id>/runs", api.ScheduleRuns.as_view()),
+    path("api/v1/triggers", api.Triggers.as_view()),
+    path("api/v1/triggers/<id>", api.OneTrigger.as_view()),
+    path("api/v1/triggers/<id>/pause", api.TriggerPause.as_view()),
+    path("api/v1/triggers/<id>/resume", api.TriggerResumption.as_view()),
+    path("api/v1/triggers/<id>/secret", api.TriggerSecret.as_view()),
+    path("api/v1/triggers/<id>/runs", api.TriggerRuns.as_view()),
+    path("hooks/<row_id>", receiving.hook, name="hook"),
+    path("schedules/preview", pages.preview, name="preview_schedule"),
+    path("schedules/<row_id>/run", pages.run_now, name="run_schedule"),
+    path("triggers/<row_id>/secret", pages.rotate_secret, name="rotate_trigger_secret"),
+    path("<kind:kind>s", pages.listing, name="automations"),
+    path("<kind:kind>s/new", pages.add, name="add_automation"),
+    path("<kind:kind>s/<row_id>", pages.one, name="automation"),
+    path("<kind:kind>s/<row_id>/edit", pages.edit, name="edit_automation"),
+    path("<kind:kind>s/<row_id>/pause", pages.pause, name="pause_automation"),
+    path("<kind:kind>s/<row_id>/resume", pages.resume, name="resume_automation"),
+    path("<kind:kind>s/<row_id>/delete", pages.delete, name="delete_automation"),
+]
