@@ -20,6 +20,7 @@ ROWS_PER_READ = 50
 
 class SessionExportData(SessionContents):
     version: int
+    extras: list[shapes.ExtrasData]
     model_calls: list[shapes.ModelCallData]
 
 

@@ -45,6 +45,7 @@ INPUT_ANNOTATORS = [
     "agents.skills.prompting.run_named_skills",
 ]
 API_EVENTS = ["agents.api.event_types.EVENTS", "approvals.api.event_types.EVENTS"]
+WEBHOOK_PAYLOAD = "approvals.webhooks.payloads.Payload"
 AUDIT_WORDINGS = [
     "agents.workspaces.actions.WORDINGS",
     "signoff.audit.summaries.WORDINGS",

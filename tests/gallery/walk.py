@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 _LINKS = "links => links.filter(a => a.origin === location.origin && !a.download).map(a => a.href)"
 _ID = re.compile(r"/[0-9a-f-]{32,36}(?=/|$)")
-# The operator's tables all look alike, and so do the reference's lists of routes.
-_ALIKE = re.compile(r"^/(admin|reference/routes)/.+")
+# The operator's tables all look alike, and so do the reference's routes and objects.
+_ALIKE = re.compile(r"^/(admin|reference/\w+)/.+")
 
 
 def walk(page, starts):

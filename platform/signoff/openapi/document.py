@@ -16,7 +16,7 @@ from signoff.idempotency import keys
 from signoff.openapi.refusals import ProblemData, refusals_of
 from signoff.openapi.routes import ROOT, Route, declared_routes
 from signoff.openapi.serializers import Schema, schema_of
-from signoff.openapi.topics import TOPICS, topic_of
+from signoff.openapi.topics import place_of, topic_of
 from signoff.openapi.types import SCHEMAS, reference, schemas_of
 
 JSON = "application/json"
@@ -33,29 +33,31 @@ Ids are opaque, and times are in UTC. What the caller may not see answers 404. A
 problem with a stable `code` and, where one is to blame, `field`. A parameter or a field that a
 route does not take is refused. Answers may gain fields, and errors may gain codes.
 """
+_TEXT = {"type": "string"}
 
 
 @cache
 def document() -> dict[str, Any]:
-    routes = list(declared_routes())
+    routes = sorted(declared_routes(), key=lambda route: place_of(route.path))
     events = [event for path in settings.API_EVENTS for event in import_string(path)]
     bodies = [r.operation.body for r in routes if not _is_serializer(r.operation.body)]
     answers = [route.operation.answer for route in routes]
-    types = [each for each in dict.fromkeys([ProblemData, *events, *answers, *bodies]) if each]
+    payload = import_string(settings.WEBHOOK_PAYLOAD)
+    types = list(filter(None, dict.fromkeys([ProblemData, payload, *events, *answers, *bodies])))
     generated, schemas = schemas_of(types)
     by_type = dict(zip(types, generated, strict=True))
     schemas["Event"] = _any_event([by_type[event] for event in events], schemas)
     paths: dict[str, dict[str, Any]] = {}
     for route in routes:
         paths.setdefault(route.path, {})[route.method] = _operation(route, by_type)
-    used = dict.fromkeys(topic_of(path) for path in paths)
-    topics = [*(t for t in TOPICS if t in used), *(t for t in used if t not in TOPICS)]
+    topics = dict.fromkeys(topic_of(path) for path in paths)
     return {
         "openapi": "3.1.0",
         "info": {"title": "Signoff", "version": version("signoff"), "description": INTRODUCTION},
         "servers": [{"url": ROOT}],
         "tags": [{"name": topic.name, "description": topic.description} for topic in topics],
         "paths": paths,
+        "webhooks": {"event": {"post": _webhook(by_type[payload])}},
         "components": {"securitySchemes": {"token": _token()}, "schemas": schemas},
     }
 
@@ -79,6 +81,23 @@ def _any_event(kinds: Sequence[Schema], schemas: Mapping[str, Schema]) -> Schema
     }
 
 
+def _webhook(payload: Schema) -> dict[str, Any]:
+    is_whole = {"properties": {"content": {"const": "full"}, "session": {"type": "string"}}}
+    schema = payload | {"if": is_whole, "then": reference("Event")}
+    return {
+        "operationId": "receive_event",
+        "summary": "Receive an event",
+        "description": "Signed as the Standard Webhooks specification has it.",
+        "security": [],
+        "parameters": [
+            {"name": f"webhook-{name}", "in": "header", "required": True, "schema": _TEXT}
+            for name in ("id", "timestamp", "signature")
+        ],
+        "requestBody": {"required": True, "content": {JSON: {"schema": schema}}},
+        "responses": {"2XX": {"description": "It was received."}},
+    }
+
+
 def _operation(route: Route, by_type: Mapping[Any, Schema]) -> dict[str, Any]:
     operation = route.operation
     described = {
@@ -99,15 +118,18 @@ def _parameters(route: Route) -> list[dict[str, Any]]:
         note = {"description": schema.pop("description")} if "description" in schema else {}
         return {"name": name, "in": place, **note, "required": required, "schema": schema}
 
-    operation, text = route.operation, {"type": "string"}
+    operation = route.operation
     headers = dict(operation.headers)
     if route.method == "post":
         headers.setdefault(keys.HEADER, IDEMPOTENCY_KEY)
     query = operation.query().fields.items()
     return [
-        *(parameter("path", name, text | {"minLength": 1}, True) for name in route.path_parameters),
+        *(
+            parameter("path", name, _TEXT | {"minLength": 1}, True)
+            for name in route.path_parameters
+        ),
         *(parameter("query", name, schema_of(field), field.required) for name, field in query),
-        *(parameter("header", name, text | {"description": h}) for name, h in headers.items()),
+        *(parameter("header", name, _TEXT | {"description": h}) for name, h in headers.items()),
     ]
 
 

@@ -24,10 +24,12 @@ class Field:
 
 
 def fields_of(schema: Schema, prefix: str = "") -> list[Field]:
-    """Those of an object without a name follow the field that holds it."""
+    """The required come first. Those of a nameless object follow the field that holds it."""
     schema, fields = resolve(schema), []
-    for name, part in schema.get("properties", {}).items():
-        fields.append(as_field(prefix + name, part, name in schema.get("required", ())))
+    required = schema.get("required", ())
+    parts = sorted(schema.get("properties", {}).items(), key=lambda pair: pair[0] not in required)
+    for name, part in parts:
+        fields.append(as_field(prefix + name, part, name in required))
         if "properties" in (inner := part.get("items", part)):
             fields += fields_of(inner, f"{prefix}{name}{'' if inner is part else '[]'}.")
     return fields
@@ -48,8 +50,9 @@ def as_field(name: str, schema: Schema, required: bool) -> Field:
 
 def type_of(schema: Schema) -> SafeString:
     if name := name_of(schema):
-        page = reverse("reference_events" if name == "Event" else "reference_objects")
-        return format_html('<a href="{}#{}">{}</a>', page, name, name)
+        is_event = name == "Event"
+        page = reverse("reference_events") if is_event else reverse("reference_object", args=[name])
+        return format_html('<a href="{}">{}</a>', page, name)
     if isinstance(type := schema.get("type", "any"), list):
         return type_of({"anyOf": [schema | {"type": each} for each in type]})
     if options := schema.get("anyOf"):

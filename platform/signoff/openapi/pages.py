@@ -74,13 +74,27 @@ def events(request: HttpRequest, member: Member) -> HttpResponse:
 @require_safe
 @member_required
 def objects(request: HttpRequest, member: Member) -> HttpResponse:
+    return _render(request, "objects", {"names": _object_names()})
+
+
+@require_safe
+@member_required
+def one_object(request: HttpRequest, member: Member, name: str) -> HttpResponse:
+    if name not in _object_names():
+        raise NotFound("object")
+    schema = outlines.resolve(reference(name))
+    description = outlines.unwrap(schema.get("description", ""))
+    context = {"name": name, "description": description, "fields": outlines.fields_of(schema)}
+    return _render(request, "object", context)
+
+
+def _object_names() -> list[str]:
     shown_elsewhere = {"Event", *map(outlines.name_of, _events())}
-    shapes = [
-        (name, outlines.unwrap(schema.get("description", "")), outlines.fields_of(schema))
+    return [
+        name
         for name, schema in document()["components"]["schemas"].items()
         if name not in shown_elsewhere and not outlines.item_of(schema)
     ]
-    return _render(request, "objects", {"shapes": shapes})
 
 
 def _events() -> list[Schema]:
@@ -147,5 +161,6 @@ urlpatterns = [
     path("reference", overview, name="reference"),
     path("reference/events", events, name="reference_events"),
     path("reference/objects", objects, name="reference_objects"),
+    path("reference/objects/<name>", one_object, name="reference_object"),
     path("reference/routes/<slug>", topic, name="reference_topic"),
 ]

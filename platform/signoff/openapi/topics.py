@@ -16,7 +16,11 @@ TOPICS = (
         "Start a conversation with an agent, send it messages and read what happened.",
         "sessions agents models profiles demo",
     ),
-    Topic("Turns", "Wait for an answer, stop work, and look into a call.", "turns tasks calls"),
+    Topic(
+        "Turns",
+        "Wait for an answer, stop work, and run or look into a call.",
+        "turns tasks calls awaited-calls",
+    ),
     Topic(
         "Inbox",
         "Decide approvals and top-ups, answer questions, and revoke grants.",
@@ -29,7 +33,11 @@ TOPICS = (
     ),
     Topic("Usage", "What was spent, and how long approvals took.", "usage budgets"),
     Topic("Audit", "The team's trail of who did and allowed what.", "audit"),
-    Topic("Deliveries", "What Signoff sends to people and systems.", "notifications webhooks"),
+    Topic(
+        "Deliveries",
+        "What Signoff sends to people and systems.",
+        "webhooks webhook-deliveries notifications",
+    ),
     Topic("MCP servers", "Their state and tools, and people's own tokens for them.", "mcp"),
     Topic("Account", "The caller's profile, password and tokens.", "me"),
     Topic("Members", "Who is in the team.", "members invitations service-accounts"),
@@ -45,3 +53,9 @@ def topic_of(path: str) -> Topic:
     word = path.split("/")[1]
     listed = (topic for topic in TOPICS if word in topic.words.split())
     return next(listed, Topic(word.replace("-", " ").capitalize()))
+
+
+def place_of(path: str) -> int:
+    """In the order of the topics and of their words. What none lists comes last."""
+    words = [word for topic in TOPICS for word in topic.words.split()]
+    return words.index(word) if (word := path.split("/")[1]) in words else len(words)
