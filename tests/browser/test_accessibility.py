@@ -7,6 +7,11 @@ from tests.gallery.walk import walk
 _AUDIT = """async options => (await axe.run({resultTypes: ["violations"], ...options})).violations
     .filter(violation => ["serious", "critical"].includes(violation.impact))
     .map(violation => `${violation.id}: ${violation.nodes[0].html.slice(0, 200)}`)"""
+# Each has the template of a page that is checked.
+_TWINS = (
+    "settings-(?!rules).*-remove|settings-(agents|budgets|folders|groups|models|rules|tools)-new"
+    "|accounts-usage.*|memory-new|skills-one-edit"
+)
 _OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
 
@@ -31,7 +36,8 @@ def test_no_page_has_a_serious_fault(site, server, new_page):
     visitor.goto("/accounts/login")
     page = new_page(scene.site, scene.accounts["ada"], reduced_motion="reduce")
 
-    found = {name: faults_of(page) for name in walk(page, {"home": "/", **scene.highlights})}
+    pages = walk(page, {"home": "/", **scene.highlights}, skip=_TWINS)
+    found = {name: faults_of(page) for name in pages}
     found["sign-in"] = faults_of(visitor)
 
     assert {name: faults for name, faults in found.items() if faults} == {}

@@ -10,7 +10,7 @@ _ID = re.compile(r"/[0-9a-f-]{32,36}(?=/|$)")
 _ALIKE = re.compile(r"^/(admin|reference/\w+)/.+")
 
 
-def walk(page, starts):
+def walk(page, starts, skip="$^"):
     """Open each page in turn, and yield its name. ``starts`` are addresses by name."""
     queue = deque(starts.items())
     seen = {name_of(address) for address in starts.values()}
@@ -21,7 +21,7 @@ def walk(page, starts):
         assert page.goto(address).ok, address
         seen.add(name_of(page.url))  # After a redirect.
         for link in page.eval_on_selector_all("a[href]", _LINKS):
-            if (found := name_of(link)) not in seen:
+            if (found := name_of(link)) not in seen and not re.fullmatch(skip, found):
                 seen.add(found)
                 queue.append((found, link.partition("#")[0]))
         yield name
