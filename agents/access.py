@@ -32,14 +32,14 @@ def sessions_of(member: Member) -> QuerySet[Session]:
     own = Session.objects.filter(team=member.team_id, owner=member.user_id).values("id")
     shares = Share.objects.filter(team=member.team_id).values("session")
     ids = own.union(shares.filter(member=member.id), shares.filter(member=None), all=True)
-    return Session.objects.filter(id__in=ids).select_related("agent", "owner")
+    return Session.objects.filter(id__in=ids, deleted=False).select_related("agent", "owner")
 
 
 def readable_by(member: Member, path: str = "") -> Q:
     """For finding one row, where ``sessions_of`` is for lists. ``path`` leads to its session."""
     shared = Exists(_shares_with(member).filter(session=OuterRef(f"{path}id")))
     own = Q(**{f"{path}owner": member.user_id})
-    return Q(**{f"{path}team": member.team_id}) & (own | Q(shared))
+    return Q(**{f"{path}team": member.team_id, f"{path}deleted": False}) & (own | Q(shared))
 
 
 def access_session(member: Member, session_id: str | UUID) -> Session:

@@ -30,7 +30,7 @@ from agents.kernel.change import Change, open_change
 from agents.kernel.gate import gate
 from agents.kernel.titling import title_endpoints
 from agents.model_choice import checked_model
-from agents.models import Call, Frame, Mail, Message, Runner, Session, Task, Turn
+from agents.models import EventType, Call, Frame, Mail, Message, Runner, Session, Task, Turn
 from agents.schemas import Schema
 from agents.sending.keys import send_once
 from agents.sending.models import Sending
@@ -270,7 +270,8 @@ def switch_model(member: Member, session: Session, name: str) -> None:
         if standing.set_model(change, name, member.user.username):
             own = session.agent.model.name if session.agent.model else "the agent's own"
             message = f"{member.user.username} switched the model to {name or own}."
-            change.notify(mailbox.root_frame(change), "model_switched", message)
+            notice = {"code": "model_switched", "message": message, "user": member.user.username}
+            change.report(EventType.NOTICE, mailbox.root_frame(change), notice)
 
 
 def _compose(member: Member, text: str, ids: Sequence[str]) -> tuple[str, list[Attachment]]:

@@ -40,7 +40,11 @@ class SnapshotData(SessionContents):
 def take_snapshot(session_id: UUID, turns: int) -> dict[str, Any]:
     """It holds the latest ``turns`` turns, and older ones that still have work under way."""
     with _one_instant():
-        session = Session.objects.select_related("agent", "owner").filter(id=session_id).first()
+        session = (
+            Session.objects.select_related("agent", "owner")
+            .filter(id=session_id, deleted=False)
+            .first()
+        )
         if session is None:
             raise SessionGone
         latest = list(session.turns.order_by("-id").values_list("id", flat=True)[:turns])

@@ -49,7 +49,8 @@ def _locking(
         f"SELECT {columns(Session)}, {'NULL' if vendor == 'sqlite' else 'clock_timestamp()'},"
         " (SELECT revision FROM accounts_team WHERE id = team_id),"
         " (SELECT lease FROM agents_runner WHERE id = %s),"
-        " (SELECT wakes FROM agents_runner WHERE id = %s) FROM agents_session WHERE id = %s"
+        " (SELECT wakes FROM agents_runner WHERE id = %s)"
+        " FROM agents_session WHERE id = %s AND NOT deleted"
     )
     values = [runner_id, runner_id, session_id]
     if vendor == "sqlite":
@@ -139,7 +140,8 @@ def events(session_id: UUID, after: int, up_to: int) -> list[Event]:
 
 def last_seqs(session_ids: Sequence[str]) -> dict[str, int]:
     """By ids in hex. There are as many as a process has sockets, so none is made a ``UUID``."""
-    sql = "SELECT REPLACE(CAST(id AS TEXT), '-', ''), last_seq FROM agents_session WHERE id "
+    sql = "SELECT REPLACE(CAST(id AS TEXT), '-', ''), last_seq FROM agents_session"
+    sql += " WHERE NOT deleted AND id "
     if connection.vendor == "postgresql":
         return dict(run((f"{sql}= ANY(%s::uuid[])", [f"{{{','.join(session_ids)}}}"])))
     return dict(run((f"{sql}IN (SELECT value FROM json_each(%s))", [dump_json(session_ids)])))

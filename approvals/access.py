@@ -8,7 +8,7 @@ from django.db.models.functions import Concat
 
 from agents import sql
 from agents.access import find, readable_by
-from agents.models import Call
+from agents.models import Call, Session
 from approvals.models import Audience, Request, Requirement
 from approvals.policy.roster import read_roster
 from signoff.accounts.models import Member, Role, User
@@ -21,7 +21,7 @@ _NOUNS = {Request.Kind.UNKNOWN: "unknown outcome", Request.Kind.TOP_UP: "top-up 
 
 def requests_of(member: Member) -> QuerySet[Request]:
     """Those that the member made, or is among the people to decide."""
-    return Request.objects.filter(_concerns(member), team=member.team_id)
+    return _of_the_team(member).filter(_concerns(member))
 
 
 def visible_requests(member: Member) -> QuerySet[Request]:
@@ -29,7 +29,7 @@ def visible_requests(member: Member) -> QuerySet[Request]:
     if not member.oversees:
         return requests_of(member)
     public = ~Q(kind=Request.Kind.QUESTION) | Q(requester=member.user_id)
-    return Request.objects.filter(public, team=member.team_id)
+    return _of_the_team(member).filter(public)
 
 
 def readable_requests(member: Member) -> QuerySet[Request]:
@@ -56,7 +56,7 @@ def access_request(
 
 def access_judged_call(member: Member, call_id: str | UUID) -> Call:
     """A call whose verdict the member may have explained. That shows no argument but a path."""
-    calls = Call.objects.filter(frame__session__team=member.team_id)
+    calls = Call.objects.filter(frame__session__team=member.team_id, frame__session__deleted=False)
     if not member.oversees:
         asked = Exists(requests_of(member).filter(call=OuterRef("id")))
         calls = calls.filter(readable_by(member, "frame__session__") | Q(asked))
@@ -118,3 +118,9 @@ def _concerns(member: Member) -> Q:
     groups = member.groups.values_list(Concat(Value("group:"), "name"))
     audience = Audience.objects.filter(Q(key__in=keys) | Q(key__in=groups), request=OuterRef("id"))
     return own | Q(Exists(audience))
+
+
+def _of_the_team(member: Member) -> QuerySet[Request]:
+    """Those of a long session last for a while after it was deleted."""
+    deleted = Session.objects.filter(deleted=True)
+    return Request.objects.filter(team=member.team_id).exclude(session__in=deleted)

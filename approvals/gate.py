@@ -69,7 +69,9 @@ class RuleGate:
     def forget(self, change: Change) -> list[UUID]:
         change.after_commit(partial(INBOXES.publish, change.session.team_id, {}))
         pending = Request.objects.filter(session=change.session.id, status=Request.Status.PENDING)
-        return list(pending.filter(kind=Request.Kind.UNKNOWN).values_list("call", flat=True))
+        calls = list(pending.filter(kind=Request.Kind.UNKNOWN).values_list("call", flat=True))
+        pending.delete()
+        return calls
 
     def meet_deadlines(self, change: Change, runner_id: UUID) -> datetime | None:
         return timers.meet_deadlines(change, runner_id)

@@ -66,7 +66,18 @@ def _model_set(facts: Facts) -> str:
     return f"{facts['who']} switched a session to {model}"
 
 
+_DELETED_BECAUSE = {
+    "idle": "it had been idle for longer than the team keeps sessions",
+    "expired": "it was short-lived",
+    "erasure": "their data was deleted",
+}
+
+
 def _session_deleted(facts: Facts) -> str:
+    if reason := facts.get("reason"):
+        return (
+            f"{facts['owner']}'s session with {facts['agent']} is gone: {_DELETED_BECAUSE[reason]}"
+        )
     whose = "their" if facts["who"] == facts["owner"] else f"{facts['owner']}'s"
     unchecked = len(facts["unknown_calls"])
     doubt = f", in which {unchecked} unknown outcome{'s' * (unchecked > 1)} had not been checked"

@@ -18,6 +18,7 @@ def forget_unless_used(ids: Set[str]) -> None:
         Message.objects.filter(turn__actor__in=owners, attachments__isnull=False),
         Call.objects.filter(turn__actor__in=owners).exclude(attachments=[]),
     ):
-        for files in rows.values_list("attachments", flat=True).iterator():
+        kept = rows.exclude(turn__session__deleted=True)
+        for files in kept.values_list("attachments", flat=True).iterator():
             unused.difference_update(file["id"] for file in files)
     Attachment.objects.filter(id__in=unused).delete()

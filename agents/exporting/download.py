@@ -39,5 +39,5 @@ class Export(StreamingHttpResponse):
 def _while_it_exists(session: Session, pieces: Iterator[str]) -> Iterator[str]:
     """A download must break off, rather than pass for whole, if its rows were deleted under it."""
     yield from pieces
-    if not Session.objects.filter(id=session.id).exists():
+    if not Session.objects.filter(id=session.id, deleted=False).exists():
         raise SessionGone

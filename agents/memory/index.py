@@ -60,6 +60,12 @@ def create_index(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
         editor.execute(sql, params=None)
 
 
+def drop_deleted_terms() -> None:
+    """FTS5 only marks the terms of a deleted note, until its segments are next merged."""
+    if connection.vendor == "sqlite":
+        run(("INSERT INTO memory_index (memory_index) VALUES ('optimize')", []))
+
+
 def best_matches(team_id: UUID, user_id: UUID, terms: list[str], limit: int) -> list[UUID]:
     """The notes with any of the terms, the best first and the newest among equals."""
     vendor = connection.vendor

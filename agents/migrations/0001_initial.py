@@ -388,6 +388,7 @@ class Migration(migrations.Migration):
                 ("label", signoff.fields.CleanTextField(blank=True)),
                 ("formatting", signoff.fields.CleanTextField(blank=True)),
                 ("expires_at", models.DateTimeField(null=True)),
+                ("deleted", models.BooleanField(default=False)),
                 ("profile", models.CharField(blank=True, max_length=64)),
                 ("untrusted", signoff.fields.OrderedJSONField(default=list)),
                 ("scratchpad", signoff.fields.OrderedJSONField(default=dict)),
@@ -876,6 +877,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("expires_at__isnull", False)),
                 fields=["expires_at"],
                 name="session_expires",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(
+                condition=models.Q(("deleted", True)), fields=["id"], name="session_deleted"
             ),
         ),
         migrations.AddIndex(

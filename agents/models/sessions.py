@@ -40,6 +40,8 @@ class Session(models.Model):
     formatting = CleanTextField(blank=True)
     # Set for a short-lived session: it stays out of the sidebar and memory, and is then purged.
     expires_at = models.DateTimeField(null=True)
+    # Nobody can find or lock it any more, and ``agents.shredding`` is removing its rows.
+    deleted = models.BooleanField(default=False)
     # Names stricter rules that hold for all its frames and tasks.
     profile = models.CharField(max_length=64, blank=True)
     # The sources of untrusted content that any of its frames has read. The list only grows.
@@ -57,7 +59,8 @@ class Session(models.Model):
         indexes = [
             models.Index(
                 fields=["expires_at"], condition=Q(expires_at__isnull=False), name="session_expires"
-            )
+            ),
+            models.Index(fields=["id"], condition=Q(deleted=True), name="session_deleted"),
         ]
 
 

@@ -160,11 +160,7 @@ def workspace_of(team_id: UUID, user_id: UUID) -> Workspace:
     member = Member.objects.select_related("user").filter(team=team_id, user=user_id).first()
     if member is None or not member.may_act:
         raise Forbidden("no_workspace", "Only the team's admins and members have a workspace.")
-    home = Volume(
-        path=home_of(team_id, user_id),
-        title="The workspace",
-        limit_bytes=settings.LIMITS.workspace_bytes,
-    )
+    home = home_volume(team_id, user_id)
     workspace = Workspace(home, tuple(_mounts_of(member)))
     with explained(""):
         for volume in (home, *workspace.mounts):
@@ -172,6 +168,12 @@ def workspace_of(team_id: UUID, user_id: UUID) -> Workspace:
         if not os.path.lexists(home.path / SHARED):
             (home.path / SHARED).mkdir(exist_ok=True)
     return workspace
+
+
+def home_volume(team_id: UUID, user_id: UUID) -> Volume:
+    """It checks no permission."""
+    limit = settings.LIMITS.workspace_bytes
+    return Volume(path=home_of(team_id, user_id), title="The workspace", limit_bytes=limit)
 
 
 def home_of(team_id: UUID, user_id: UUID) -> Path:

@@ -122,6 +122,13 @@ class Volume:
             os.rename(on_disk(steps[-1]), bin_ / "deleted", src_dir_fd=folder)
             ledger.forget()
 
+    def destroy(self) -> None:
+        """With all that is kept aside for it."""
+        for folder in (self.path, self._aside):
+            with suppress(FileNotFoundError):
+                folder.chmod(0o700)
+                _remove(folder)
+
     def _present(self, steps: Steps) -> os.stat_result | None:
         with suppress(FileNotFoundError), open_folder(self.path, steps[:-1]) as folder:
             return look_at(folder, steps[-1])

@@ -11,6 +11,7 @@ from agents.models.history import CALLER_PREFIX
 from approvals.models import Terms
 from signoff.accounts.models import Member
 from signoff.audit import chain
+from signoff.audit.erasing import ErasureData, erasures_of
 from signoff.audit.models import Entry
 from signoff.audit.shapes import AuditEntryData, show_entry
 from signoff.errors import NotFound
@@ -102,6 +103,8 @@ class Receipt(TypedDict):
     """The call whose idempotency key this one kept."""
     finding: ReceiptFindingData | None
     entries: list[LinkData]
+    erasures: list[ErasureData]
+    """Which of the entries were erased, when and why."""
 
 
 def access_entries(member: Member, call_id: str) -> list[Entry]:
@@ -209,6 +212,7 @@ def _blank(entries: Sequence[Entry]) -> Receipt:
     blank: Any = dict.fromkeys(Receipt.__annotations__) | {name: [] for name in _LISTS}
     receipt: Receipt = blank
     receipt["call"] = str(entries[0].subject)
+    receipt["erasures"] = erasures_of(entries)
     receipt["entries"] = [
         LinkData(seq=e.seq, type=e.type, at=chain.show_time(e.at), hash=e.hash, erased=e.is_erased)
         for e in entries

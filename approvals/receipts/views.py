@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
@@ -13,6 +15,7 @@ from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
 from signoff.api.operations import operation
 from signoff.api.views import ApiView
+from signoff.audit.erasing import Reason
 from signoff.audit.views import rows_of
 
 
@@ -44,6 +47,9 @@ def receipt_page(request: HttpRequest, member: Member, call_id: str) -> HttpResp
         "finding": finding and FINDINGS[finding["finding"]],
         "comes_from": source and describe_source(source, receipt["label"], receipt["origin"]),
         "rows": rows_of(entries),
-        "is_erased": any(entry.is_erased for entry in entries),
+        "erasures": [
+            (len(each["entries"]), datetime.fromisoformat(each["at"]), Reason(each["reason"]).label)
+            for each in receipt["erasures"]
+        ],
     }
     return render(request, "audit/receipt.html", context)

@@ -3,6 +3,7 @@
 import random
 import threading
 import time
+from datetime import datetime
 from uuid import UUID
 
 from signoff.errors import NotFound
@@ -21,6 +22,11 @@ def new_id() -> UUID:
     return UUID(
         int=milliseconds << 80 | 7 << 76 | fraction << 64 | 2 << 62 | _random.getrandbits(62)
     )
+
+
+def first_id_at(at: datetime) -> UUID:
+    """Every id that was made before then is smaller."""
+    return UUID(int=int(at.timestamp() * 1000) << 80)
 
 
 def parse_id(value: str | UUID, what: str) -> UUID:

@@ -57,6 +57,7 @@ AUDIT_WORDINGS = [
     "agents.skills.actions.WORDINGS",
     "agents.sharing.actions.WORDINGS",
     "agents.automation.records.WORDINGS",
+    "approvals.retention.actions.WORDINGS",
 ]
 AGENTS_GATE = "approvals.gate.RuleGate"
 AUTOMATION_NOTIFIER = "approvals.notifications.automations.pass_on"
@@ -76,6 +77,11 @@ CHORES: dict[str, float] = {
     "signoff.idempotency.attempts.forget_old_attempts": 600,
     "agents.departures.finish_departures": 5,
     "approvals.webhooks.trimming.trim_deliveries": 300,
+    "agents.shredding.shred_deleted": 10,
+    "approvals.retention.erasing.go_on_erasing": 5,
+    "approvals.retention.expiring.delete_due_sessions": 60,
+    "approvals.retention.expiring.erase_old_entries": 600,
+    "approvals.retention.pruning.prune": 3600,
 }
 
 # Operations
@@ -127,6 +133,7 @@ INSTALLED_APPS = [
     "approvals",
     "approvals.notifications",
     "approvals.webhooks",
+    "approvals.retention",
     "allauth",
     "allauth.account",
     "allauth.mfa",
@@ -155,7 +162,12 @@ MIDDLEWARE = [
     "signoff.middleware.one_thread_middleware",
 ]
 ROOT_URLCONF = "signoff.urls"
-ADMIN_MODULES = ["signoff.admin.accounts", "agents.admin", "approvals.admin"]
+ADMIN_MODULES = [
+    "signoff.admin.accounts",
+    "agents.admin",
+    "approvals.admin",
+    "approvals.retention.admin",
+]
 UNFOLD = look.UNFOLD
 ASGI_APPLICATION = "signoff.asgi.application"
 SOCKET_ROUTES = ["agents.routing.urlpatterns", "approvals.routing.urlpatterns"]

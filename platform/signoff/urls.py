@@ -24,6 +24,7 @@ urlpatterns = [
     path("", include("approvals.usage.urls")),
     path("", include("approvals.timeline.urls")),
     path("", include("approvals.settings_area.urls")),
+    path("", include("approvals.retention.urls")),
     path("api/v1/", include("signoff.teamsettings.api_urls")),
     path("api/v1/", include("agents.mcp.api")),
     path("", include("agents.mcp.pages")),

@@ -106,8 +106,8 @@ def test_a_person_is_erased_even_during_an_export_and_the_chain_holds(database, 
     assert '"ada"' not in text
     assert '"bob"' in text
     assert [entry["content"] for entry in parse(text)[6:8]] == [
-        {"entries": [2, 4]},
-        {"entries": [5]},
+        {"entries": [2, 4], "reason": "command"},
+        {"entries": [5], "reason": "command"},
     ]
     assert '"ada"' in export(elsewhere)
     assert erasing.erase(team, erasing.entries_about(team, call)) == 1

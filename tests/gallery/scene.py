@@ -59,6 +59,8 @@ class Scene:
         self.server.tool("find_order", {"order": "4417", "payments": ["pay_81c2", "pay_81c7"]})
         self.server.tool("warehouse", status=503, headers={"Retry-After": "3600"})
         self.highlights["webhook-log"] = "/settings/webhooks/deliveries?name=warehouse"
+        self.highlights["retention"] = "/settings/retention/edit?name=sessions"
+        self.highlights["erase-member"] = "/settings/members/erase?name=mia"
         self.post("skills", {"text": _SKILL, "shared": True})
         self.post("notes", {"text": "Reports go out on Mondays, in dollars."})
         self.post("service-accounts", {"name": "helpdesk"})

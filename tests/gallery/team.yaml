@@ -56,3 +56,7 @@ budgets:
 webhooks:
   - {name: helpdesk, url: ORIGIN/tools/helpdesk, events: [turn.ended, "approval.*"]}
   - {name: warehouse, url: ORIGIN/tools/warehouse, events: [approval.requested]}
+
+retention:
+  - {name: sessions, keep_for: 90 days}
+  - {name: audit, keep_for: 400 days}

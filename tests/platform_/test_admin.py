@@ -78,9 +78,8 @@ def test_nothing_but_accounts_can_be_added_changed_or_deleted(waiting, operator,
     actions = {name for each in REGISTRY.values() for name in each.get_actions(request)}
     assert actions == {"password_link", "turn_off_second_factor", "cancel"}
     assert not [each for each in REGISTRY.values() if each.inlines or each.list_editable]
-    assert [model for model in ACCOUNTS if REGISTRY[model].has_delete_permission(request)] == [
-        Member
-    ]
+    deletable = {model for model in ACCOUNTS if REGISTRY[model].has_delete_permission(request)}
+    assert deletable == {Member, User}
 
     for model in REGISTRY.keys() - ACCOUNTS:
         admin, before = REGISTRY[model], list(model.objects.values())

@@ -193,6 +193,10 @@ triggers:
     signature: github
     owner: ann
     secret_env: HOOK_SECRET
+
+retention:
+  - name: sessions
+    keep_for: 90d
 """
 
 

@@ -1,6 +1,7 @@
 """What an operator does to any account, under the rules that bind a team's admins.
 
-Each locks the user before their teams, as saving a user does.
+Each locks the user before their teams, as saving a user does. Where ``operator`` is None, it is
+the command line.
 """
 
 from collections.abc import Iterable
@@ -45,7 +46,7 @@ def change_member(operator: User, member: Member, *, role: str, groups: Iterable
 
 
 @transaction.atomic
-def remove_member(operator: User, member: Member) -> None:
+def remove_member(operator: User | None, member: Member) -> None:
     roster.dismiss(_claim(operator, member), operator)
 
 
@@ -53,7 +54,7 @@ def remove_member(operator: User, member: Member) -> None:
 def set_access(
     operator: User | None, user: User, *, active: bool | None = None, operates: bool | None = None
 ) -> None:
-    """Without ``operator``, it is the command line. ``departures`` ends what the user holds."""
+    """``departures`` ends what a deactivated user holds."""
     if operator:
         require_operator(operator)
     if user == operator and False in (active, operates):
@@ -96,8 +97,9 @@ def _locked(**which: object) -> User | None:
     return User.objects.select_for_update(no_key=True).filter(**which).first()
 
 
-def _claim(operator: User, member: Member) -> Member:
-    require_operator(operator)
+def _claim(operator: User | None, member: Member) -> Member:
+    if operator:
+        require_operator(operator)
     current = lock_team(member.team).member_set.filter(id=member.id).first()
     if current is None:
         raise NotFound("member")

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from signoff.audit import chain
+from signoff.audit.erasing import Reason
 from signoff.audit.shapes import AuditEntryData
 from signoff.text import shorten
 
@@ -90,7 +91,10 @@ def _token(verb: str) -> Wording:
 
 def _erased(facts: dict[str, Any]) -> str:
     count = len(facts["entries"])
-    return f"{facts['who']} erased {count} {'entry' if count == 1 else 'entries'}"
+    what = f"{count:,} {'entry' if count == 1 else 'entries'}"
+    if facts["reason"] == Reason.COMMAND:
+        return f"The operator erased {what}"
+    return f"{what} {'was' if count == 1 else 'were'} erased {Reason(facts['reason']).label}"
 
 
 WORDINGS: Mapping[str, Wording] = {

@@ -15,7 +15,9 @@ def sqlite_settings(path: Path) -> dict[str, Any]:
         "NAME": str(path),
         "OPTIONS": {
             # FULL, because what was acknowledged must outlive a power cut.
-            "init_command": "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL",
+            # What is deleted is overwritten. Builds of SQLite differ in whether they do so unasked.
+            "init_command": "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
+            "PRAGMA secure_delete = ON",
             # A deferred transaction that reads and then writes fails at once instead of waiting.
             "transaction_mode": "IMMEDIATE",
             "timeout": WAIT_SECONDS,

@@ -29,6 +29,7 @@ SECTIONS = (
     "approvals.webhooks.config.Webhooks",
     "agents.automation.config.Schedules",
     "agents.automation.config.Triggers",
+    "approvals.retention.config.Retention",
 )
 
 EntryT = TypeVar("EntryT", bound=Entry)

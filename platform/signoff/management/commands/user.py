@@ -5,8 +5,9 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
+from signoff.accounts import operating
 from signoff.accounts.links import LIFETIME, create_password_link, purpose_of_link, set_password
-from signoff.accounts.members import add_member
+from signoff.accounts.members import add_member, find_member
 from signoff.accounts.models import Role
 from signoff.database import prepare_database
 from signoff.errors import Invalid
@@ -17,10 +18,11 @@ PASSWORD_BYTES = 1024
 
 
 class Command(SignoffCommand):
-    help = "Add a user to a team: user add USER --team TEAM"
+    help = "Add, remove, deactivate or activate a user: user add USER --team TEAM"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        add = parser.add_subparsers(dest="action", required=True).add_parser(
+        actions = parser.add_subparsers(dest="action", required=True)
+        add = actions.add_parser(
             "add", help="Create the user, and the team and groups if they are new."
         )
         add.add_argument("username", metavar="USER")
@@ -36,8 +38,30 @@ class Command(SignoffCommand):
             action="store_true",
             help="Read the password from standard input, instead of printing a link that sets it.",
         )
+        remove = actions.add_parser("remove", help="Remove them from a team, and stop their work.")
+        remove.add_argument("--team", required=True)
+        deactivate = actions.add_parser(
+            "deactivate", help="End their sign-ins, tokens, grants, schedules and work."
+        )
+        activate = actions.add_parser("activate", help="Let them sign in again.")
+        for each in (remove, deactivate, activate):
+            each.add_argument("username", metavar="USER")
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        if action == "add":
+            self._add(options)
+            return
+        prepare_database()
+        if action == "remove":
+            member = find_member(options["username"], options["team"])
+            operating.remove_member(None, member)
+            self.announce(f"{member.user.username} is no longer in the team {member.team.name}.")
+        else:
+            user = operating.find_user(options["username"])
+            operating.set_access(None, user, active=action == "activate")
+            self.announce(f"{user.username} is {action}d.")
+
+    def _add(self, options: dict[str, Any]) -> None:
         password = _read_password() if options["password_stdin"] else None
         prepare_database()
         member = add_member(

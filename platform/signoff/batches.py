@@ -1,0 +1,37 @@
+"""Long work on the database, in pieces that leave room for everyone else."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+
+_LONGEST_PAUSE_SECONDS = 0.5
+
+
+@contextmanager
+def batch() -> Iterator[None]:
+    """A transaction that others of its kind follow at once."""
+    with breather(), transaction.atomic():
+        yield
+
+
+@contextmanager
+def breather() -> Iterator[None]:
+    """SQLite has one writer, and whoever finds it busy polls.
+
+    They would seldom hit the instant between two batches, so each is followed by a pause as long.
+    """
+    started = time.monotonic()
+    yield
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        time.sleep(min(time.monotonic() - started, _LONGEST_PAUSE_SECONDS))
+
+
+def repeat_for(seconds: float, step: Callable[[], bool]) -> bool:
+    """Call ``step`` while it says that there is more. Return whether time ran out first."""
+    deadline = time.monotonic() + seconds
+    while step():
+        if time.monotonic() >= deadline:
+            return True
+    return False
