@@ -30,7 +30,7 @@ from agents.kernel.change import Change, open_change
 from agents.kernel.gate import gate
 from agents.kernel.titling import title_endpoints
 from agents.model_choice import checked_model
-from agents.models import EventType, Call, Frame, Mail, Message, Runner, Session, Task, Turn
+from agents.models import Call, EventType, Frame, Mail, Message, Runner, Session, Task, Turn
 from agents.schemas import Schema
 from agents.sending.keys import send_once
 from agents.sending.models import Sending

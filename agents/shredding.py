@@ -1,5 +1,6 @@
 """Removing the rows of a deleted session, a batch to a transaction."""
 
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -52,14 +53,15 @@ def _drop_rows(session: Session) -> bool:
     called = list(session.frames.exclude(call=None).values_list("id", flat=True)[:BATCH_ROWS])
     Frame.objects.filter(id__in=called).update(call=None)
     room = BATCH_ROWS - len(called)
-    for rows in (
+    tables: tuple[QuerySet[Any], ...] = (
         Call.objects.filter(frame__session=session),
         Message.objects.filter(frame__session=session),
         session.model_calls.all(),
         Sending.objects.filter(session=session),
         session.frames.exclude(id=session.id),
         session.turns.all(),
-    ):
+    )
+    for rows in tables:
         if ids := list(rows.values_list("id", flat=True)[:room]):
             rows.model.objects.filter(id__in=ids).only("id").delete()
             room -= len(ids)

@@ -92,7 +92,7 @@ def live_a_life(world, signed_in):
 
     chat = world.chat()
     share(chat, NAME)
-    turn = speak(chat, person, f"Everything {WORDS}", attachments=[image])["turn"]
+    turn = speak(chat, person, f"Everything {WORDS}", attachments=[image], context=WORDS)["turn"]
     [question], [approval] = (
         wait_for(lambda kind=kind: world.all(f"{kind}?session={chat.id}", person))
         for kind in ("questions", "approvals")
@@ -263,6 +263,7 @@ def test_every_column_that_refers_to_a_user_has_been_thought_of():
     replaced = "Turn.actor Mail.actor Message.author Request.requester Request.settled_by Vote.user"
     replaced += " Grant.granted_by Note.editor"
     of_the_account = "OneTimeLink.user Preference.user ServiceAccount.user Erasure.user"
+    of_the_account += " ServiceAccount.keepers"
     relations = User._meta.get_fields(include_hidden=True)
     found = {
         f"{each.related_model.__name__}.{each.field.name}"
