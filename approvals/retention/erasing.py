@@ -15,6 +15,7 @@ from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from agents.automation.models import Automation, Run
 from agents.deleting import delete_session
 from agents.departures import finish_departure
 from agents.kernel.change import open_change
@@ -137,6 +138,9 @@ def _delete_belongings(erasure: Erasure, holdings: Holdings) -> Step:
         map(purge, (attachments, holdings.notes, holdings.notifications, holdings.grants, keys))
     ):
         return Step.DONE_SOME
+    if purge(Run.objects.filter(automation__in=holdings.automations)):
+        return Step.DONE_SOME
+    holdings.automations.delete()
     for skill in holdings.skills:
         copies.discard(skill.id)
         skill.delete()
@@ -165,6 +169,9 @@ def _close(erasure: Erasure, holdings: Holdings) -> None:
         Note.objects.filter(team=team, editor=user).update(editor=None)
         Grant.objects.filter(team=team, granted_by=user).update(granted_by=stand_in)
         TopUp.objects.filter(team=team, account=holdings.account).update(account=account)
+        for field in ("changed_by", "held_by"):
+            theirs = Automation.objects.filter(team=team, **{field: user.username})
+            theirs.update(**{field: stand_in.username})
         holdings.waits.update(user=stand_in.username)
         holdings.spends.update(account=account)
         trail.record(team.id, "erasure.finished", {}, subject=erasure.id)

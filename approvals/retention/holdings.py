@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from typing_extensions import TypedDict
 
 from agents.attachments.models import Attachment
+from agents.automation.models import Automation
 from agents.memory.models import Note
 from agents.models import Session, Turn
 from agents.skills.models import Skill
@@ -37,6 +38,7 @@ _PHRASES = {
     "notes": "private note{s}",
     "shared_notes": "note{s} that they shared with the team",
     "skills": "personal skill{s}",
+    "automations": "schedule{s} or trigger{s}",
     "notifications": "notification{s}",
 }
 
@@ -54,6 +56,8 @@ class HoldingsData(TypedDict):
     notes: int
     shared_notes: int
     skills: int
+    automations: int
+    """Schedules and triggers."""
     notifications: int
     audit_entries: int
     """Erased only with `audit`."""
@@ -72,8 +76,14 @@ class Holdings:
         self.grants = Grant.objects.filter(team=team, user=user)
         self.spends = Spend.objects.filter(team=team, account=self.account)
         self.waits = Wait.objects.filter(team=team, user=user.username)
-        about_them = Q(event=Occasion.WARNING, text__startswith=f"{user.username} ")
-        self.notifications = Delivery.objects.filter(Q(user=user) | about_them, team=team)
+        self.automations = Automation.objects.filter(team=team, owner=user)
+
+    @property
+    def notifications(self) -> QuerySet[Delivery]:
+        """Those sent to them, and those about their budget, their schedules or their triggers."""
+        budget = Q(event=Occasion.WARNING, text__startswith=f"{self.user.username} ")
+        automations = Q(path__in=[row.get_absolute_url() for row in self.automations])
+        return Delivery.objects.filter(Q(user=self.user) | budget | automations, team=self.team)
 
     def entries(self) -> QuerySet[Entry]:
         """Their own, and others' that name them."""
@@ -102,6 +112,7 @@ class Holdings:
             attachments=self.attachments.count(),
             notes=self.notes.filter(shared=False).count(),
             shared_notes=self.notes.filter(shared=True).count(),
+            automations=self.automations.count(),
             skills=self.skills.count(),
             notifications=self.notifications.count(),
             audit_entries=(self.entries() | self.edits_of_their_calls()).count(),

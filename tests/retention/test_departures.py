@@ -7,6 +7,7 @@ from signoff.accounts.members import add_member
 from signoff.accounts.models import Departure, User
 from signoff.accounts.operating import set_access
 from signoff.accounts.roster import remove_member
+from tests.automation.conftest import schedule
 from tests.rig.scripts import by_prompt, job, with_subagents
 from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, calls, say
@@ -55,6 +56,7 @@ def test_whoever_leaves_loses_all_they_held_and_gets_none_of_it_back(world, api,
     chat.send("Queued.", mode="queue")
     chat.pending()
     assert stream.reached.wait(20)
+    digest = schedule(world)
     token, browser, elsewhere = api(owner), signed_in(owner), api(add_member("owner", "globex"))
 
     leave(world)
@@ -66,6 +68,7 @@ def test_whoever_leaves_loses_all_they_held_and_gets_none_of_it_back(world, api,
     assert Task.objects.get().outcome == "cancelled"
     assert not Request.objects.filter(status="pending").exists()
     assert world.all("grants", admin) == []
+    assert world.get(f"schedules/{digest['id']}", admin)["state"] == "paused"
     assert token.get("/api/v1/me").status_code == 401
     beyond_the_team = (elsewhere.get("/api/v1/me"), browser.get("/accounts/profile"))
     assert [r.status_code for r in beyond_the_team] == (

@@ -8,6 +8,8 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
+from agents.skills.copies import folders_of
+from agents.skills.models import Skill
 from agents.workspaces.places import home_of, workspace_of
 from approvals.models import Spend
 from approvals.notifications.models import Delivery, Preference
@@ -18,6 +20,7 @@ from signoff.accounts.models import User
 from signoff.errors import Conflict, Invalid
 from tests.attachments.samples import picture, upload
 from tests.audit.reading import check, export
+from tests.automation.conftest import schedule
 from tests.rig.scripts import job, with_subagents
 from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, calls, say
@@ -84,11 +87,17 @@ def live_a_life(world, signed_in):
     workspace_of(person.team_id, person.user_id).write(f"{WORDS}.txt", WORDS.encode())
     Preference.objects.create(user=person.user)
     Delivery.objects.create(team=person.team, user=person.user, event="test", text=WORDS)
+    schedule(world, person, name=WORDS, prompt=WORDS)
+    world.post(f"schedules/{schedule(world)['id']}/pause", member=person)
+    skill = f"---\nname: {WORDS}\ndescription: About {WORDS}.\n---\n{WORDS}"
+    world.post("skills", {"text": skill}, person, 201)
+    folders_of(Skill.objects.all())
     for shared in (False, True):
         world.post("notes", {"text": f"{WORDS} {shared}", "shared": shared}, person, 201)
     own = world.post("sessions", {"agent": "support", "title": WORDS}, person, 201)
     image = upload(world, f"{WORDS}.png", picture(), member=person).json()["id"]
-    world.post(f"sessions/{own['id']}/messages", {"text": f"{WORDS} hi"}, person, 202)
+    sent = world.post(f"sessions/{own['id']}/messages", {"text": WORDS}, person, 202)
+    wait_for(lambda: world.get(f"turns/{sent['turn']}", person)["outcome"])
 
     chat = world.chat()
     share(chat, NAME)
@@ -259,11 +268,11 @@ def test_the_commands_show_what_goes_and_need_the_name_again(cast, signed_in):
 def test_every_column_that_refers_to_a_user_has_been_thought_of():
     """Whoever adds one decides what an erasure does with it, and then adds it here."""
     deleted = "Session.owner Attachment.owner Note.author Skill.owner Grant.user Delivery.user"
-    deleted += " Sending.user Member.user Departure.user Leaver.user"
+    deleted += " Sending.user Member.user Departure.user Leaver.user Automation.owner"
     replaced = "Turn.actor Mail.actor Message.author Request.requester Request.settled_by Vote.user"
     replaced += " Grant.granted_by Note.editor"
     of_the_account = "OneTimeLink.user Preference.user ServiceAccount.user Erasure.user"
-    of_the_account += " ServiceAccount.keepers"
+    of_the_account += " ServiceAccount.keepers Letter.user"
     relations = User._meta.get_fields(include_hidden=True)
     found = {
         f"{each.related_model.__name__}.{each.field.name}"

@@ -26,7 +26,11 @@ TOPICS = (
         "Decide approvals and top-ups, answer questions, and revoke grants.",
         "inbox approvals questions unknowns top-ups grants",
     ),
-    Topic("Automation", "Start agents by the clock or from outside.", "schedules schedule-preview triggers"),
+    Topic(
+        "Automation",
+        "Start agents by the clock or from outside.",
+        "schedules schedule-preview triggers",
+    ),
     Topic("Files", "The caller's workspace, and files sent with messages.", "files attachments"),
     Topic(
         "Memory and skills", "What agents remember, and what they know how to do.", "notes skills"
