@@ -59,7 +59,7 @@ def test_a_call_is_approved_as_edited_waits_through_a_restart_and_takes_one_resu
     assert (awaited["arguments"], bool(awaited["idempotency_key"])) == ({"amount": 4}, True)
     wait_for(lambda: not Runner.objects.get().holder)
     assert Runner.objects.get().due_at == Call.objects.get().started_at + timedelta(hours=1)
-    assert "calling program to run caller__pay" in read(browser, f"/{chat.path}").text
+    assert "Waiting for the result of caller__pay" in read(browser, f"/{chat.path}").text
     world.kernel.restart()
 
     assert answer(world, awaited, result={"paid": 4})["status"] == "succeeded"

@@ -79,6 +79,8 @@ class Scene:
         self._tell("email", "ada", "support", stories.EMAIL)
         self._tell("schedule", "ada", "support", stories.SCHEDULE)
         self._tell("question", "ada", "support", stories.QUESTION)
+        label = self._tell("label", "ada", "support", stories.LABEL, **stories.LABEL_EXTRAS)
+        self._vote(label, "ada", "approve", "")
         approval = self._vote(refund, "ben", "approve", "Both have settled.")
         self.refund = {"session": refund, "approval": approval}
 
@@ -96,9 +98,9 @@ class Scene:
         vote = {"decision": decision, "digest": approval["digest"], "note": note}
         return self.post(f"approvals/{approval['id']}/decision", vote, member)["id"]
 
-    def _tell(self, name, member, agent, text):
-        session = self.post("sessions", {"agent": agent}, member)["id"]
-        turn = self.post(f"sessions/{session}/messages", {"text": text}, member)["turn"]
+    def _tell(self, name, member, agent, text, label="", **extras):
+        session = self.post("sessions", {"agent": agent, "label": label}, member)["id"]
+        turn = self.post(f"sessions/{session}/messages", {"text": text, **extras}, member)["turn"]
         assert self.get(f"turns/{turn}?wait=30", member)["status"] in ("waiting", "ended")
         if member == "ada":
             self.highlights[f"chat-{name}"] = f"/sessions/{session}"

@@ -10,6 +10,12 @@ QUESTION = "The customer on order 5120 wants their money back."
 SMALL_REFUND = "Refund the shipping on order 2210."
 FAILURE = "Draft the holiday notice."
 SCHEDULE = "Go through the open refunds every weekday morning."
+LABEL = "Print a return label for order 6031."
+LABEL_EXTRAS = {
+    "label": "Help desk, ticket 88",
+    "context": "The customer is on the gold plan, so returns are free.",
+    "tools": [{"name": "print_label", "description": "Print a label in the warehouse."}],
+}
 _RESEARCH = "Check the largest order, 4417."
 
 _FINDING = """Yes, the card was charged twice, four seconds apart:
@@ -104,6 +110,7 @@ _STORIES = {
             {"name": "Open refunds", "prompt": "List the open refunds.", "cron": "0 8 * * 1-5"},
         )
     ],
+    LABEL: [call("caller__print_label", {"order": "6031"})],
     FAILURE: [fail(404, "The model `scripted` does not exist.")],
 }
 
