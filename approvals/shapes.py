@@ -27,6 +27,8 @@ class RequestData(TypedDict):
     source: str
     label: str | None
     origin: str
+    # The three in words. Show this: a label alone is the caller's word.
+    comes_from: str
     settled_by: str | None
     created_at: str
     expires_at: str | None
@@ -236,6 +238,7 @@ def _show(request: Request) -> RequestData:
         source=request.source,
         label=request.label or None,
         origin=request.origin,
+        comes_from=request.comes_from,
         settled_by=request.settled_by.username if request.settled_by else None,
         created_at=request.created_at.isoformat(),
         expires_at=show_time(request.expires_at),

@@ -8,6 +8,7 @@ from agents.extras.provenance import Provenance, checked_provenance, describe_so
 from approvals.models import Request
 from approvals.notifications.models import Delivery, Occasion
 from approvals.notifications.wording import request_notice
+from signoff.terminal.cards import Card
 from tests.scripted import call
 from tests.web.reading import read
 
@@ -22,6 +23,8 @@ def test_the_source_and_the_label_are_on_every_card_and_on_the_receipt(world, si
     for shown in (world.get(chat.path), approval, receipt):
         assert (shown["source"], shown["label"]) == ("api", "Help <b>desk</b>")
     words = "API: “Help <b>desk</b>”"
+    assert approval["comes_from"] == words
+    assert words in Card("approvals", approval).in_full("https://example.com")
     times = {
         f"/{chat.path}": 2,  # The card and the panel.
         f"/inbox?open={approval['id']}": 2,  # The row and the card.

@@ -77,7 +77,8 @@ def _exactly(value: Any) -> str:
 
 def _terms(request: Json) -> Iterator[tuple[str, str | None]]:
     yield "From", f"{' > '.join(request['agent_path'])}, for {request['requester']}"
-    yield "Source", request.get("label")
+    yield "Source", request["label"] and request["comes_from"]
+    yield "Run by", "the requester's own program" if request.get("by_caller") else None
     yield "Asked by", request.get("server") and f"the MCP server {request['server']}"
     yield "Asked for", " ".join(request.get("asked_for", "").split())
     yield "Agent's claim", " ".join(request.get("reason", "").split())
