@@ -36,6 +36,7 @@ _OUTLINE = (
     *("session", "turn", "frame", "call", "task", "parent", "continues"),
     *("actor", "author", "requester", "settled_by", "agent", "agent_path", "tool", "model"),
     *("origin", "role", "kind", "depth", "position", "changed", "code", "usage"),
+    *("source", "waiting_for", "by_caller"),
     *("created_at", "started_at", "ended_at", "expires_at"),
 )
 
