@@ -45,8 +45,18 @@ class NewSession(serializers.Serializer[Any]):
         allow_null=True,
         help_text="One of `/models`, in place of the agent's own.",
     )
-    label = serializers.CharField(default="", allow_blank=True, allow_null=True)  # type: ignore[assignment]
-    formatting = serializers.CharField(default="", allow_blank=True, allow_null=True)
+    label = serializers.CharField(
+        default="",
+        allow_blank=True,
+        allow_null=True,
+        help_text="Up to 80 characters, which approvers see beside its source.",
+    )  # type: ignore[assignment]
+    formatting = serializers.CharField(
+        default="",
+        allow_blank=True,
+        allow_null=True,
+        help_text="Instructions on how to write answers for your channel.",
+    )
 
 
 class SessionChanges(serializers.Serializer[Any]):
@@ -83,8 +93,19 @@ class NewMessage(serializers.Serializer[Any]):
     output_schema = serializers.DictField(
         default=None, allow_null=True, help_text="A JSON Schema for the turn's `structured_output`."
     )
-    context = serializers.CharField(default="", allow_blank=True, allow_null=True)  # type: ignore[assignment]
-    tools = serializers.ListField(child=DeclaredTool(), default=None, allow_null=True)
+    context = serializers.CharField(
+        default="",
+        allow_blank=True,
+        allow_null=True,
+        help_text="For this turn's prompts only. It enters no history.",
+    )  # type: ignore[assignment]
+    tools = serializers.ListField(
+        child=DeclaredTool(),
+        default=None,
+        allow_null=True,
+        help_text="Tools that you run yourself, for this turn. With these or with `context`, the "
+        "message gets a turn of its own.",
+    )
 
     def validate(self, body: dict[str, Any]) -> dict[str, Any]:
         if "text" not in self.initial_data and not body["attachments"]:
@@ -205,7 +226,11 @@ class Sessions(ApiView):
         ListedSessionData,
         status=201,
         body=NewSession,
-        errors={400: "unknown_agent unknown_profile unknown_model", 409: "model_locked"},
+        errors={
+            400: "unknown_agent unknown_profile unknown_model reserved_label",
+            409: "model_locked",
+            413: "formatting_too_large",
+        },
     )
     def post(self, request: Request) -> Response:
         """Start a session."""
@@ -239,7 +264,7 @@ class OneSession(ApiView):
         errors={
             400: "unknown_profile unknown_model",
             403: "not_owner",
-            409: "model_locked too_many_pinned",
+            409: "model_locked too_many_pinned short_lived",
         },
     )
     def patch(self, request: Request, id: str) -> Response:
@@ -310,7 +335,8 @@ class Messages(ApiView):
         errors={
             400: "invalid_schema corrupt_file unsupported_image",
             409: "agent_removed",
-            413: "message_too_large too_many_attachments image_too_large",
+            413: "message_too_large too_many_attachments image_too_large "
+            "context_too_large too_many_tools tools_too_large",
             429: "too_many_queued_messages",
         },
     )

@@ -79,9 +79,10 @@ class RetryTurn(ApiView):
     def post(self, request: Request, id: str) -> Response:
         """Retry a turn.
 
-        The answer is a new turn that goes on from the history, with the same `output_schema`. Only
-        the actor may retry, and only the latest turn, if it ended as `failed`, `max_rounds` or
-        `truncated`. A tool with a call in doubt in any of these turns needs approval.
+        The answer is a new turn that goes on from the history, with the same `output_schema`,
+        `context` and `tools`. Only the actor may retry, and only the latest turn, if it ended as
+        `failed`, `max_rounds` or `truncated`. A tool with a call in doubt in any of these turns
+        needs approval.
         """
         retry = actions.retry_turn(self.member, access_turn(self.member, id))
         return Response(_read_turn(retry.id), status=202)

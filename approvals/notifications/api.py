@@ -77,7 +77,10 @@ class OwnSettings(ApiView):
         return Response(show_settings(self.member.user))
 
     @operation(
-        "change_email_settings", EmailSettings, body=SettingsChange, errors={400: "invalid_email"}
+        "change_email_settings",
+        EmailSettings,
+        body=SettingsChange,
+        errors={400: "invalid_email", 403: "people_only"},
     )
     def patch(self, request: Request) -> Response:
         """Change your email settings."""

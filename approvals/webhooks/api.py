@@ -35,7 +35,10 @@ class DeliveryFilters(Paging):
 
 class Deliveries(ApiView):
     @operation(
-        "list_webhook_deliveries", Page[WebhookDeliveryData], query=DeliveryFilters, errors=_ADMINS
+        "list_webhook_deliveries",
+        Page[WebhookDeliveryData],
+        query=DeliveryFilters,
+        errors=_ADMINS | {404: "not_found"},
     )
     def get(self, request: Request) -> Response:
         """List deliveries to webhooks.

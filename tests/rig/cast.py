@@ -10,6 +10,7 @@ from signoff.accounts.access import TEAM_KEY
 from signoff.accounts.members import add_member
 from signoff.accounts.models import Member, Role
 from signoff.accounts.tokens import create_token
+from tests.rig.answers import check_answer
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,16 @@ class Cast:
 
 
 class JsonClient(Client):
-    """Sends a dict or a list as JSON, and text or bytes as they are."""
+    """Sends a dict or a list as JSON, and text or bytes as they are. It checks each answer."""
 
     post = partialmethod(Client.post, content_type="application/json")
     put = partialmethod(Client.put, content_type="application/json")
     patch = partialmethod(Client.patch, content_type="application/json")
+
+    def request(self, **request):
+        response = super().request(**request)
+        check_answer(response)
+        return response
 
 
 def add_cast():

@@ -1,4 +1,4 @@
-"""What a client does to keep a snapshot current. docs/api.md gives these rules in words."""
+"""What a client does to keep a snapshot current. The API's reference gives these rules in words."""
 
 from copy import deepcopy
 

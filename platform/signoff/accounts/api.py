@@ -76,7 +76,7 @@ class Me(ApiView):
         "change_me",
         MeData,
         body=ProfileChange,
-        errors={400: "invalid_name invalid_email invalid_time_zone"},
+        errors={400: "invalid_name invalid_email invalid_time_zone", 403: "people_only"},
     )
     def patch(self, request: Request) -> Response:
         """Change your profile."""
@@ -88,7 +88,9 @@ class Password(ApiView):
     scope = Scope.ALL
 
     @operation(
-        "change_password", body=PasswordChange, errors={400: "wrong_password invalid_password"}
+        "change_password",
+        body=PasswordChange,
+        errors={400: "wrong_password invalid_password", 403: "people_only"},
     )
     def post(self, request: Request) -> Response:
         """Change your password.

@@ -22,7 +22,6 @@ from signoff.accounts.scopes import Scope
 from signoff.api.authentication import authenticate
 from signoff.api.bodies import first_error, read_json, validate
 from signoff.api.operations import Operation
-from signoff.api.queries import LARGEST_PAGE_SIZE, PAGE_SIZE
 from signoff.api.rates import count_request
 from signoff.errors import Invalid, Problem
 from signoff.idempotency import keys
@@ -31,8 +30,6 @@ from signoff.problems import as_problem, method_not_allowed, problem_response
 
 Row = TypeVar("Row", bound=Model)
 Item = TypeVar("Item")
-
-_FLAGS = {"": None, "true": True, "1": True, "false": False, "0": False}
 
 
 class _AlwaysJson(BaseContentNegotiation):
@@ -114,23 +111,6 @@ class ApiView(APIView):
             raise TypeError(f"{self.operation.id} does not declare {serializer_class.__name__}.")
         return validate(serializer_class, self.body)
 
-    def query_number(
-        self, name: str, *, default: int, least: int = 0, most: int = 2**63 - 1
-    ) -> int:
-        text = self.request.query_params.get(name, "").strip()
-        if not text:
-            return default
-        if not (text.isdecimal() and len(text) < 20 and least <= int(text) <= most):
-            detail = f"{name}: This must be a whole number from {least} to {most}."
-            raise Invalid("invalid_parameter", detail, field=name)
-        return int(text)
-
-    def query_flag(self, name: str) -> bool | None:
-        text = self.request.query_params.get(name, "").strip().lower()
-        if text not in _FLAGS:
-            raise Invalid("invalid_parameter", f"{name}: Use true or false.", field=name)
-        return _FLAGS[text]
-
     def page(
         self,
         queryset: QuerySet[Row],
@@ -141,7 +121,7 @@ class ApiView(APIView):
     ) -> Response:
         """One page of a list, in order of ``key``. The caller may set ``limit`` and ``order``."""
         limit, queryset = self.page_size, self.filtered(queryset)
-        descending = self._order("newest" if newest_first else "oldest") == "newest"
+        descending = self.query.get("order", "newest" if newest_first else "oldest") == "newest"
         if cursor := self._cursor(queryset.model, key):
             queryset = queryset.filter(**{f"{key}__{'lt' if descending else 'gt'}": cursor})
         rows = list(queryset.order_by(f"-{key}" if descending else key)[: limit + 1])
@@ -164,7 +144,7 @@ class ApiView(APIView):
 
     @property
     def page_size(self) -> int:
-        return self.query_number("limit", default=PAGE_SIZE, least=1, most=LARGEST_PAGE_SIZE)
+        return int(self.query["limit"])
 
     def link(self, **parameters: object) -> str:
         """This request's URL with other query parameters."""
@@ -185,14 +165,8 @@ class ApiView(APIView):
             raise exc
         return problem_response(problem)
 
-    def _order(self, default: str) -> str:
-        order = self.request.query_params.get("order") or default
-        if order not in ("oldest", "newest"):
-            raise Invalid("invalid_parameter", "order: Use oldest or newest.", field="order")
-        return order
-
     def _cursor(self, model: type[Model], key: str) -> Any:
-        text = self.request.query_params.get("cursor")
+        text = self.query.get("cursor")
         try:
             return model._meta.get_field(key).to_python(text) if text else None  # type: ignore[union-attr]
         except FieldValidationError:

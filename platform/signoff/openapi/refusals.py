@@ -18,7 +18,7 @@ OF_ANY_REQUEST = {
     401: "not_signed_in invalid_token token_expired",
     403: "insufficient_scope no_team agents_not_allowed",
     429: "rate_limited",
-    503: "database_unavailable disk_full stopping",
+    503: "database_unavailable disk_full secret_unreadable stopping",
 }
 OF_AN_OBJECT = {404: "not_found"}
 OF_A_SESSION = {404: "unshared"}

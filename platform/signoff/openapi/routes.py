@@ -35,7 +35,7 @@ def declared_routes() -> Iterator[Route]:
 
 
 def api_views() -> Iterator[tuple[str, type[ApiView]]]:
-    for address, pattern in _walk(get_resolver().url_patterns, "/"):
+    for address, pattern in _walk(get_resolver("signoff.urls").url_patterns, "/"):
         if address.startswith(f"{ROOT}/") and (view := getattr(pattern.callback, "cls", None)):
             yield re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", address.removeprefix(ROOT)), view
 

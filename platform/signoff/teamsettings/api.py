@@ -159,6 +159,8 @@ class OneEntry(SectionView):
     def put(self, request: Request, key: str, name: str) -> Response:
         """Add or replace one {noun}.
 
+        It replaces the whole entry.
+
         To change one that exists, send its version in `If-Match`. Leave out a secret to keep it, or
         send `""` to remove it. Changing the entry's address removes it too. Only a superuser may
         set what is for the operator alone.
@@ -288,7 +290,7 @@ class AcceptedInvitation(SettingsView):
         status=201,
         query=DryRun,
         body=Acceptance,
-        errors={409: "already_a_member", 410: "invitation_spent"},
+        errors={403: "people_only", 409: "already_a_member", 410: "invitation_spent"},
     )
     def post(self, request: Request) -> Response:
         """Accept an invitation.

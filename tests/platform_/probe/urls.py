@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Group
+from signoff.api.operations import Page, operation
 from signoff.api.views import ApiView
 from signoff.errors import Conflict
 from signoff.urls import handler400, handler403, handler404, handler500  # noqa: F401
@@ -47,6 +48,7 @@ class Echo(ApiView):
 
 
 class Groups(ApiView):
+    @operation("list_groups", Page[dict])
     def get(self, request):
         groups = Group.objects.filter(team=self.member.team)
         return self.page(groups, lambda rows: [{"name": row.name} for row in rows])
