@@ -26,7 +26,7 @@ _EDITING = _INVALID | {403: "not_owner", 409: "declared"}
 _RESUMING = {403: "not_yours", 409: "cannot_run"}
 
 
-class PreviewData(TypedDict):
+class SchedulePreviewData(TypedDict):
     when: str
     """In words."""
     next_runs: list[str]
@@ -152,12 +152,12 @@ class Schedules(_OfSchedules):
 
 
 class SchedulePreview(_OfSchedules):
-    @operation("preview_schedule", PreviewData, query=Times, errors=_INVALID)
+    @operation("preview_schedule", SchedulePreviewData, query=Times, errors=_INVALID)
     def get(self, request: Request) -> Response:
         """Preview a schedule's times."""
         timing = actions.preview(self.member, **self.query)
         runs = [moment.isoformat() for moment in timing.upcoming()]
-        return Response(PreviewData(when=timing.words, next_runs=runs))
+        return Response(SchedulePreviewData(when=timing.words, next_runs=runs))
 
 
 class OneSchedule(_OfSchedules):

@@ -1,5 +1,7 @@
 """Schedules, triggers and runs as the API shows them."""
 
+from typing import Annotated
+
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
@@ -7,6 +9,7 @@ from typing_extensions import TypedDict
 
 from agents.automation.models import Automation, Run
 from agents.shapes import show_id, show_time
+from signoff.api.hints import Hint
 from signoff.durations import format_duration
 
 
@@ -36,7 +39,7 @@ class AutomationData(TypedDict):
 
 class ScheduleData(AutomationData):
     cron: str | None
-    at: str | None
+    at: Annotated[str, Hint(format="wall-clock")] | None
     time_zone: str
     when: str
     """In words."""

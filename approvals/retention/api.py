@@ -19,7 +19,7 @@ from signoff.api.views import ApiView
 from signoff.teamfile.editing import require_reader
 
 
-class PreviewData(TypedDict):
+class ErasurePreviewData(TypedDict):
     username: str
     under_way: bool
     teams: list[HoldingsData]
@@ -54,7 +54,12 @@ class Proposal(Query):
 
 
 class Reach(ApiView):
-    @operation("preview_retention", periods.ReachData, query=Proposal)
+    @operation(
+        "preview_retention",
+        periods.ReachData,
+        query=Proposal,
+        errors={400: "invalid_field", 403: "admins_only"},
+    )
     def get(self, request: Request) -> Response:
         """Preview a retention period.
 
@@ -78,7 +83,7 @@ class SessionFate(ApiView):
 class MemberErasure(ApiView):
     scope = Scope.ALL
 
-    @operation("preview_member_erasure", PreviewData)
+    @operation("preview_member_erasure", ErasurePreviewData, errors={403: "admins_only"})
     def get(self, request: Request, username: str) -> Response:
         """Preview the deletion of a member's data.
 
@@ -87,14 +92,20 @@ class MemberErasure(ApiView):
         user, team = actions.access_person(self.member, username), self.member.team
         under_way = user.erasures.filter(team=team).exists()
         teams = [Holdings(team, user).count()]
-        return Response(PreviewData(username=user.username, under_way=under_way, teams=teams))
+        return Response(
+            ErasurePreviewData(username=user.username, under_way=under_way, teams=teams)
+        )
 
     @operation(
         "erase_member",
         ProgressData,
         status=202,
         body=Confirmation,
-        errors={400: "not_confirmed", 403: "operators_only", 409: "last_admin own_data"},
+        errors={
+            400: "not_confirmed",
+            403: "admins_only operators_only",
+            409: "last_admin own_data stand_in",
+        },
     )
     def post(self, request: Request, username: str) -> Response:
         """Delete a member's data.
@@ -143,19 +154,21 @@ class OneUser(OperatorView):
 
 
 class UserErasure(OperatorView):
-    @operation("preview_user_erasure", PreviewData, errors={403: "operators_only"})
+    @operation("preview_user_erasure", ErasurePreviewData, errors={403: "operators_only"})
     def get(self, request: Request, username: str) -> Response:
         """Preview the deletion of a user, as an operator."""
         user = self.user_named(username)
         teams, under_way = actions.preview_everywhere(user), user.erasures.exists()
-        return Response(PreviewData(username=user.username, under_way=under_way, teams=teams))
+        return Response(
+            ErasurePreviewData(username=user.username, under_way=under_way, teams=teams)
+        )
 
     @operation(
         "erase_user",
         ProgressData,
         status=202,
         body=Confirmation,
-        errors={400: "not_confirmed", 403: "operators_only", 409: "last_admin own_data"},
+        errors={400: "not_confirmed", 403: "operators_only", 409: "last_admin own_data stand_in"},
     )
     def post(self, request: Request, username: str) -> Response:
         """Delete a user.

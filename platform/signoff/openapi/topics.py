@@ -44,11 +44,11 @@ TOPICS = (
     ),
     Topic("MCP servers", "Their state and tools, and people's own tokens for them.", "mcp"),
     Topic("Account", "The caller's profile, password and tokens.", "me"),
-    Topic("Members", "Who is in the team.", "members invitations service-accounts"),
+    Topic("Members", "Who is in the team.", "members invitations service-accounts users"),
     Topic(
         "Settings",
         "Every section of the team file, an entry at a time. Admins change, and auditors read.",
-        "settings",
+        "settings retention",
     ),
 )
 

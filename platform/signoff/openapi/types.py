@@ -61,7 +61,7 @@ class _Generator(GenerateJsonSchema):
             if name in notes:
                 field["description"] = notes[name]
             if name == "at" or name.endswith("_at"):
-                field.get("anyOf", [field])[0]["format"] = "date-time"
+                field.get("anyOf", [field])[0].setdefault("format", "date-time")
         return generated
 
 

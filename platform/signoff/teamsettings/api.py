@@ -290,7 +290,7 @@ class AcceptedInvitation(SettingsView):
         status=201,
         query=DryRun,
         body=Acceptance,
-        errors={403: "people_only", 409: "already_a_member", 410: "invitation_spent"},
+        errors={403: "people_only", 409: "already_a_member being_erased", 410: "invitation_spent"},
     )
     def post(self, request: Request) -> Response:
         """Accept an invitation.
