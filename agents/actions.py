@@ -7,7 +7,6 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
 
 from agents import sql
 from agents.access import (
@@ -126,30 +125,8 @@ def post_message(
         _deliver(member, session, *_compose(member, text, attachment_ids), steer, extras, sending)
 
     sent = send_once(member, key, (session.id, text, list(attachment_ids), extras), send)
+    assert sent.turn_id is not None
     return Accepted(sent.message_id, sent.turn_id)
-
-
-def start_with_message(
-    member: Member,
-    agent_name: str,
-    text: str,
-    *,
-    attachment_ids: Sequence[str],
-    profile: str,
-    model: str,
-    key: str = "",
-) -> Session:
-    """A message that is refused leaves no empty session behind."""
-    require_may_act(member)
-
-    def send(sending: Sending) -> None:
-        composed = _compose(member, text, attachment_ids)
-        with transaction.atomic():
-            session = start_session(member, agent_name, profile=profile, model=model)
-            _deliver(member, session, *composed, steer=True, extras={}, sending=sending)
-
-    content = (agent_name, profile, model, text, list(attachment_ids))
-    return send_once(member, key, content, send).session
 
 
 def post_result(member: Member, call: Call, text: str, *, failed: bool = False) -> Call:
@@ -276,7 +253,7 @@ def switch_model(member: Member, session: Session, name: str) -> None:
 
 def _compose(member: Member, text: str, ids: Sequence[str]) -> tuple[str, list[Attachment]]:
     text = clean_text(text)
-    _check_text(text, may_be_empty=bool(ids))
+    check_text(text, may_be_empty=bool(ids))
     return enclose(member, text, ids)
 
 
@@ -335,7 +312,7 @@ def _checked_profile(member: Member, name: str) -> str:
     return name
 
 
-def _check_text(text: str, *, may_be_empty: bool) -> None:
+def check_text(text: str, *, may_be_empty: bool) -> None:
     limit = settings.LIMITS.message_bytes
     if len(text.encode()) > limit:
         detail = f"text: A message may be at most {limit:,} bytes."

@@ -9,6 +9,8 @@ from typing_extensions import TypedDict
 
 from agents import actions, shapes
 from agents.access import access_session, access_task, agents_of, find
+from agents.commands.shapes import AcceptedData, show_submitted
+from agents.commands.submitting import submit
 from agents.deleting import delete_own_session
 from agents.events import show_events
 from agents.exporting.as_json import SessionExportData
@@ -106,6 +108,11 @@ class NewMessage(serializers.Serializer[Any]):
         help_text="Tools that you run yourself, for this turn. With these or with `context`, the "
         "message gets a turn of its own.",
     )
+    verbatim = serializers.BooleanField(
+        default=False,
+        help_text="Send the text as it is: no `/command`, `/skill`, `!line` or `@path`. Set it for "
+        "any text that the token's owner did not write.",
+    )
 
     def validate(self, body: dict[str, Any]) -> dict[str, Any]:
         if "text" not in self.initial_data and not body["attachments"]:
@@ -159,13 +166,6 @@ class TaskFilters(OfTurn):
 class ProfileData(TypedDict):
     name: str
     description: str
-
-
-class AcceptedData(TypedDict):
-    id: str
-    """The message's."""
-    turn: str
-    """The turn that will read it."""
 
 
 class EmptyData(TypedDict):
@@ -333,8 +333,9 @@ class Messages(ApiView):
         status=202,
         body=NewMessage,
         errors={
-            400: "invalid_schema corrupt_file unsupported_image",
-            409: "agent_removed",
+            400: "invalid_schema corrupt_file unsupported_image invalid_command unknown_model",
+            403: "not_yours",
+            409: "agent_removed model_locked",
             413: "message_too_large too_many_attachments image_too_large "
             "context_too_large too_many_tools tools_too_large",
             429: "too_many_queued_messages",
@@ -348,7 +349,7 @@ class Messages(ApiView):
         """
         session = access_session(self.member, id)
         body = self.parse(NewMessage)
-        accepted = actions.post_message(
+        submitted = submit(
             self.member,
             session,
             body["text"],
@@ -358,8 +359,9 @@ class Messages(ApiView):
             context=body["context"] or "",
             tools=[Declaration(**tool) for tool in body["tools"] or ()],
             key=self.attempt_id,
+            verbatim=body["verbatim"],
         )
-        return Response({"id": accepted.message_id, "turn": accepted.turn_id}, status=202)
+        return Response(show_submitted(submitted), status=202)
 
 
 class OneMessage(ApiView):

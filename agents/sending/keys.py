@@ -5,6 +5,7 @@ from django.db import IntegrityError
 
 from agents.sending.models import Sending
 from signoff.accounts.models import Member
+from signoff.errors import Problem
 from signoff.idempotency.keys import KeyReused, checked_key, is_key
 
 
@@ -22,7 +23,7 @@ def send_once(
         try:
             send(sending)
             return sending
-        except IntegrityError:  # The first attempt was still on its way.
+        except (IntegrityError, Problem):  # The first attempt may have been on its way.
             if (earlier := sent_with(member, key)) is None:
                 raise
     if earlier.digest != digest:

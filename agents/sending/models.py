@@ -17,8 +17,11 @@ class Sending(models.Model):
     # Of what was sent, and where to.
     digest = models.CharField(max_length=64)
     session = models.ForeignKey(Session, models.CASCADE, related_name="+")
+    # A command that stores no message has an id all the same, which says when it was sent.
     message_id = models.UUIDField()
-    turn_id = models.UUIDField()
+    turn_id = models.UUIDField(null=True)
+    # What else its sender was told. ``agents.commands.submitting`` has the keys.
+    answer = models.JSONField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "key"], name="sending_key_unique")]

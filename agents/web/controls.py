@@ -5,7 +5,9 @@ from django.views.decorators.http import require_POST
 
 from agents import actions
 from agents.access import access_session, access_task, access_turn
-from agents.web.posts import done, go_to, typed
+from agents.commands.pages import reply
+from agents.commands.submitting import submit, submit_first
+from agents.web.posts import done, typed
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
 
@@ -13,7 +15,7 @@ from signoff.accounts.models import Member
 @require_POST
 @member_required
 def start(request: HttpRequest, member: Member) -> HttpResponse:
-    session = actions.start_with_message(
+    submitted = submit_first(
         member,
         typed(request, "agent"),
         typed(request, "text"),
@@ -22,7 +24,7 @@ def start(request: HttpRequest, member: Member) -> HttpResponse:
         key=typed(request, "key"),
         model=typed(request, "model"),
     )
-    return go_to(request, "session", session_id=session.id)
+    return reply(request, submitted.answer)
 
 
 @require_POST
@@ -32,8 +34,10 @@ def send(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
     steer = request.POST.get("mode") != "queue"
     text, ids = typed(request, "text"), request.POST.getlist("attachments")
     key = typed(request, "key")
-    actions.post_message(member, session, text, attachment_ids=ids, steer=steer, key=key)
-    return done(request, "session", session_id=session.id)
+    submitted = submit(
+        member, session, text, key=key, from_page=True, attachment_ids=ids, steer=steer
+    )
+    return reply(request, submitted.answer, session)
 
 
 @require_POST

@@ -40,6 +40,9 @@ EVENT_LISTENERS = [
     "approvals.trail.record_events",
     "agents.automation.running.settle_runs",
 ]
+COMMANDS = [
+    "agents.commands.builtins.COMPACT",
+]
 INPUT_ANNOTATORS = [
     "agents.memory.prompting.open_with_notes",
     "agents.skills.prompting.run_named_skills",

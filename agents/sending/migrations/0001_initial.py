@@ -19,7 +19,8 @@ class Migration(migrations.Migration):
                 ("key", models.CharField(max_length=255)),
                 ("digest", models.CharField(max_length=64)),
                 ("message_id", models.UUIDField()),
-                ("turn_id", models.UUIDField()),
+                ("turn_id", models.UUIDField(null=True)),
+                ("answer", models.JSONField(default=dict)),
                 (
                     "session",
                     models.ForeignKey(

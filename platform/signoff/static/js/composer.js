@@ -1,6 +1,7 @@
 // Enter sends. The text leaves the box only once the server has stored it.
 
 import { Attachments } from "./attaching.js";
+import { showAnswers } from "./commands/answers.js";
 import { keepUnsent, readUnsent, watchUnsent } from "./unsent.js";
 
 const IME_KEY_CODE = 229; // Safari ends a composition before the key event that confirms it.
@@ -17,6 +18,7 @@ class Composer {
     this.#form = form;
     this.#box = form.elements.text;
     this.#attachments = new Attachments(form, () => this.#keep());
+    showAnswers(form);
     if (!this.#box.value) this.#restore();
     watchUnsent(this.#box.dataset.unsent, () => this.#restore());
     this.#box.addEventListener("input", () => this.#keep());
