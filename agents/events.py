@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from agents import sql
 from agents.models import Call, Event, EventType, Message
-from agents.shapes import CallData, show_call, show_id, show_message
+from agents.shapes import CallData, MessageData, show_call, show_id, show_message
 from signoff.accounts.models import User
 from signoff.errors import Invalid
 
@@ -46,11 +46,7 @@ def read_events(
 
 
 def show_events(events: Sequence[Event]) -> list[EventData]:
-    messages = sql.by_id(Message, _subjects(events, "message."))
-    authors = sql.by_id(User, {m.author_id for m in messages.values() if m.author_id})
-    for message in messages.values():
-        message.author = authors[message.author_id] if message.author_id else None
-    calls = sql.by_id(Call, _subjects(events, "call."))
+    messages, calls = _messages_of(events), sql.by_id(Call, _subjects(events, "call."))
 
     def data_of(event: Event) -> Mapping[str, Any]:
         if event.data is not None or event.subject_id is None:
@@ -58,10 +54,18 @@ def show_events(events: Sequence[Event]) -> list[EventData]:
         if event.subject_id not in messages and event.subject_id not in calls:
             raise sql.SessionGone
         if event.type == EventType.MESSAGE_ADDED:
-            return show_message(messages[event.subject_id])
+            return {**show_message(messages[event.subject_id]), "rewound": False}
         return _call_as_of(event, calls[event.subject_id])
 
     return [show_event(event, data_of(event)) for event in events]
+
+
+def show_added_messages(events: Sequence[Event]) -> list[MessageData]:
+    """As they are now, in the order of these ``message.added`` events."""
+    messages = _messages_of(events)
+    if len(messages) < len(events):
+        raise sql.SessionGone
+    return [show_message(messages[event.subject_id]) for event in events if event.subject_id]
 
 
 def show_event(event: Event, data: Mapping[str, Any]) -> EventData:
@@ -75,6 +79,14 @@ def show_event(event: Event, data: Mapping[str, Any]) -> EventData:
     )
 
 
+def _messages_of(events: Sequence[Event]) -> dict[UUID, Message]:
+    messages = sql.by_id(Message, _subjects(events, "message."))
+    authors = sql.by_id(User, {m.author_id for m in messages.values() if m.author_id})
+    for message in messages.values():
+        message.author = authors[message.author_id] if message.author_id else None
+    return messages
+
+
 def _subjects(events: Sequence[Event], prefix: str) -> set[UUID]:
     return {e.subject_id for e in events if e.subject_id and e.type.startswith(prefix)}
 
@@ -82,6 +94,7 @@ def _subjects(events: Sequence[Event], prefix: str) -> set[UUID]:
 def _call_as_of(event: Event, call: Call) -> CallData:
     """An event reads the same whenever it is read, though the call's row has moved on."""
     data = show_call(call)
+    data["rewound"] = False
     if status := _CALL_STATUS_AFTER.get(event.type):
         started_at = event.at.isoformat() if status == Call.Status.RUNNING else None
         data.update({"status": status, "result": None, "started_at": started_at, "ended_at": None})

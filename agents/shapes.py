@@ -100,6 +100,8 @@ class TurnData(TypedDict):
     origin: Annotated[str, among(Turn.Origin)]
     continues: str | None
     """For a retry, the turn that began the work."""
+    rewound: bool
+    """If so, no model is shown it again. What its calls did still stands."""
     status: Annotated[str, among(Turn.Status)]
     waiting_for: list[WaitData]
     outcome: Annotated[str, among(Outcome)] | None
@@ -156,6 +158,7 @@ class MessageData(TypedDict):
     reasoning: str
     search: Search | None
     """What a web search by the model's provider asked and found."""
+    rewound: bool
     created_at: str
 
 
@@ -186,6 +189,7 @@ class CallData(TypedDict):
     expires_at: str | None
     result: str | None
     attachments: Attachments
+    rewound: bool
     started_at: str | None
     ended_at: str | None
 
@@ -206,6 +210,7 @@ class SummaryData(TypedDict):
     frame: str
     covers: int
     text: str
+    rewound: bool
     applied_at: str | None
 
 
@@ -281,6 +286,7 @@ def show_turn(turn: Turn, usage: UsageData) -> TurnData:
         actor=turn.actor.username,
         origin=turn.origin,
         continues=show_id(turn.continues),
+        rewound=turn.rewound,
         status=turn.status,
         waiting_for=turn.waiting_for or [],
         outcome=turn.outcome or None,
@@ -336,6 +342,7 @@ def show_message(message: Message) -> MessageData:
         attachments=message.attachments or [],
         reasoning=reasoning_of(message),
         search=search_of(message),
+        rewound=message.rewound,
         created_at=message.created_at.isoformat(),
     )
 
@@ -368,6 +375,7 @@ def show_call(call: Call) -> CallData:
         expires_at=show_time(call.expires_at),
         result=None if call.is_open else call.result,
         attachments=call.attachments,
+        rewound=call.rewound,
         started_at=show_time(call.started_at),
         ended_at=show_time(call.ended_at),
     )
@@ -392,6 +400,7 @@ def show_summary(summary: Summary) -> SummaryData:
         frame=str(summary.frame_id),
         covers=summary.covers,
         text=summary.text,
+        rewound=summary.rewound,
         applied_at=show_time(summary.applied_at),
     )
 

@@ -15,6 +15,8 @@ from signoff.rows import Statement, build, columns, fetch, run
 from signoff.text import clean_text, dump_json
 
 Row = TypeVar("Row", bound=Model)
+# Positions from the first up to the second, which is left out.
+Span = tuple[int, int]
 
 
 class Locked(NamedTuple):
@@ -103,14 +105,12 @@ def next_position(frame_id: UUID) -> int:
     return position
 
 
-def history(frame_id: UUID, start: int, also: Sequence[int]) -> tuple[list[Message], list[Call]]:
-    """The messages from ``start`` on and at the positions ``also``, with their calls."""
-    ranges = ["position >= %s", *([f"position IN ({_marks(also)})"] if also else [])]
+def history(frame_id: UUID, spans: Sequence[Span]) -> tuple[list[Message], list[Call]]:
+    """The messages in these stretches of positions that were not rewound, with their calls."""
+    one = "SELECT id FROM agents_message WHERE frame_id = %s AND position >= %s AND position < %s"
     # A union, since with OR the database would read the frame's whole index.
-    ids = " UNION ALL ".join(
-        f"SELECT id FROM agents_message WHERE frame_id = %s AND {where}" for where in ranges
-    )
-    values = [frame_id, start, *([frame_id, *also] if also else [])]
+    ids = " UNION ALL ".join([f"{one} AND NOT rewound"] * len(spans))
+    values = [value for span in spans for value in (frame_id, *span)]
     messages = fetch(Message, f"WHERE id IN ({ids}) ORDER BY position", *values)
     if all(message.role != Message.Role.ASSISTANT for message in messages):
         return messages, []
@@ -122,15 +122,15 @@ def open_calls(turn_id: UUID) -> list[Call]:
 
 
 def unknown_calls(turn: Turn) -> list[Call]:
-    """A retry inherits those of the turns before it, and what their ends stopped in mid-run."""
-    if turn.continues is None:
+    """A retry inherits the calls in doubt of the turns before it, as does a turn after a rewind."""
+    if turn.continues is None and turn.doubts is None:
         clauses = "WHERE turn_id = %s AND status = 'unknown' ORDER BY ended_at, id"
         return fetch(Call, clauses, turn.id)
-    work = Turn.objects.filter(Q(id=turn.continues) | Q(continues=turn.continues))
-    stopped = Q(status=Call.Status.CANCELLED, repeatable=False, changes=True)
-    in_doubt = Q(status=Call.Status.UNKNOWN) | (stopped & Q(started_at__isnull=False))
-    calls = Call.objects.filter(in_doubt, turn__in=work.filter(session=turn.session_id))
-    return list(calls.order_by("ended_at", "id"))
+    first = turn.continues or turn.id
+    work = Turn.objects.filter(Q(id=first) | Q(continues=first), session=turn.session_id)
+    calls = {*Call.objects.filter(Call.IN_DOUBT, turn__in=work)}
+    calls.update(Call.objects.filter(id__in=turn.doubts or ()))
+    return sorted(calls, key=lambda call: (call.ended_at, call.id))
 
 
 def events(session_id: UUID, after: int, up_to: int) -> list[Event]:

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from agents import shapes
 from agents.models import EventType
+from agents.rewinding.shapes import RewoundData
 from signoff.api.hints import Hint, among
 
 
@@ -42,8 +43,15 @@ class SessionUpdate(TypedDict):
 class SessionEvent(Stored):
     """Set the session's `title`, `model`, `profile` and `untrusted`."""
 
-    type: Annotated[str, family("session")]
+    type: Annotated[str, among([EventType.SESSION_UPDATED])]
     data: SessionUpdate
+
+
+class RewindEvent(Stored):
+    """Set `rewound` on the summaries, the turns, and those turns' messages and calls."""
+
+    type: Annotated[str, among([EventType.SESSION_REWOUND])]
+    data: RewoundData
 
 
 class TurnEvent(Stored):
@@ -212,6 +220,7 @@ class AccessEvent(Live):
 
 EVENTS = (
     SessionEvent,
+    RewindEvent,
     TurnEvent,
     MailEvent,
     MessageEvent,

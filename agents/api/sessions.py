@@ -12,7 +12,7 @@ from agents.access import access_session, access_task, agents_of, find
 from agents.commands.shapes import AcceptedData, show_submitted
 from agents.commands.submitting import submit
 from agents.deleting import delete_own_session
-from agents.events import show_events
+from agents.events import show_added_messages
 from agents.exporting.as_json import SessionExportData
 from agents.exporting.download import Export
 from agents.extras.api import DeclaredTool
@@ -325,7 +325,7 @@ class Messages(ApiView):
         """List messages."""
         # In the order in which they entered a history, which is not that of their ids.
         added = access_session(self.member, id).events.filter(type=EventType.MESSAGE_ADDED)
-        return self.page(added, lambda rows: [e["data"] for e in show_events(rows)], key="seq")
+        return self.page(added, show_added_messages, key="seq")
 
     @operation(
         "send_message",

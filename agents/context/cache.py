@@ -20,6 +20,11 @@ def shape_of(opening: Opening, view: View) -> str:
     return ".".join(f"{value:x}" for value in (*opening.checksums, covers, view.trimmed_before))
 
 
+def trimmed_in(shape: str) -> int:
+    """The view's ``trimmed_before``."""
+    return int(shape.rpartition(".")[2] or "0", 16)
+
+
 def same_history(shape: str, other: str) -> bool:
     """Whether nothing was compacted or trimmed between two prompts."""
     return not _HISTORY_CAUSES & set(_differences(shape, other))

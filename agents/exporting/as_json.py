@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.db.models import Model, QuerySet
 
 from agents import shapes
-from agents.events import show_events
+from agents.events import show_added_messages
 from agents.kernel.gate import gate
 from agents.models import Call, EventType, Session, Summary, Turn
 from agents.snapshots import SessionContents
@@ -45,7 +45,7 @@ def _lists(session: Session) -> dict[str, Iterable[Batch]]:
         "turns": map(shapes.show_turns, _batches(session.turns.select_related("actor"))),
         "extras": _each(session.turns.filter(Turn.HAS_EXTRAS), shapes.show_extras),
         "frames": _each(session.frames.all(), shapes.show_frame),
-        "messages": ([e["data"] for e in show_events(rows)] for rows in _batches(added, "seq")),
+        "messages": map(show_added_messages, _batches(added, "seq")),
         "mailbox": _each(session.mailbox.select_related("actor"), shapes.show_mail),
         "calls": _each(Call.objects.filter(frame__session=session), shapes.show_call),
         "tasks": _each(session.tasks.all(), shapes.show_task),

@@ -153,7 +153,7 @@ def progress_of(frame: Frame) -> str:
     if frame.runs_command:
         call = frame.calls.get()
         return call.output["text"] if call.output else call.result
-    entries = load_entries(frame.id, sql.next_position(frame.id) - _ROUNDS_OF_PROGRESS)
+    entries = load_entries(frame, sql.next_position(frame.id) - _ROUNDS_OF_PROGRESS)
     lines = []
     for entry in (entry for entry in entries if entry.is_answer):
         lines.append(excerpt(entry.message.text, 4000))

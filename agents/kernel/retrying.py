@@ -24,6 +24,7 @@ def retry_turn(change: Change, turn: Turn) -> Turn:
         session=change.session,
         actor=turn.actor,
         continues=turn.continues or turn.id,
+        doubts=turn.doubts,
         output_schema=turn.output_schema,
         context=turn.context,
         caller_tools=turn.caller_tools,

@@ -216,7 +216,7 @@ def _longest_streak(state: FrameState, entry: Entry) -> tuple[str, int]:
     first = max(entry.message.position - reach, 0)
     recent = state.history.entries[-reach:]
     if state.history.summary and first < state.history.summary.covers:
-        recent = load_entries(state.frame_id, first)
+        recent = load_entries(state.frame, first)
     rounds = [e for e in reversed(recent) if e.is_answer and e.message.turn_id == state.turn_id]
 
     def streak(call: Call) -> int:

@@ -18,7 +18,7 @@ def find_speakers(frame: Frame, turn: Turn, history: History) -> dict[UUID | Non
     ids = {turn.actor_id, *filter(None, (entry.message.author_id for entry in history.entries))}
     if history.summary:  # It may cover all that the others said.
         begun = Turn.objects.filter(session=frame.session_id, started_at__isnull=False)
-        ids.update(begun.values_list("actor", flat=True).distinct())
+        ids.update(begun.filter(rewound=False).values_list("actor", flat=True).distinct())
     return {key: _name(user) for key, user in sql.by_id(User, ids).items()} if len(ids) > 1 else {}
 
 

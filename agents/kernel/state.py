@@ -137,7 +137,8 @@ class FrameState:
         if self.history.summary:  # It may cover rounds of this turn, or every round.
             stored = self.frame.messages.filter(role=Message.Role.ASSISTANT)
             self.rounds = stored.filter(turn=self.turn_id).count()
-            last = last or stored.order_by("position").last()
+            covered = stored.filter(position__lt=self.history.summary.covers, rewound=False)
+            last = last or covered.order_by("position").last()
         else:
             self.rounds = sum(answer.turn_id == self.turn_id for answer in answers)
         self.window.last_call = sql.find(ModelCall, last.id) if last else None

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.conf import settings
 
+from agents import sql
 from agents.context import texts
 from agents.context.cuts import Cut
 from agents.context.rendering import wrap
@@ -44,7 +45,7 @@ class Summariser:
         self._lease = lease
         self._on_done = on_done
         self._task: asyncio.Task[Summary | str] | None = None
-        self._prepared_after: tuple[Summary | None, str] | None = None
+        self._prepared_after: tuple[object, ...] | None = None
 
     @property
     def is_busy(self) -> bool:
@@ -52,7 +53,7 @@ class Summariser:
 
     def prepare(self, state: FrameState) -> None:
         """Start on a summary in the background, once for each summary that it would follow."""
-        basis = (state.history.summary, _model_of(state.setup))
+        basis = _basis_of(state)
         if basis != self._prepared_after and (cut := cut_for(state, Reason.THRESHOLD)):
             self.cancel()
             self._prepared_after = basis
@@ -66,11 +67,10 @@ class Summariser:
         if cut is None or not state.setup.endpoints:
             return "There is nothing to summarise yet."
         job = _Job.of(self._lease, state, cut)
-        wanted = (state.history.summary, _model_of(state.setup))
         if reason == Reason.REQUESTED or state.window.overflows > 1:
             self.cancel()
             return await job.write()
-        if self._task and self.is_busy and self._prepared_after == wanted:
+        if self._task and self.is_busy and self._prepared_after == _basis_of(state):
             return await self._task
         self.cancel()
         return await job.find_or_write()
@@ -129,8 +129,8 @@ class _Job:
             text=text,
             prepared_for=_model_of(self.setup),
         )
-        await self.lease.commit(self._store_summary, summary)
-        return summary
+        is_stored = await self.lease.commit(self._store_summary, summary)
+        return summary if is_stored else "The conversation was rewound meanwhile."
 
     async def _summarise_in_parts(self) -> str:
         for share in PART_SHARES:
@@ -166,9 +166,17 @@ class _Job:
         unused = Summary.objects.filter(frame=self.frame.id, applied_at=None)
         return unused.filter(previous=self.cut.previous, prepared_for=_model_of(self.setup)).first()
 
-    def _store_summary(self, change: Change, summary: Summary) -> None:
+    def _store_summary(self, change: Change, summary: Summary) -> bool:
+        if sql.get(Frame, self.frame.id).gaps != self.frame.gaps:
+            return False
         Summary.objects.filter(frame=self.frame.id, applied_at=None).delete()
         change.insert(summary)
+        return True
+
+
+def _basis_of(state: FrameState) -> tuple[object, ...]:
+    """A summary that was prepared is of use for as long as this stays the same."""
+    return state.history.summary, state.history.gaps, _model_of(state.setup)
 
 
 def _model_of(setup: Setup) -> str:

@@ -73,7 +73,7 @@ def _read_opening(session_id: UUID) -> _Opening | None:
     if root is None:
         return None
     team = root.session.team
-    said = root.messages.filter(role__in=[Message.Role.USER, Message.Role.ASSISTANT])
+    said = root.messages.filter(role__in=[Message.Role.USER, Message.Role.ASSISTANT], rewound=False)
     starts = said.exclude(text="").annotate(start=Left("text", CHARACTERS_READ))
     rows = starts.order_by("position").values_list("role", "start", "turn__actor")[:MESSAGES_READ]
     if not (first := list(rows)):

@@ -47,7 +47,8 @@ def open_with_notes(
 ) -> Iterator[messages.Note]:
     """They are stored as a message, so no later change to a note moves the prompt's start."""
     first = inputs[0] if inputs else None
-    if change.session.expires_at or not (first and first.position == 0 and first.author_id):
+    start = frame.first_position
+    if change.session.expires_at or not (first and first.position == start and first.author_id):
         return
     if tokens := _opening_tokens(frame.agent_id, change.locked.team_revision):
         terms = terms_of_query(first.text)

@@ -59,6 +59,7 @@ class Migration(migrations.Migration):
                 ("basis", models.CharField(blank=True, max_length=128)),
                 ("carries_on", models.UUIDField(null=True)),
                 ("retry_of", models.UUIDField(null=True)),
+                ("rewound", models.BooleanField(default=False)),
                 ("output", signoff.fields.OrderedJSONField(null=True)),
                 ("result", signoff.fields.CleanTextField(blank=True)),
                 ("attachments", signoff.fields.OrderedJSONField(default=list)),
@@ -158,6 +159,8 @@ class Migration(migrations.Migration):
                 ("loaded_tools", signoff.fields.OrderedJSONField(default=list)),
                 ("runs_command", models.BooleanField(default=False)),
                 ("trimmed_before", models.PositiveIntegerField(default=0)),
+                ("gaps", signoff.fields.OrderedJSONField(default=list)),
+                ("just_rewound", models.BooleanField(default=False)),
                 ("compaction_requested", models.BooleanField(default=False)),
                 ("compacting", models.CharField(blank=True, max_length=16)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -328,6 +331,7 @@ class Migration(migrations.Migration):
                 ("kind", models.CharField(blank=True, max_length=32)),
                 ("text", signoff.fields.CleanTextField(blank=True)),
                 ("layout", signoff.fields.OrderedJSONField(null=True)),
+                ("rewound", models.BooleanField(default=False)),
                 ("attachments", signoff.fields.OrderedJSONField(null=True)),
                 ("pinned", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -455,6 +459,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("session.updated", "Session Updated"),
+                            ("session.rewound", "Session Rewound"),
                             ("turn.queued", "Turn Queued"),
                             ("turn.started", "Turn Started"),
                             ("turn.waiting", "Turn Waiting"),
@@ -524,6 +529,7 @@ class Migration(migrations.Migration):
                 ("kept", signoff.fields.OrderedJSONField(default=list)),
                 ("text", signoff.fields.CleanTextField()),
                 ("prepared_for", signoff.fields.CleanTextField()),
+                ("rewound", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("applied_at", models.DateTimeField(null=True)),
                 (
@@ -634,6 +640,8 @@ class Migration(migrations.Migration):
                 ),
                 ("chain", models.PositiveSmallIntegerField(default=0)),
                 ("continues", models.UUIDField(null=True)),
+                ("doubts", signoff.fields.OrderedJSONField(null=True)),
+                ("rewound", models.BooleanField(default=False)),
                 (
                     "status",
                     models.CharField(

@@ -1,4 +1,4 @@
-"""Frames and their histories. A history only grows: no message or ended call is ever changed."""
+"""Frames and their histories. A history only grows: a rewind marks rows, and removes none."""
 
 from typing import Any
 
@@ -59,6 +59,10 @@ class Frame(models.Model):
     summary = models.OneToOneField("Summary", models.SET_NULL, null=True, related_name="+")
     # Bulky results before this position are cut short in the prompt.
     trimmed_before = models.PositiveIntegerField(default=0)
+    # The stretches of positions that were rewound, each as ``[start, end)``. No two touch.
+    gaps = OrderedJSONField(default=list)
+    # There was a rewind since its last turn started, which the next turn's model is to hear of.
+    just_rewound = models.BooleanField(default=False)
     compaction_requested = models.BooleanField(default=False)
     # Between ``compaction.started`` and ``compaction.ended``, the reason for it.
     compacting = models.CharField(max_length=16, blank=True)
@@ -80,6 +84,11 @@ class Frame(models.Model):
     @property
     def is_root(self) -> bool:
         return self.depth == 0
+
+    @property
+    def first_position(self) -> int:
+        """Where its history starts."""
+        return next((end for start, end in self.gaps[:1] if start == 0), 0)
 
     @property
     def can_go_on(self) -> bool:
@@ -114,6 +123,7 @@ class Message(models.Model):
     attachments = OrderedJSONField(null=True)
     # It stays in the prompt word for word, through compaction.
     pinned = models.BooleanField(default=False)
+    rewound = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -139,6 +149,10 @@ class Call(models.Model):
         UNKNOWN = "unknown"
 
     OPEN = (Status.PENDING, Status.AWAITING_APPROVAL, Status.RUNNING)
+    # It may or may not have run, or was stopped in mid-run, and a second run would not be harmless.
+    IN_DOUBT = Q(status=Status.UNKNOWN) | Q(
+        status=Status.CANCELLED, repeatable=False, changes=True, started_at__isnull=False
+    )
 
     id = models.UUIDField(primary_key=True, default=new_id)
     frame = models.ForeignKey(Frame, models.CASCADE, related_name="calls")
@@ -175,6 +189,7 @@ class Call(models.Model):
     output = OrderedJSONField(null=True)
     result = CleanTextField(blank=True)
     attachments = OrderedJSONField(default=list)
+    rewound = models.BooleanField(default=False)
     started_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
 
@@ -234,5 +249,6 @@ class Summary(models.Model):
     text = CleanTextField()
     # The agent's model when this was written. A summary prepared for another one is not used.
     prepared_for = CleanTextField()
+    rewound = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     applied_at = models.DateTimeField(null=True)

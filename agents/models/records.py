@@ -10,6 +10,7 @@ from signoff.ids import new_id
 
 class EventType(models.TextChoices):
     SESSION_UPDATED = "session.updated"
+    SESSION_REWOUND = "session.rewound"
     TURN_QUEUED = "turn.queued"
     TURN_STARTED = "turn.started"
     TURN_WAITING = "turn.waiting"

@@ -130,6 +130,10 @@ class Turn(models.Model):
     chain = models.PositiveSmallIntegerField(default=0)
     # For a retry, the turn that began the work. All retries of that work name the same one.
     continues = models.UUIDField(null=True)
+    # The ids of calls in doubt from the rewound turns whose place it takes. Null if there are none.
+    doubts = OrderedJSONField(null=True)
+    # No model is shown it again. Its messages and calls have the same mark.
+    rewound = models.BooleanField(default=False)
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
     outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
     output = CleanTextField(blank=True)

@@ -47,6 +47,7 @@ INPUT_ANNOTATORS = [
     "agents.memory.prompting.open_with_notes",
     "agents.skills.prompting.run_named_skills",
 ]
+REWIND_LISTENERS: list[str] = []
 API_EVENTS = ["agents.api.event_types.EVENTS", "approvals.api.event_types.EVENTS"]
 WEBHOOK_PAYLOAD = "approvals.webhooks.payloads.Payload"
 AUDIT_WORDINGS = [

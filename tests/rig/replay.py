@@ -57,6 +57,12 @@ def _apply(state, type, data, frame):
             state["calls"][data["call"]]["status"] = "pending"
         case "approval.edited":
             state["calls"][data["call"]] |= {k: data[k] for k in ("arguments", "asked_arguments")}
+        case "session.rewound":
+            for name, key in (("turns", "id"), ("messages", "turn"), ("calls", "turn")):
+                for row in state[name].values():
+                    row["rewound"] |= row[key] in data["turns"]
+            for id in data["summaries"]:
+                state["summaries"][id]["rewound"] = True
         case "todos.updated":
             frame["todos"] = data["todos"]
         case "scratchpad.updated":

@@ -92,7 +92,7 @@ def _tasks(scope: Scope) -> QuerySet[Task]:
     """Another person's tasks run under that person's authority, and are out of reach."""
     assert scope.frame.turn is not None
     return Task.objects.filter(
-        session=scope.frame.session_id, turn__actor=scope.frame.turn.actor_id
+        session=scope.frame.session_id, turn__actor=scope.frame.turn.actor_id, turn__rewound=False
     )
 
 

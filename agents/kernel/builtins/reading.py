@@ -30,8 +30,8 @@ def _stored_text(scope: Scope, stored_as: str) -> str:
         row_id = UUID(stored_as)
     except ValueError:
         row_id = UUID(int=0)
-    if call := scope.frame.calls.filter(id=row_id).first():
+    if call := scope.frame.calls.filter(id=row_id, rewound=False).first():
         return call.result
-    if message := scope.frame.messages.filter(id=row_id).first():
+    if message := scope.frame.messages.filter(id=row_id, rewound=False).first():
         return message.text
     raise ToolError("There is no such result. Use the id that is given where text was left out.")

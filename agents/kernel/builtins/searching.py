@@ -3,9 +3,9 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from django.conf import settings
@@ -22,6 +22,7 @@ FOUND_AT_ONCE = 8
 _NAMES_CHARACTERS = 3000
 _NAME_WEIGHT = 3
 _WORD = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+(?![a-z])")
+_LISTED = re.compile(r"^- (\S+): ", re.MULTILINE)
 
 
 class Search(Arguments):
@@ -54,17 +55,26 @@ def offered(tools: dict[str, Tool], loaded: Sequence[str]) -> list[Tool]:
     return [*always, *(tools[name] for name in loaded if name in search.hidden)]
 
 
+def loaded_by(results: Iterable[str]) -> list[str]:
+    """What is loaded after the searches that had these results."""
+    return reduce(_adding, map(_LISTED.findall, results), list[str]())
+
+
 def _load(tools: Sequence[Tool], scope: Scope, arguments: dict[str, Any]) -> str:
     found = _rank(tools, parse_arguments(Search, arguments).query)[:FOUND_AT_ONCE]
     if not found:
         return texts.NO_TOOL_FOUND
-    names, loaded = [tool.name for tool in found], scope.frame.loaded_tools
+    loaded = _adding(scope.frame.loaded_tools, [tool.name for tool in found])
+    scope.change.update(scope.frame, loaded_tools=loaded)
+    lines = (f"- {t.name}: {shorten(' '.join(t.description.split()), 200)}" for t in found)
+    return texts.TOOLS_LOADED.format(tools="\n".join(lines))
+
+
+def _adding(loaded: list[str], names: list[str]) -> list[str]:
     room = max(settings.LIMITS.tools_offered, FOUND_AT_ONCE)
     if len({*loaded, *names}) > room:  # Those that were loaded longest ago give way.
         loaded = [name for name in loaded if name not in names]
-    scope.change.update(scope.frame, loaded_tools=list(dict.fromkeys([*loaded, *names]))[-room:])
-    lines = (f"- {tool.name}: {shorten(tool.description, 200)}" for tool in found)
-    return texts.TOOLS_LOADED.format(tools="\n".join(lines))
+    return list(dict.fromkeys([*loaded, *names]))[-room:]
 
 
 def _rank(tools: Sequence[Tool], query: str) -> list[Tool]:

@@ -1,0 +1,14 @@
+"""Rewinds as programs see them."""
+
+from typing_extensions import TypedDict
+
+
+class RewoundData(TypedDict):
+    before_turn: str
+    turns: list[str]
+    """Those that were rewound. Empty if only files were put back."""
+    summaries: list[str]
+    """Those that no longer hold."""
+    restored: list[str]
+    """The paths of the files that were put back."""
+    by: str
