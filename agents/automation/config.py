@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from agents.automation.access import locked
 from agents.automation.drafting import if_passed
 from agents.automation.models import Automation, Kind, Notify, Signature
-from agents.automation.telling import tell
+from agents.automation.telling import tell_of_change
 from agents.automation.terms import ScheduleTerms, Terms, TriggerTerms, set_terms
 from signoff.accounts.models import Member, Team, User
 from signoff.teamfile.faults import Fault, quoted
@@ -104,8 +104,7 @@ class _Automations(Section[EntryT, Automation]):
         row.changed_by = scope.saved_by.username if scope.saved_by else ""
         row.changed_at = timezone.now()
         if not _is_saver(entry.owner, scope):
-            who, verb = row.changed_by or "The operator", "made" if row._state.adding else "changed"
-            tell(row, "runs in your name", f"{who} {verb} it. You can read it, and pause it.")
+            tell_of_change(row, "made it" if row._state.adding else "changed it")
 
     def _changes(self, entry: Terms, row: Automation) -> bool:
         return row._state.adding or entry.model_dump(mode="json") != self.snapshot(row)
@@ -124,7 +123,7 @@ class Schedules(_Automations[ScheduleEntry]):
         order=6,
         empty="Add one to have it exported and applied with the rest of the team.",
         removal="Its history goes with it. Its sessions stay.",
-        parts=(_JOB, Part("When", ("cron", "at", "time_zone")), _RUNS),
+        parts=(_JOB, _RUNS, Part("When", ("cron", "at", "time_zone"))),
         looks=_LOOKS | {"cron": Look(code=True, half=True), "at": Look(half=True)},
     )
 

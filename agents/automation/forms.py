@@ -25,7 +25,7 @@ class AutomationForm(forms.Form):
     name = _field(forms.TextInput({"autocomplete": "off", "dir": "auto"}))
     agent = _field(forms.Select)
     prompt = _field(forms.Textarea({"class": "tall", "dir": "auto"}))
-    repeat = _field(forms.RadioSelect(choices=[("cron", "Again and again"), (ONCE, "Once")]))
+    repeat = _field(forms.RadioSelect(choices=[("cron", "Repeatedly"), (ONCE, "Once")]))
     cron = _field(
         forms.TextInput({"data-code": "", "list": "cron-lines", **_PLAIN}),
         "Cron line",
@@ -33,7 +33,7 @@ class AutomationForm(forms.Form):
     )
     at = _field(forms.TextInput({"type": "datetime-local"}), "Date and time")
     time_zone = _field(forms.TextInput({"list": "time-zones", **_PLAIN}))
-    signature = _field(forms.Select(choices=Signature.choices), "Signed in the manner of")
+    signature = _field(forms.Select(choices=Signature.choices), "Kind of signature")
     notify = _field(forms.Select(choices=Notify.choices), "Tell me", "Here, and by email.")
     keep_for = _field(
         forms.TextInput({"placeholder": "Like any other session", **_PLAIN}),

@@ -9,9 +9,11 @@ from agents.access import readable_by
 from agents.automation.models import Run
 from agents.models import Turn
 from signoff.accounts.models import Member
+from signoff.markdown import plain_words
 from signoff.text import shorten
 
-_ANSWER_CHARACTERS = 240
+_ANSWER_CHARACTERS = 200
+_READ_CHARACTERS = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,9 +27,9 @@ class Shown:
 
 def as_shown(member: Member, runs: Sequence[Run]) -> list[Shown]:
     turns = Turn.objects.filter(readable_by(member, "session__"), id__in=[r.turn_id for r in runs])
-    rows = turns.values_list("id", "status", "error", Left("output", _ANSWER_CHARACTERS + 1))
+    rows = turns.values_list("id", "status", "error", Left("output", _READ_CHARACTERS))
     found = {
-        turn_id: (status == Turn.Status.WAITING, error["message"] if error else output)
+        turn_id: (status == Turn.Status.WAITING, error["message"] if error else plain_words(output))
         for turn_id, status, error, output in rows
     }
     shown = []

@@ -1,9 +1,11 @@
+from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
 from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -32,6 +34,7 @@ from signoff.teamfile.faults import Refused
 
 PAGE_SIZE = 50
 RUNS_PER_PAGE = 20
+_TRYING_OUT = timedelta(minutes=15)
 
 
 @never_cache
@@ -152,7 +155,7 @@ def _show(request: HttpRequest, member: Member, row: Automation, secret: str = "
     context |= {
         "row": row,
         "runs": as_shown(member, context["rows"]),
-        "is_live": not secret and any(run.status == Run.Status.RUNNING for run in context["rows"]),
+        "is_live": _expects_news(row, context["rows"]),
         "is_own": owns(member, row) and member.may_act,
         "may_resume": actions.may_resume(member, row),
         "keep_for": terms_of(row)["keep_for"],
@@ -165,6 +168,12 @@ def _show(request: HttpRequest, member: Member, row: Automation, secret: str = "
             "example": example_for(row.signature, url, secret),
         }
     return _render(request, "one", row.kind, context)
+
+
+def _expects_news(row: Automation, runs: list[Run]) -> bool:
+    """Whoever has just made a trigger is about to try it."""
+    is_untried = not (row.is_schedule or runs) and timezone.now() - row.changed_at < _TRYING_OUT
+    return is_untried or any(run.status == Run.Status.RUNNING for run in runs)
 
 
 def _form(

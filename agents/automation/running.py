@@ -61,7 +61,7 @@ def start_run(run: Run, *, payload: str = "", actor: User | None = None) -> Run:
     row, keep = run.automation, run.automation.keep_for_seconds
     member = _owner(row)
     assert member is not None
-    local = run.created_at.astimezone(row.timing.zone if row.is_schedule else row.owner.zone)
+    local = run.created_at.astimezone(row.owner.zone)
     expires_at = run.created_at + timedelta(seconds=keep) if keep else None
     session = start_session(
         member,

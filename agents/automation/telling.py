@@ -36,3 +36,9 @@ def tell(
     path = reverse("automations", args=[row.kind]) if is_gone else row.get_absolute_url()
     news = News(f"The {row.kind} “{row.name}” {what}", text, path, turn_id, is_alarm)
     import_string(settings.AUTOMATION_NOTIFIER)(row, news)
+
+
+def tell_of_change(row: Automation, did: str) -> None:
+    """Someone else has decided what runs with the owner's authority."""
+    who = row.changed_by or "The operator"
+    tell(row, "runs in your name", f"{who} {did}. You can read it, and pause it.")

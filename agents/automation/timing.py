@@ -45,7 +45,7 @@ class Timing:
 
     def say(self, moment: datetime) -> str:
         local = moment.astimezone(self.zone)
-        return f"{local:%A} {local.day} {local:%B %Y at %H:%M %Z}"
+        return f"{local:%A} {local.day} {local:%b %Y at %H:%M %Z}"
 
     @property
     def _once(self) -> datetime:

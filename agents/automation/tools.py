@@ -10,6 +10,7 @@ from pydantic import Field
 from agents.automation import drafting, records
 from agents.automation.access import automations_of, require_undeclared
 from agents.automation.models import Automation, Kind
+from agents.automation.telling import tell_of_change
 from agents.automation.terms import PROMPT_CHARACTERS, terms_of
 from agents.kernel.builtins.base import Scope, kernel_tool
 from agents.kernel.standing import note_untrusted
@@ -58,6 +59,9 @@ def create_schedule(scope: Scope, arguments: NewSchedule) -> str:
     # The zone is the one that the card showed, even if the user has moved since.
     zone = scope.call.basis or arguments.time_zone
     row = _draft(caller, arguments.model_copy(update={"time_zone": zone}))
+    if others := [name for name in scope.call.edited_by if name != row.owner.username]:
+        row.changed_by = others[-1]
+        tell_of_change(row, "edited it before approving it")
     row.save()
     facts = {"terms": terms_of(row), "call": scope.call.id}
     scope.change.at_commit(*records.entry(row, "created", row.owner, **facts))

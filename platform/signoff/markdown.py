@@ -6,7 +6,7 @@ The parser passes no HTML through. The sanitiser behind it is a second, independ
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import nh3
@@ -47,6 +47,20 @@ def render_markdown(text: str) -> SafeString:
 def parse(text: str, cells_before: int = 0) -> list[Token]:
     fits = cells_before + most_cells(text) <= MAX_TABLE_CELLS
     return (_WITH_TABLES if fits else _WITHOUT_TABLES).parse(text)
+
+
+def plain_words(text: str) -> str:
+    """For an excerpt: headings and paragraphs on one line, without markup, tables or code."""
+    tokens = parse(text)
+    blocks = (
+        t for before, t in pairwise(tokens) if before.type in ("paragraph_open", "heading_open")
+    )
+    return " · ".join(
+        "".join(
+            " " if part.type.endswith("break") else part.content for part in block.children or ()
+        )
+        for block in blocks
+    )
 
 
 def most_cells(text: str) -> int:

@@ -33,11 +33,11 @@ def runs(world, row, member=None):
     return world.all(f"{kind}/{row['id']}/runs?order=oldest", member)
 
 
-def ended(world, row):
+def ended(world, row, member=None):
     """Wait until none is running, and return them all."""
 
     def settled():
-        found = runs(world, row)
+        found = runs(world, row, member)
         return all(run["status"] != "running" for run in found) and found
 
     return wait_for(settled)

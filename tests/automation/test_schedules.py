@@ -33,7 +33,9 @@ def test_a_tick_is_an_unattended_session_of_the_owners_whose_result_reaches_them
 ):
     change_settings(person("owner").user, include_arguments=True)
     world.configure(rules=[{"name": "r", "tool": "lookup", "origin": "schedule", "effect": "deny"}])
-    world.server.script(calls(("lookup", {}), ("refund", {"amount": 1})), say("All <b>quiet</b>."))
+    world.server.script(
+        calls(("lookup", {}), ("refund", {"amount": 1})), say("# All <b>quiet</b>.")
+    )
     row = schedule(world, time_zone="oslo")
     assert row["when"] == "At 09:00 every day (Europe/Oslo)"
     assert not ticking.run_due_schedules()
@@ -50,7 +52,7 @@ def test_a_tick_is_an_unattended_session_of_the_owners_whose_result_reaches_them
 
     browser, page = signed_in(world.cast.owner), f"/schedules/{row['id']}"
     assert "Automations 1 unread" in read(browser, "/inbox").text
-    assert "All <b>quiet</b>." in read(browser, page).text
+    assert "Done All <b>quiet</b>." in read(browser, page).text
     assert "unread" not in read(browser, "/inbox").text
     assert "quiet" not in read(signed_in(world.cast.admin), page).text
     drain(world.kernel)

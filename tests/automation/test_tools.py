@@ -23,20 +23,22 @@ def test_it_asks_shows_the_next_runs_and_passes_on_the_sessions_limits(world, si
         say("Ran."),
         say("Deleted."),
     )
-    chat = world.chat(profile="careful")
+    admin, chat = world.cast.admin, world.chat(profile="careful")
     chat.send()
     [approval] = chat.pending()
     card = read(signed_in(world.cast.owner), f"/inbox/{approval['id']}").text
     assert "At 09:00 on Monday (Europe/Oslo), support would run unattended as owner." in card
     assert card.count(" at 09:00 CE") == 5
     assert not Automation.objects.exists()
-    world.decide(approval)
+    edit = {"arguments": NEW | {"prompt": "Report more."}, "digest": approval["digest"]}
+    world.decide(world.post(f"approvals/{approval['id']}/edit", edit, admin), member=admin)
     chat.event("approval.requested", 2)
 
     _, refused, _, listed, _ = (made["result"] for made in chat.list("calls"))
     assert 'write "0 9 * * MON-FRI"' in refused
     assert '"name":"weekly"' in listed
     [row] = world.all("schedules")
+    assert (row["changed_by"], Automation.objects.get().unread) == ("admin", 1)
     tick()
     run = Session.objects.get(id=ended(world, row)[0]["session"])
     assert (run.profile, run.untrusted) == ("careful", ["lookup"])
