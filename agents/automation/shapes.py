@@ -7,9 +7,9 @@ from django.http import HttpRequest
 from django.urls import reverse
 from typing_extensions import TypedDict
 
-from agents.automation.models import Automation, Run
+from agents.automation.models import Automation, Notify, Run, Signature, State
 from agents.shapes import show_id, show_time
-from signoff.api.hints import Hint
+from signoff.api.hints import Hint, among
 from signoff.durations import format_duration
 
 
@@ -26,10 +26,10 @@ class AutomationData(TypedDict):
     untrusted: list[str]
     """What had been read in the session where an agent wrote the prompt."""
     keep_for: str | None
-    notify: str
+    notify: Annotated[str, among(Notify)]
     channels: list[str]
-    state: str
-    """`active`, `paused`, or `finished` for a schedule that has no time left."""
+    state: Annotated[str, among(State)]
+    """A schedule that has no time left is `finished`."""
     pause_reason: str | None
     failures_in_a_row: int
     changed_by: str | None
@@ -48,7 +48,7 @@ class ScheduleData(AutomationData):
 
 class TriggerData(AutomationData):
     url: str
-    signature: str
+    signature: Annotated[str, among(Signature)]
     old_secret_until: str | None
     refusal: str | None
     """Why a request to `url` was last refused."""
@@ -57,12 +57,10 @@ class TriggerData(AutomationData):
 
 class RunData(TypedDict):
     id: str
-    cause: str
-    """`tick`, `catch_up`, `manual` or `delivery`."""
+    cause: Annotated[str, among(Run.Cause)]
     tick: str | None
     delivery_id: str | None
-    status: str
-    """`running`, `succeeded`, `failed`, `cancelled` or `skipped`."""
+    status: Annotated[str, among(Run.Status)]
     note: str | None
     session: str | None
     """It may have been deleted since."""
