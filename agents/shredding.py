@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from agents.attachments.access import attached_in
 from agents.attachments.forgetting import forget_unless_used
+from agents.checkpoints.models import Checkpoint
 from agents.models import Call, Frame, Message, Session
 from agents.sending.models import Sending
 from signoff.batches import batch
@@ -54,6 +55,7 @@ def _drop_rows(session: Session) -> bool:
     Frame.objects.filter(id__in=called).update(call=None)
     room = BATCH_ROWS - len(called)
     tables: tuple[QuerySet[Any], ...] = (
+        Checkpoint.objects.filter(call__frame__session=session),
         Call.objects.filter(frame__session=session),
         Message.objects.filter(frame__session=session),
         session.model_calls.all(),

@@ -1,6 +1,5 @@
 """The tool ``generate_image``, for a team that names a model for it."""
 
-import asyncio
 import re
 from contextlib import suppress
 from functools import partial
@@ -10,6 +9,7 @@ from uuid import UUID
 from pydantic import Field
 
 from agents.attachments.keeping import keep_image, set_path
+from agents.checkpoints.keeping import save_kept
 from agents.endpoints import endpoints_for_job
 from agents.models import Job
 from agents.providers.drawing import Drawing, draw
@@ -81,7 +81,7 @@ async def _generate(
         raise ToolError(str(error), attempts=attempts) from None
     try:
         workspace = await threads.read(workspace_of, context.team_id, context.user_id)
-        path = await asyncio.to_thread(workspace.save_as_new, FOLDER, name, drawing.data)
+        path = await save_kept(context, workspace, FOLDER, name, drawing.data)
     except Problem as problem:
         text = _NOT_SAVED.format(cause=problem.detail)
         return Output(text, [attachment], [problem.detail], attempts)

@@ -56,7 +56,13 @@ class Execution:
         job = tool.background(call.arguments) if tool.background else None
         live = LiveCall(self._lease, call, session.last_seq, monitored=bool(job and job.monitored))
         context = ToolContext(
-            session.team_id, state.turn.actor_id, session.id, call.idempotency_key, call.basis, live
+            session.team_id,
+            state.turn.actor_id,
+            session.id,
+            call.idempotency_key,
+            call.basis,
+            live,
+            call.id,
         )
         await self._lease.confirm()
         self._live.add(live)

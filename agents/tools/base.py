@@ -98,6 +98,7 @@ class ToolContext(Caller):
     # That of the ``Preview`` which people approved. Empty if nobody was shown one.
     basis: str
     live: Live
+    call_id: UUID
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,10 +7,12 @@ from typing import Any
 from django.conf import settings
 from pydantic import Field
 
+from agents.checkpoints.keeping import write_kept
 from agents.tools.base import (
     Arguments,
     Caller,
     Clearance,
+    Output,
     Preview,
     ToolContext,
     ToolError,
@@ -21,9 +23,11 @@ from agents.tools.files import FilePath, failing_the_call, open_workspace, path_
 from agents.workspaces.places import Workspace, workspace_of
 from agents.workspaces.replacing import replace
 from agents.workspaces.revisions import Original
-from agents.workspaces.volumes import Changed
+from agents.workspaces.volumes import Changed, Stamp
 from signoff.errors import Problem
 
+WROTE = "Wrote {size:,} bytes to {path}."
+EDITED = "Edited {path}, which now has {size:,} bytes."
 NOT_READABLE = "The team's rules do not let {path} be read freely, so it cannot be edited this way."
 DOES_NOT_FIT = "\\ This edit does not fit the file, and will fail."
 
@@ -69,20 +73,19 @@ def _preview_edit(caller: Caller, arguments: dict[str, Any]) -> Preview:
 
 # Neither is repeatable: a second run would undo whatever changed the file in between.
 @tool(paths=path_in, preview=_preview_write)
-async def write_file(context: ToolContext, arguments: WriteFile) -> str:
+async def write_file(context: ToolContext, arguments: WriteFile) -> Output:
     """Create or replace a text file in the user's workspace, with any folders that it needs."""
-    size = await _revise(context, arguments.path, lambda old: old.in_its_style(arguments.content))
-    return f"Wrote {size:,} bytes to {arguments.path}."
+    content = arguments.content
+    return await _revise(context, arguments.path, lambda old: old.in_its_style(content), WROTE)
 
 
 @tool(paths=path_in, preview=_preview_edit, reveals=True)
-async def edit_file(context: ToolContext, arguments: EditFile) -> str:
+async def edit_file(context: ToolContext, arguments: EditFile) -> Output:
     """Replace exact text in a file of the user's workspace. Put all your changes to one file in
     one call: an approved call fails if another has changed the file since."""
     if _clearance(context, {"path": arguments.path}) == Clearance.ASKS and not context.basis:
         raise ToolError(NOT_READABLE.format(path=arguments.path))
-    size = await _revise(context, arguments.path, lambda old: _edited(old, arguments))
-    return f"Edited {arguments.path}, which now has {size:,} bytes."
+    return await _revise(context, arguments.path, lambda old: _edited(old, arguments), EDITED)
 
 
 def _clearance(caller: Caller, arguments: dict[str, Any]) -> Clearance:
@@ -112,14 +115,16 @@ def _edited(original: Original, arguments: EditFile) -> str:
     return text
 
 
-async def _revise(context: ToolContext, path: str, new_text: Callable[[Original], str]) -> int:
-    def revise(workspace: Workspace) -> int:
+async def _revise(
+    context: ToolContext, path: str, new_text: Callable[[Original], str], report: str
+) -> Output:
+    def revise(workspace: Workspace) -> tuple[bytes, Stamp]:
         original = Original.at(workspace, path)
         if context.basis not in ("", original.basis):
             raise Changed
-        data = original.encode(new_text(original))
-        workspace.write(path, data, expected=original.stamp)
-        return len(data)
+        return original.encode(new_text(original)), original.stamp
 
     async with open_workspace(context) as workspace:
-        return await asyncio.to_thread(revise, workspace)
+        data, stamp = await asyncio.to_thread(revise, workspace)
+        notices = await write_kept(context, workspace, path, data, stamp)
+    return Output(report.format(path=path, size=len(data)), notices=notices)

@@ -18,6 +18,7 @@ from signoff.problems import body_too_large
 WORDINGS = {
     "file.uploaded": Wording("{who} uploaded {path}"),
     "file.moved": Wording("{who} moved {path} to {to}"),
+    "file.restored": Wording("{who} put back an earlier version of {path}"),
     "file.deleted": Wording("{who} deleted {path}"),
 }
 
@@ -45,7 +46,7 @@ def upload(
         workspace.write(path, file.chunks())
     else:
         path = workspace.save_as_new(folder, file.name or "", file.chunks())
-    _record(member, "file.uploaded", path, size=file.size)
+    record_change(member, "file.uploaded", path, size=file.size)
     return workspace.entry(path)
 
 
@@ -58,16 +59,16 @@ def make_folder(member: Member, path: str) -> Entry:
 def move(member: Member, path: str, to: str) -> Entry:
     workspace = workspace_for(member)
     workspace.move(path, to)
-    _record(member, "file.moved", path, to=resolve(to))
+    record_change(member, "file.moved", path, to=resolve(to))
     return workspace.entry(to)
 
 
 def delete(member: Member, path: str) -> None:
     workspace_for(member).delete(path)
-    _record(member, "file.deleted", path)
+    record_change(member, "file.deleted", path)
 
 
-def _record(member: Member, type: str, path: str, **facts: object) -> None:
+def record_change(member: Member, type: str, path: str, **facts: object) -> None:
     """Other people's agents read a team folder. What is in a home is nobody else's business."""
     if split(path)[0] == SHARED:
         with transaction.atomic():

@@ -71,7 +71,7 @@ def tidy_name(given: str) -> str:
     """A usable name for a file that arrives from someone's computer, whatever it was called."""
     last = re.split(r"[/\\]", given)[-1]
     name = _CONTROL.sub("", unicodedata.normalize("NFC", last)).strip()
-    return _fitted(name if name.strip(".") else "file", "")
+    return marked(name if name.strip(".") else "file", "")
 
 
 def checked_name(given: str) -> str:
@@ -86,10 +86,11 @@ def checked_name(given: str) -> str:
 def numbered(name: str) -> Iterator[str]:
     """``report.csv``, ``report (2).csv``, and so on."""
     yield name
-    yield from (_fitted(name, f" ({number})") for number in count(2))
+    yield from (marked(name, f" ({number})") for number in count(2))
 
 
-def _fitted(name: str, mark: str) -> str:
+def marked(name: str, mark: str) -> str:
+    """With ``mark`` before its extension, and cut to fit."""
     extension = found[0] if (found := _EXTENSION.search(name)) else ""
     room = NAME_BYTES - len(mark + extension)
     stem = name.removesuffix(extension).encode()[:room].decode(errors="ignore")

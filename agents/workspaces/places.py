@@ -6,7 +6,7 @@ Everything here blocks, and refuses by raising a ``Problem``.
 import errno
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -21,7 +21,7 @@ from agents.workspaces.paths import SHARED, Steps, join, resolve, split, tidy_na
 from agents.workspaces.quota import Usage
 from agents.workspaces.volumes import Content, Stamp, Volume
 from signoff.accounts.models import Member
-from signoff.errors import Forbidden, Invalid, TooLarge
+from signoff.errors import Forbidden, Invalid, Problem, TooLarge
 from signoff.text import file_size
 
 
@@ -86,6 +86,23 @@ class Workspace:
         with self._changing(join(resolve(folder), tidy_name(name))) as (volume, steps):
             return join(resolve(folder), volume.save_as_new(steps, content))
 
+    def free_path(self, folder: str, name: str) -> str:
+        """The path that ``save_as_new`` would take now."""
+        with self._changing(join(resolve(folder), tidy_name(name))) as (volume, steps):
+            return join(resolve(folder), volume.free_name(steps))
+
+    def missing_folders(self, path: str) -> int:
+        """How many a write to ``path`` would make."""
+        with self._changing(path) as (volume, steps):
+            return volume.count_missing(steps[:-1])
+
+    def remove_empty_folders(self, path: str, count: int) -> None:
+        """Up to so many of those above ``path``, the innermost first."""
+        with suppress(OSError, Problem):
+            volume, steps = self.writable_place(path)
+            for up in range(1, count + 1):
+                volume.remove_empty_folder(steps[:-up])
+
     def make_folder(self, path: str) -> None:
         with self._changing(path) as (volume, steps):
             volume.make_folder(steps)
@@ -102,9 +119,9 @@ class Workspace:
             elif new_steps != steps:
                 raise Invalid("invalid_path", f"{path} cannot be moved into itself.")
 
-    def delete(self, path: str) -> None:
+    def delete(self, path: str, *, expected: Stamp | None = None) -> None:
         with self._changing(path) as (volume, steps):
-            volume.delete(steps)
+            volume.delete(steps, expected)
 
     def usage(self, path: str = "") -> Usage:
         """Of the home, or of the team folder that ``path`` is in."""

@@ -89,15 +89,18 @@ class Volume:
 
     def save_as_new(self, steps: Steps, content: Content) -> str:
         with self._draft(content) as draft, self.ledger() as ledger:
-            name = next(n for n in numbered(steps[-1]) if not self._present((*steps[:-1], n)))
+            name = self.free_name(steps)
             self._put(draft, (*steps[:-1], name), None, ledger)
         return name
+
+    def free_name(self, steps: Steps) -> str:
+        return next(n for n in numbered(steps[-1]) if not self._present((*steps[:-1], n)))
 
     def make_folder(self, steps: Steps) -> None:
         with self.ledger() as ledger:
             if self._present(steps):
                 raise failure(errno.EEXIST)
-            added = self._require_room(ledger, BLOCK_BYTES * self._missing(steps))
+            added = self._require_room(ledger, BLOCK_BYTES * self.count_missing(steps))
             with open_folder(self.path, steps, create=True):
                 ledger.add(added)
 
@@ -111,16 +114,23 @@ class Volume:
                 raise failure(errno.EEXIST)
             os.rename(on_disk(steps[-1]), on_disk(to[-1]), src_dir_fd=source, dst_dir_fd=target)
 
-    def delete(self, steps: Steps) -> None:
+    def delete(self, steps: Steps, expected: Stamp | None) -> None:
         """It vanishes at once, and is taken apart afterwards."""
         with (
             self._scratch() as bin_,
             self.ledger() as ledger,
             open_folder(self.path, steps[:-1]) as folder,
         ):
+            if expected not in (None, stamp_of(look_at(folder, steps[-1]))):
+                raise Changed
             unlock(folder, steps[-1])
             os.rename(on_disk(steps[-1]), bin_ / "deleted", src_dir_fd=folder)
             ledger.forget()
+
+    def remove_empty_folder(self, steps: Steps) -> None:
+        with self.ledger() as ledger, open_folder(self.path, steps[:-1]) as folder:
+            os.rmdir(on_disk(steps[-1]), dir_fd=folder)
+            ledger.add(-BLOCK_BYTES)
 
     def destroy(self) -> None:
         """With all that is kept aside for it."""
@@ -134,12 +144,12 @@ class Volume:
             return look_at(folder, steps[-1])
         return None
 
-    def _missing(self, folders: Steps) -> int:
+    def count_missing(self, folders: Steps) -> int:
         lengths = range(len(folders), 0, -1)
         return len(folders) - next((n for n in lengths if self._present(folders[:n])), 0)
 
     def _put(self, draft: Path, steps: Steps, old: os.stat_result | None, ledger: Ledger) -> None:
-        added = weight(draft.stat().st_size) + BLOCK_BYTES * self._missing(steps[:-1])
+        added = weight(draft.stat().st_size) + BLOCK_BYTES * self.count_missing(steps[:-1])
         added = self._require_room(ledger, added - (weight(old.st_size) if old else 0))
         draft.chmod(stat.S_IMODE(old.st_mode) & 0o777 if old else 0o644)
         with open_folder(self.path, steps[:-1], create=True) as folder:

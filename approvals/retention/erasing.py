@@ -138,7 +138,9 @@ def _delete_belongings(erasure: Erasure, holdings: Holdings) -> Step:
         map(purge, (attachments, holdings.notes, holdings.notifications, holdings.grants, keys))
     ):
         return Step.DONE_SOME
-    if purge(Run.objects.filter(automation__in=holdings.automations)):
+    if purge(holdings.checkpoints) or purge(
+        Run.objects.filter(automation__in=holdings.automations)
+    ):
         return Step.DONE_SOME
     holdings.automations.delete()
     for skill in holdings.skills:

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 
 from agents.attachments.models import Attachment
 from agents.automation.models import Automation
+from agents.checkpoints.models import Checkpoint
 from agents.memory.models import Note
 from agents.models import Session, Turn
 from agents.skills.models import Skill
@@ -71,6 +72,7 @@ class Holdings:
         self.account = f"user:{user.username}"
         self.sessions = Session.objects.filter(team=team, owner=user)
         self.attachments = Attachment.objects.filter(team=team, owner=user)
+        self.checkpoints = Checkpoint.objects.filter(team=team, user=user)
         self.notes = Note.objects.filter(team=team, author=user)
         self.skills = Skill.objects.filter(team=team, owner=user)
         self.grants = Grant.objects.filter(team=team, user=user)

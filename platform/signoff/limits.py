@@ -20,6 +20,8 @@ class Limits:
     stored_image_bytes: int = 1024 * MEGABYTE
     workspace_bytes: int = 1024 * MEGABYTE
     team_folder_bytes: int = 5120 * MEGABYTE
+    checkpoint_file_bytes: int = 10 * MEGABYTE
+    checkpoint_bytes: int = 256 * MEGABYTE
     team_file_bytes: int = MEGABYTE
     nesting: int = 64
     requests_per_minute: int = 1200

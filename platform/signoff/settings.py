@@ -129,6 +129,7 @@ INSTALLED_APPS = [
     "agents.workspaces",
     "agents.attachments",
     "agents.sending",
+    "agents.checkpoints",
     "agents.completions",
     "agents.mcp",
     "agents.listing",

@@ -38,15 +38,17 @@ def use(space, monkeypatch):
         return space
 
     monkeypatch.setattr(files.threads, "read", read)
-    context = ToolContext(None, None, None, "", "", None, clearance=lambda _: Clearance.CLEAR)
+    monkeypatch.setattr(files.threads.WRITERS, "run", read)  # No checkpoint is stored.
+    context = ToolContext(None, None, None, "", "", None, None, clearance=lambda _: Clearance.CLEAR)
 
     def run(name, **arguments):
         tool = next(tool for tool in _OWN if tool.name == name)
         assert not tool.schema.faults(arguments)
         try:
-            return asyncio.run(tool.run(context, arguments))
+            result = asyncio.run(tool.run(context, arguments))
         except ToolError as error:
             return f"Failed: {error}"
+        return result if getattr(result, "attachments", ()) else getattr(result, "text", result)
 
     return run
 

@@ -1,0 +1,1 @@
+"""What the file tools replaced, kept so that a rewind can put it back."""
