@@ -56,10 +56,7 @@ class FilePlan:
 
 
 def plan_restoring(member: Member, turn: Turn) -> list[FilePlan]:
-    """For the writes of ``turn`` and of all that started later, rewound or not. Sorted by path.
-
-    It reads every file, so call it without the session's lock.
-    """
+    """For the writes of ``turn`` and of all that started later, rewound or not. Sorted by path."""
     files: dict[tuple[str, UUID | None], list[Checkpoint]] = {}
     for write in _writes_since(turn):
         home = None if split(write.path)[0] == SHARED else write.user_id

@@ -38,7 +38,7 @@ def restore(
 ) -> list[FileOutcome]:
     """``consents`` gives, by path, the ``state`` of each conflict that may be overwritten.
 
-    A file that fails does not stop the others. Call it outside any transaction.
+    A file that fails does not stop the others.
     """
     if not plans:
         return []
