@@ -3,12 +3,13 @@
 from base64 import b64decode
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from io import BytesIO
 from mimetypes import guess_extension
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -20,20 +21,27 @@ from agents.completions.models import Exchange
 from agents.extras.provenance import Provenance
 from agents.models import Call, Session, Turn
 from signoff.accounts.models import Member
+from signoff.errors import Conflict
 
 RETRY_WINDOW = timedelta(minutes=15)
 _PROVENANCE = Provenance(Session.Source.API, "OpenAI-compatible")
+_MAY_HAVE_RUN = (
+    "This is a retry, and the same request has been answered already: {link} "
+    "If that was an earlier one, send this again."
+)
 
 
-def open_exchange(member: Member, asking: Asking, *, is_retry: bool) -> Exchange:
+def open_exchange(member: Member, asking: Asking, body_digest: str, *, is_retry: bool) -> Exchange:
     """``is_retry``: the client lost an earlier attempt, whose work must not be done twice."""
-    digest, exchanges = asking.digest_of(asking.conversation), _exchanges_of(member)
-    if is_retry:
-        recent = exchanges.filter(created_at__gt=timezone.now() - RETRY_WINDOW)
-        if first := recent.filter(request_digest=digest).first():
-            return first
+    exchanges = _exchanges_of(member)
+    find_first = partial(_first_attempt, exchanges, asking, body_digest, is_retry=is_retry)
+    if first := find_first():
+        return first
     images = _upload_images(member, asking.news)
     with transaction.atomic():
+        _wait_for_twins(body_digest)
+        if first := find_first():
+            return first
         if previous := _claim_previous(exchanges, asking):
             session, after = previous.session, previous.reply_seq
             news = _post_results(member, session, asking)
@@ -47,8 +55,33 @@ def open_exchange(member: Member, asking: Asking, *, is_retry: bool) -> Exchange
             after_seq=after,
             accepted_seq=_last_seq(session),
             structured=Turn.objects.get(id=turn_id).output_schema is not None,
-            request_digest=digest,
+            body_digest=body_digest,
+            request_digest=asking.digest_of(asking.conversation),
         )
+
+
+def _first_attempt(
+    exchanges: QuerySet[Exchange], asking: Asking, body_digest: str, *, is_retry: bool
+) -> Exchange | None:
+    """Only the ids of our own calls make a request unique. Any other may be meant twice."""
+    is_unique = any(_is_ours(said.tool_call_id or "") for said in asking.news)
+    if not (is_retry or is_unique):
+        return None
+    twins = exchanges.filter(body_digest=body_digest, created_at__gt=timezone.now() - RETRY_WINDOW)
+    first = twins.filter(reply_digest="").first() or twins.first()
+    if first is None or first.reply is None:
+        return first
+    if not is_unique:  # Its reply was lost, or it is an older request and this one never arrived.
+        link = first.reply["signoff"]["url"]
+        raise Conflict("retry_outcome_unknown", _MAY_HAVE_RUN.format(link=link))
+    return first if is_retry else None
+
+
+def _wait_for_twins(body_digest: str) -> None:
+    """Until the transaction ends. SQLite has one writer anyway."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [int(body_digest[:15], 16)])
 
 
 def _exchanges_of(member: Member) -> QuerySet[Exchange]:
@@ -74,7 +107,13 @@ def _claim_previous(exchanges: QuerySet[Exchange], asking: Asking) -> Exchange |
     if previous is None or not Session.objects.select_for_update().filter(id=previous.session_id):
         return None
     is_latest = exchanges.filter(session=previous.session_id).first() == previous
-    return previous if is_latest else None
+    return previous if is_latest and (called or not _went_on_elsewhere(previous.session)) else None
+
+
+def _went_on_elsewhere(session: Session) -> bool:
+    """What someone has asked in the page, and the answers and calls, are not for this client."""
+    asked = session.turns.filter(origin=Turn.Origin.USER, continues=None)
+    return asked.exclude(id__in=session.exchanges.values("turn_id")).exists()
 
 
 def _is_ours(call_id: str) -> bool:
@@ -87,17 +126,24 @@ def _is_ours(call_id: str) -> bool:
 def _start(member: Member, asking: Asking) -> Session:
     session = actions.start_session(member, asking.model, provenance=_PROVENANCE)
     if asking.earlier:
-        import_conversation(session, member.user, asking.earlier)
+        import_conversation(session, member.user, asking)
     return session
 
 
 def _post_results(member: Member, session: Session, asking: Asking) -> list[Said]:
-    """Return the rest of the news."""
+    """Return the rest of the news. Late results join it, but alone they start nothing."""
+    rest = [said for said in asking.news if said.role != "tool"]
+    late = []
     for said in asking.news:
         if said.role == "tool":
             call = Call.objects.get(frame=session.id, id=said.tool_call_id or "")
-            actions.post_result(member, call, said.text)
-    return [said for said in asking.news if said.role != "tool"]
+            try:
+                actions.post_result(member, call, said.text)
+            except Conflict:
+                if not rest:
+                    raise
+                late.append(said)
+    return [*late, *rest]
 
 
 def _post(
@@ -106,7 +152,7 @@ def _post(
     return actions.post_message(
         member,
         session,
-        "\n\n".join(as_text(said, naming_images=False) for said in news),
+        "\n\n".join(as_text(said, asking.calls, naming_images=False) for said in news),
         attachment_ids=images,
         steer=False,
         output_schema=asking.output_schema,

@@ -26,6 +26,7 @@ from signoff.accounts.models import Member
 from signoff.accounts.scopes import Scope
 from signoff.api.streams import event_stream
 from signoff.api.views import ApiView
+from signoff.digests import json_digest
 from signoff.errors import NotFound, Problem
 from signoff.problems import as_problem, problem_response
 from signoff.revoking import forward_while_allowed
@@ -63,7 +64,7 @@ class _Accept(_View):
         self.member.require_scope(Scope.READ)
         asking = read_asking(self.body)
         is_retry = request.headers.get(_RETRY_COUNT, "0") != "0"
-        exchange = open_exchange(self.member, asking, is_retry=is_retry)
+        exchange = open_exchange(self.member, asking, json_digest(self.body), is_retry=is_retry)
         usage = asking.stream_options and asking.stream_options.include_usage
         return Response({"exchange": exchange.id, "stream": asking.stream, "usage": usage})
 

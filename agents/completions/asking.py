@@ -1,13 +1,15 @@
 """Reading a request. Fields that only tune a model are passed over: the agent's settings hold."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
+from django.conf import settings
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from agents.extras.declarations import Declaration
 from signoff.digests import json_digest
-from signoff.errors import Invalid
+from signoff.errors import Invalid, TooLarge
 
 MOST_MESSAGES = 2000
 
@@ -122,6 +124,10 @@ class Asking(_Model):
     def news(self) -> list[Said]:
         return self.conversation[len(self.earlier) :]
 
+    @cached_property
+    def calls(self) -> dict[str | None, Invocation]:
+        return {call.id: call.function for m in self.messages for call in m.tool_calls or ()}
+
     @property
     def output_schema(self) -> dict[str, Any] | None:
         match self.response_format:
@@ -153,6 +159,9 @@ def extend_digest(digest: str, said: Said) -> str:
 
 
 def read_asking(body: dict[str, Any]) -> Asking:
+    if body.get("tool_choice") not in (None, "auto", "none"):
+        cause = "An agent chooses its calls, so use auto or none. For JSON, use response_format."
+        raise invalid("tool_choice", cause)
     try:
         asking = Asking.model_validate(body)
     except ValidationError as error:
@@ -165,6 +174,12 @@ def read_asking(body: dict[str, Any]) -> Asking:
         raise invalid("functions", "Send these as tools.")
     if not asking.news:
         raise invalid("messages", "The last must be the user's, or a tool's result.")
+    limit = settings.LIMITS.message_bytes
+    for index, said in enumerate(asking.messages):
+        if len(said.text.encode()) > limit:
+            field = f"messages[{index}]"
+            detail = f"{field}: A message may be at most {limit:,} bytes."
+            raise TooLarge("message_too_large", detail, field=field)
     wanted = asking.response_format
     if wanted and wanted.type == "json_schema" and not wanted.json_schema:
         raise invalid("response_format.json_schema", "Field required.")

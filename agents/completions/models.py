@@ -17,7 +17,9 @@ class Exchange(models.Model):
     # The last event that the request itself caused.
     accepted_seq = models.PositiveIntegerField()
     structured = models.BooleanField()
-    request_digest = models.CharField(max_length=64, db_index=True)
+    # Of the whole body, to know it when it is sent again, and of the conversation in it.
+    body_digest = models.CharField(max_length=64, db_index=True)
+    request_digest = models.CharField(max_length=64)
     # These three are set together, before the reply's end is sent.
     reply = OrderedJSONField(null=True)
     reply_digest = models.CharField(max_length=64, blank=True, db_index=True)

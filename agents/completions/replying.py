@@ -8,6 +8,7 @@ from typing import Any
 from agents.completions.asking import Said, extend_digest
 from agents.completions.models import Exchange
 from agents.completions.standstill import Standstill, standstill_of
+from agents.completions.usage import usage_until_now
 from agents.events import EventData
 from agents.following import follow_session
 from agents.models import EventType, Message, Outcome
@@ -18,7 +19,6 @@ PATIENCE_SECONDS = 540
 STREAM_PATIENCE_SECONDS = 3600
 
 STILL_WORKING = "This is taking a while. The work goes on at {link}"
-_COUNTED = ("input_tokens", "output_tokens", "cached_tokens")
 
 Reply = dict[str, Any]
 
@@ -34,8 +34,7 @@ class Replier:
         self._written = 0  # Of the answer that is being streamed.
         self._answers: list[str] = []
         self._last_words = ""
-        # By turn, its usage at the first and at the latest event about it.
-        self._usage: dict[str, tuple[Any, Any]] = {}
+        self._standstill: Standstill | None = None
 
     async def pieces(self) -> AsyncGenerator[str | Reply]:
         """Text to stream, and at last the whole reply, which has been stored by then."""
@@ -57,16 +56,12 @@ class Replier:
                     self._sent += text
                     yield text
                 reply = await self._reply_at(event)
-        await threads.WRITERS.run(self._keep, reply)
-        yield reply
+        yield await threads.WRITERS.run(self._keep, reply)
 
     def _take(self, event: EventData) -> str:
         """Note the event, and return what it adds to a stream."""
         self._seq = event["seq"] or self._seq
         kind, data = event["type"], event["data"]
-        if kind.startswith("turn."):
-            first, _ = self._usage.get(data["id"], (data["usage"], None))
-            self._usage[data["id"]] = first, data["usage"]
         if event["frame"] != str(self._exchange.session_id):
             return ""
         if kind == "text.delta":
@@ -96,10 +91,12 @@ class Replier:
             return self._ended(event["data"])
         # A wait that is older than the request may be over, so the rows are asked.
         is_news = event["type"] == EventType.TURN_WAITING and seq > exchange.accepted_seq
-        if (is_news or seq == exchange.accepted_seq) and (
-            standstill := await threads.read(standstill_of, exchange.session_id, self._site_url)
-        ):
-            return self._waiting(standstill)
+        if is_news or seq == exchange.accepted_seq:
+            session_id = exchange.session_id
+            self._standstill = await threads.read(standstill_of, session_id, self._site_url)
+        # The rows may be ahead of the events, and what the agent said before it stopped is owed.
+        if self._standstill and seq >= self._standstill.seq:
+            return self._waiting(self._standstill)
         return None
 
     def _waiting(self, standstill: Standstill) -> Reply:
@@ -141,26 +138,15 @@ class Replier:
         return {
             "message": message,
             "finish_reason": finish,
-            "usage": self._used(),
             "signoff": {**about, "outcome": None, "requests": links or []},
         }
 
-    def _used(self) -> dict[str, Any]:
-        read, written, cached = (
-            sum(last[name] - first[name] for first, last in self._usage.values())
-            for name in _COUNTED
-        )
-        return {
-            "prompt_tokens": read,
-            "completion_tokens": written,
-            "total_tokens": read + written,
-            "prompt_tokens_details": {"cached_tokens": cached},
-        }
-
-    def _keep(self, reply: Reply) -> None:
+    def _keep(self, reply: Reply) -> Reply:
         said = Said.model_validate(reply["message"])
+        reply |= usage_until_now(self._exchange)
         Exchange.objects.filter(id=self._exchange.id, reply_seq=0).update(
             reply=reply,
             reply_digest=extend_digest(self._exchange.request_digest, said),
             reply_seq=self._seq,
         )
+        return reply

@@ -19,6 +19,8 @@ _NEEDS = {
 
 @dataclass(frozen=True, slots=True)
 class Standstill:
+    # The session's last event at the time.
+    seq: int
     calls: list[dict[str, Any]] = field(default_factory=list)
     words: str = ""
     links: list[str] = field(default_factory=list)
@@ -26,11 +28,12 @@ class Standstill:
 
 def standstill_of(session_id: UUID, site_url: str) -> Standstill | None:
     """None if nothing waits, or only for what ends by itself."""
-    turn = Turn.objects.filter(session=session_id, status=Turn.Status.WAITING).first()
-    if turn is None:
+    waiting = Turn.objects.filter(session=session_id, status=Turn.Status.WAITING)
+    if (turn := waiting.select_related("session").first()) is None:
         return None
+    seq = turn.session.last_seq
     if ids := [wait["call"] for wait in turn.waiting_for or () if wait["kind"] == "result"]:
-        return Standstill(calls=[_show(c) for c in Call.objects.filter(id__in=ids).order_by("id")])
+        return Standstill(seq, [_show(c) for c in Call.objects.filter(id__in=ids).order_by("id")])
     requests = gate().snapshot([turn.id])
     needs = {
         f"{site_url}/inbox/{request['id']}": words.format(tool=request.get("tool"))
@@ -41,7 +44,7 @@ def standstill_of(session_id: UUID, site_url: str) -> Standstill | None:
     holds = Frame.objects.filter(turn=turn, hold__isnull=False).values_list("hold", flat=True)
     items = [*{hold["message"] for hold in holds}, *(f"{w}: {link}" for link, w in needs.items())]
     listed = "\n".join(f"- {item}" for item in items)
-    return Standstill(words=WAITING.format(items=listed), links=list(needs)) if items else None
+    return Standstill(seq, words=WAITING.format(items=listed), links=list(needs)) if items else None
 
 
 def _show(call: Call) -> dict[str, Any]:

@@ -138,6 +138,13 @@ def test_the_clients_own_tools_pass_the_gate(client, team, server, stream):
         ("wipe", '{"disk":"b"}')
     ]
     assert talk(*results(asked)).content == "Done.\n\nYes."
+
+    server.script(call("caller__weather"), say("As you wish."))
+    late = results(talk("And Bern?"))
+    team.post(f"turns/{talk.about['turn']}/cancel", status=202)
+    with pytest.raises(openai.ConflictError, match="was stopped"):
+        talk(*late)
+    assert talk("Go on.").content.endswith("As you wish.")
     assert len(team.all("sessions")) == 1
 
 
@@ -165,6 +172,18 @@ def test_a_history_that_signoff_has_not_seen_starts_a_marked_session(client, tea
     url = f"data:image/png;base64,{b64encode(picture.getvalue()).decode()}"
     first(user([{"type": "image_url", "image_url": {"url": url}}]))
     assert len(server.requests[-1].images) == 1
+
+    aside = team.post(f"sessions/{began_in}/messages", {"text": "Between us..."}, status=202)
+    team.get(f"turns/{aside['turn']}?wait=20")
+    assert first("And?").content == "Hello."
+    assert "Between us" not in json.dumps(server.requests[-1].body)
+
+    called = {"id": "c", "type": "function", "function": {"name": "weather", "arguments": "{}"}}
+    greeting = {"role": "assistant", "content": "Welcome.", "tool_calls": [called]}
+    Talk(client, messages=[greeting])({"role": "tool", "tool_call_id": "c", "content": "Sun."})
+    opening, answer, result = server.requests[-1].messages[:3]
+    assert (opening[0], answer) == ("user", ("assistant", "Welcome."))
+    assert result[1].startswith("[The result of weather {}]\nSun.")
 
 
 def test_response_format_gives_json_or_says_why_not(client, server):
@@ -201,6 +220,53 @@ def test_a_request_that_is_sent_again_does_not_run_again(client, team, server):
     assert [Talk(client, True)("Hi.", extra_headers=key).content for _ in "12"] == ["Twice."] * 2
     with pytest.raises(openai.UnprocessableEntityError):
         Talk(client)("Other.", extra_headers=key)
+
+
+def test_a_retry_is_not_taken_for_another_request(client, team, server):
+    hold = Hold()
+    server.script(
+        say("Sent."),
+        say("{}"),
+        call("caller__weather", {"city": "Oslo"}),
+        say("It is sunny.", hold=hold),
+    )
+    retry = {"extra_headers": {"X-Stainless-Retry-Count": "1"}}
+    (first := Talk(client))("Tell them.")
+    with pytest.raises(openai.ConflictError, match=first.about["url"]):
+        Talk(client)("Tell them.", **retry)
+    as_json = {"type": "json_object"}
+    assert Talk(client)("Tell them.", response_format=as_json, **retry).content == "{}"
+
+    talk = Talk(client, tools=[WEATHER])
+    result = {"role": "tool", "tool_call_id": talk("Weather?").tool_calls[0].id, "content": "Sun."}
+    ask = {"model": "support", "messages": [*talk.messages, result], "stream": True}
+    twice = [client.chat.completions.create(**ask) for _ in "12"]
+    hold.release()
+    texts = ["".join(chunk.choices[0].delta.content or "" for chunk in each) for each in twice]
+    assert (texts, len(team.all("sessions"))) == (["It is sunny."] * 2, 3)
+
+
+def test_a_reply_that_is_joined_late_loses_no_words_and_no_usage(client, team, server):
+    hold = Hold()
+    server.script(
+        call("refund", {"amount": 5}, text="One moment.", usage=(7, 1, 0), hold=hold),
+        say("Not refunded.", usage=(20, 1, 0)),
+        say("No.", usage=(300, 1, 0)),
+    )
+    ask = {"model": "support", "messages": [user("Refund it.")]}
+    with client.chat.completions.stream(**ask, stream_options={"include_usage": True}):
+        assert hold.reached.wait(20)
+    hold.release()
+    [approval] = wait_for(lambda: team.all("approvals"))
+    team.get(f"turns/{approval['turn']}?wait=20")
+
+    talk = Talk(client, True)
+    reply = talk("Refund it.", extra_headers={"X-Stainless-Retry-Count": "1"})
+    assert reply.content.startswith("One moment.\n\nThis waits for a person")
+    assert talk.usage.prompt_tokens == 7
+    team.decide(approval, "reject")
+    talk("Anything else?")
+    assert talk.usage.prompt_tokens == 320
 
 
 def test_endings_budgets_and_revocation(client, team, server):
@@ -248,6 +314,7 @@ def test_models_are_agents_and_errors_name_their_parameter(client, team):
         ({"messages": [user(7)]}, 400, "messages[0].content"),
         ({"messages": [{"role": "system", "content": "Hi."}]}, 400, "messages"),
         ({"messages": [remote]}, 400, "messages"),
+        ({"messages": [user("x" * 2**20 + "x"), user("Hi.")]}, 413, "messages[0]"),
         ({"n": 2}, 400, "n"),
         ({"tool_choice": "required"}, 400, "tool_choice"),
         ({"response_format": broken}, 400, "response_format"),

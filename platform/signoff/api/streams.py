@@ -1,15 +1,17 @@
 """Server-sent events, for as long as the caller may have them."""
 
 import asyncio
+import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 
 from django.http import StreamingHttpResponse
 
-from signoff import threads
 from signoff.accounts.models import Member
-from signoff.errors import Problem
+from signoff.errors import Problem, Unavailable
 from signoff.problems import as_problem
 from signoff.revoking import forward_while_allowed
+
+logger = logging.getLogger(__name__)
 
 KEEP_ALIVE_SECONDS = 15
 
@@ -20,7 +22,7 @@ def event_stream(
     check: Callable[[], None],
     last_words: Callable[[Problem], str],
 ) -> StreamingHttpResponse:
-    """If ``check`` refuses or the database fails, the stream ends with ``last_words``."""
+    """If ``check`` refuses or anything fails, the stream ends with ``last_words``."""
     return StreamingHttpResponse(
         _kept_alive(chunks, member, check, last_words),
         content_type="text/event-stream",
@@ -40,9 +42,11 @@ async def _kept_alive(
         until = member.access_ends_at
         try:
             await forward_while_allowed(chunks, queue.put, member.user_id, check, until=until)
-        except (Problem, *threads.DATABASE_TROUBLE) as error:
-            if problem := as_problem(error):
-                await queue.put(last_words(problem))
+        except Exception as error:
+            if (problem := as_problem(error)) is None:  # Silence would pass for a whole answer.
+                logger.exception("A stream failed.")
+                problem = Unavailable("stream_failed", "The server failed. Its log has the cause.")
+            await queue.put(last_words(problem))
         await queue.put("")
 
     filling = asyncio.create_task(fill())
@@ -53,6 +57,6 @@ async def _kept_alive(
             try:
                 chunk = await asyncio.wait_for(queue.get(), KEEP_ALIVE_SECONDS)
             except TimeoutError:
-                chunk = "" if filling.done() else ": keep-alive\n\n"
+                chunk = ": keep-alive\n\n"
     finally:
         filling.cancel()
