@@ -24,7 +24,7 @@ def test_the_source_and_the_label_are_on_every_card_and_on_the_receipt(world, si
         assert (shown["source"], shown["label"]) == ("api", "Help <b>desk</b>")
     words = "API: “Help <b>desk</b>”"
     assert approval["comes_from"] == words
-    assert words in Card("approvals", approval).in_full("https://example.com")
+    assert words in [line.text for line in Card("approvals", approval).in_full("")]
     times = {
         f"/{chat.path}": 2,  # The card and the panel.
         f"/inbox?open={approval['id']}": 2,  # The row and the card.

@@ -3,6 +3,7 @@ import pty
 import select
 import signal
 import subprocess
+import termios
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -16,6 +17,7 @@ class Terminal:
 
     def __init__(self, arguments, environment):
         self._ours, theirs = pty.openpty()
+        termios.tcsetwinsize(theirs, (24, 80))
         streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
         self.process = subprocess.Popen([SIGNOFF, *arguments], env=environment, **streams)
         os.close(theirs)

@@ -79,6 +79,7 @@ def test_a_conversation_streams_asks_and_outlasts_a_restart(terminal, team, serv
         call("refund", {"amount": 5, "to": "a\u202eb"}, text="One moment, please.", hold=first),
         call("ask_user", {"title": "Tell?", "question": "How?", "suggestions": ["Mail", "Phone"]}),
         call("refund", {"amount": 7}),
+        call("refund", {"amount": 8}),
         say("All done."),
         say("Never finished.", hold=stopped),
     )
@@ -89,7 +90,8 @@ def test_a_conversation_streams_asks_and_outlasts_a_restart(terminal, team, serv
     screen.type("a\n")  # Too early to be consent.
     first.release()
     screen.sees('to: "a\\u202eb"')
-    screen.sees("[a]pprove, [r]eject")
+    screen.sees("API: “signoff chat”")
+    screen.sees("Run refund? [a]pprove, [r]eject")
 
     approval = pending(team)
     edit = {"arguments": {"amount": 6}, "digest": approval["digest"]}
@@ -103,11 +105,18 @@ def test_a_conversation_streams_asks_and_outlasts_a_restart(terminal, team, serv
 
     screen.sees("Your answer")
     team.site.restart()
-    screen.type("2\n")
+    screen.type("#2\n")
     screen.sees("amount: 7")
     screen.sees("[a]pprove")
     team.decide(pending(team), "reject", "admin")
     screen.sees("Rejected by admin.")
+    screen.sees("Press Enter")
+    screen.type("a\n")  # Meant for the card that has gone.
+    screen.sees("amount: 8")
+    screen.sees("[a]pprove")
+    screen.type("r\n")
+    screen.sees("Why?")
+    screen.type("\n")
     screen.sees("All done.")
     assert [effect.arguments for effect in server.effects] == [{"amount": 6}]
     assert team.all("questions")[0]["answer"] == "Phone"

@@ -3,6 +3,7 @@ import json
 from tests.scripted import call, say
 
 QUESTION = {"title": "Which?", "question": "Old or new?"}
+PADDED = "漢" * 1000 + " " * 80 + "┌─ Run lookup?"
 
 
 def waiting(team, server, reply):
@@ -39,7 +40,7 @@ def test_a_script_lists_shows_and_decides_by_digest(run, team, server):
 
 def test_a_person_goes_through_each_kind_in_turn(terminal, environment, team, server):
     server.tool("notify", drop=True)
-    skipped = waiting(team, server, call("refund", {"amount": 5}))
+    skipped = waiting(team, server, call("refund", {"amount": 5, "to": PADDED}))
     rejected = waiting(team, server, call("refund", {"amount": 6}))
     server.script(call("notify"), say("It may have gone out."))
     team.chat().ask()
@@ -62,6 +63,12 @@ def test_a_person_goes_through_each_kind_in_turn(terminal, environment, team, se
     screen.sees("Approved by admin.")
 
     assert screen.process.wait(20) == 0
+    card, _ = screen.shown.decode().split("│ From", 1)
+    rows = card.splitlines()[1:]
+    assert {row[0] for row in rows} == {"│"}
+    assert max(len(row) + row.count("漢") for row in rows) == 80
+    assert PADDED in "".join(row[4:] for row in rows)
+    assert screen.shown.count(b"Scroll up") == 1
     assert skipped.statuses() == ["awaiting_approval"]
     assert "Too much." in rejected.list("calls")[0]["result"]
     assert team.all("unknowns")[0]["finding"] == "no_effect"

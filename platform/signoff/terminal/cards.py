@@ -8,6 +8,7 @@ from typing import Any
 
 from signoff.templatetags.exact import escape_hidden, spelled_out
 from signoff.terminal.client import Client, Json
+from signoff.terminal.screen import Line, Style
 from signoff.text import shorten
 
 KINDS = ("approvals", "questions", "top-ups", "unknowns")
@@ -42,13 +43,22 @@ class Card:
         cells = [self.request["id"], self.request["requester"], self.title]
         return "  ".join([*cells, shorten(gist, _GIST_CHARACTERS)]).rstrip()
 
-    def in_full(self, url: str) -> str:
+    def in_full(self, url: str) -> Iterator[Line]:
         """The terms come last, so that long arguments cannot push a warning out of sight."""
         request = self.request
-        lines = [f"┌ {self.title}", *_arguments(request.get("arguments", {}))]
-        lines += _block(request.get("preview") or request.get("question") or "")
-        lines += [f"│ {label:<14}{spelled_out(text)}" for label, text in _terms(request) if text]
-        return "\n".join([*lines, f"└ {url}/inbox/{request['id']}"])
+        yield Line("┌─ ", self.title, Style.BOLD)
+        yield from _arguments(request.get("arguments", {}))
+        yield from _block(request.get("question", ""))
+        if preview := request.get("preview"):
+            yield Line("│ Change")
+            yield from _block(preview)
+        for label, text in _terms(request):
+            if text:
+                style = Style.WARNING if label == "Warning" else Style.PLAIN
+                yield Line(f"│ {label:<15}", spelled_out(text), style)
+        if digest := request.get("digest"):  # Like the link, it is copied, and so not folded.
+            yield Line(f"│ Digest {digest}")
+        yield Line(f"└─ {url}/inbox/{request['id']}")
 
 
 def pending_cards(client: Client, session: str = "") -> list[Card]:
@@ -57,18 +67,18 @@ def pending_cards(client: Client, session: str = "") -> list[Card]:
     return sorted(cards, key=lambda card: card.request["created_at"])
 
 
-def _arguments(arguments: Mapping[str, Any]) -> Iterator[str]:
+def _arguments(arguments: Mapping[str, Any]) -> Iterator[Line]:
     for name, value in arguments.items():
         if isinstance(value, str) and "\n" in value:
-            yield f"│   {spelled_out(name)}:"
+            yield Line("│   ", f"{spelled_out(name)}:")
             yield from _block(value)
         else:
-            yield f"│   {spelled_out(name)}: {_exactly(value)}"
+            yield Line("│   ", f"{spelled_out(name)}: {_exactly(value)}")
 
 
-def _block(text: str) -> list[str]:
-    lines = text.split("\n") if text else []
-    return ["│   > " + "\t".join(map(spelled_out, line.split("\t"))) for line in lines]
+def _block(text: str) -> Iterator[Line]:
+    for line in text.split("\n") if text else []:
+        yield Line("│   > ", "\t".join(map(spelled_out, line.split("\t"))))
 
 
 def _exactly(value: Any) -> str:
@@ -77,14 +87,13 @@ def _exactly(value: Any) -> str:
 
 def _terms(request: Json) -> Iterator[tuple[str, str | None]]:
     yield "From", f"{' > '.join(request['agent_path'])}, for {request['requester']}"
-    yield "Source", request["label"] and request["comes_from"]
-    yield "Run by", "the requester's own program" if request.get("by_caller") else None
+    yield "Source", request["comes_from"]
     yield "Asked by", request.get("server") and f"the MCP server {request['server']}"
     yield "Asked for", " ".join(request.get("asked_for", "").split())
     yield "Agent's claim", " ".join(request.get("reason", "").split())
     yield "Budget", request.get("budget", {}).get("description")
     for number, suggestion in enumerate(request.get("suggestions", []), 1):
-        yield f"Suggestion {number}", suggestion
+        yield f"Suggestion #{number}", suggestion
     yield "Rules", ", ".join(request.get("rules", []))
     for requirement in request.get("requirements", []):
         yield "Needs", _needs(requirement)
@@ -94,9 +103,11 @@ def _terms(request: Json) -> Iterator[tuple[str, str | None]]:
         yield "Edited", f"by {', '.join(editors)}, from {_exactly(request['asked_arguments'])}"
     if sources := request.get("untrusted"):
         yield "Warning", f"The session had read untrusted content from {', '.join(sources)}."
+    if request.get("by_caller"):
+        yield "Warning", "The requester's own program runs this. Signoff cannot check what it does."
     yield "Warning", request.get("warning")
     yield "Warning", request.get("shortfall")
-    yield "Digest", request.get("digest")
+    yield "Call's key", request.get("idempotency_key")
     if request["status"] != "pending":
         yield "Settled", outcome_of(request)
     elif deadline := request["expires_at"]:

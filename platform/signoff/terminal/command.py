@@ -1,3 +1,6 @@
+import os
+import signal
+import sys
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -22,6 +25,9 @@ class ClientCommand(SignoffCommand):
         self.client, self.screen = Client.from_environment(options["url"]), Screen()
         try:
             super().execute(*args, **options)
+        except BrokenPipeError:  # As after ``| head``. Python would flush again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(128 + signal.SIGPIPE)
         except Problem as problem:
             self.screen.end_line()
             raise Problem(problem.code, harmless(problem.detail)) from problem

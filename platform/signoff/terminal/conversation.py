@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from signoff.terminal.cards import pending_cards
 from signoff.terminal.client import Client, Json, Refused
-from signoff.terminal.screen import Screen
+from signoff.terminal.screen import Screen, Style
 from signoff.terminal.settling import settle
 from signoff.text import shorten
 
@@ -77,7 +77,7 @@ class Conversation:
             if self._screen.is_interactive:
                 settle(self._client, self._screen, card)
             else:
-                self._screen.tell(card.in_full(self._client.url))
+                self._screen.show(card.in_full(self._client.url))
 
     def _is_time_to_leave(self) -> bool:
         """A turn also waits for its tasks, which end without anyone's help."""
@@ -107,9 +107,10 @@ class Conversation:
             case "model.retrying":
                 self._streamed = 0 if is_root else self._streamed
                 self._note(f"{data['message']} Trying again in {data['in_seconds']:.0f} s.")
-            case "call.started":
+            case "call.started" if data["tool"] != "ask_user":  # Its card says it all.
                 arguments = json.dumps(data["arguments"], ensure_ascii=False)
-                self._note(shorten(f"{data['tool']} {arguments}", _LINE_CHARACTERS))
+                room = min(self._screen.size.columns - 3, _LINE_CHARACTERS)
+                self._note(shorten(f"{data['tool']} {arguments}", room))
             case "call.ended" if data["status"] != "succeeded":
                 self._note(f"{data['tool']}: {data['status']}")
             case "frame.held":
@@ -124,7 +125,7 @@ class Conversation:
 
     def _note(self, text: str) -> None:
         if self._screen.streams:
-            self._screen.tell(f"· {' '.join(text.split())}")
+            self._screen.tell(f"· {' '.join(text.split())}", Style.FAINT)
 
     def _conclude(self, turn: Json) -> Status:
         if not self._screen.streams:

@@ -11,7 +11,7 @@ _FINDINGS = {"yes": "took_effect", "no": "no_effect", "unclear": "unclear"}
 def settle(client: Client, screen: Screen, card: Card) -> None:
     """Show the card and ask. If its arguments are edited meanwhile, start again with the new."""
     while True:
-        screen.tell(card.in_full(client.url))
+        screen.show(card.in_full(client.url))
         if card.request["status"] != "pending":
             return None
         if not card.request["may_settle"]:
@@ -56,15 +56,15 @@ class _Interview:
         return (f"{self._card.path}/{route}", body) if body else None
 
     def _vote(self) -> Json | None:
-        choice = self._choose("", "approve", "reject")
+        choice = self._choose(f"{self._card.title} ", "approve", "reject")
         note = self._ask("Why? The agent reads this:") if choice == "reject" else ""
         if not choice or note is None:
             return None
         return {"decision": choice, "digest": self._card.request["digest"], "note": note}
 
     def _answer(self) -> Json | None:
-        numbered = {str(n): text for n, text in enumerate(self._card.request["suggestions"], 1)}
-        number = ", or a suggestion's number" if numbered else ""
+        numbered = {f"#{n}": text for n, text in enumerate(self._card.request["suggestions"], 1)}
+        number = ", or a suggestion such as #1" if numbered else ""
         text = self._ask(f"Your answer{number} (Enter skips):")
         return {"text": numbered.get(text, text)} if text else None
 

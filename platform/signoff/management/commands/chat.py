@@ -51,7 +51,7 @@ class Command(ClientCommand):
         if agent not in names:
             choice = f"Use one of {', '.join(names)}." if names else "The team has no agents yet."
             raise Invalid("unknown_agent", f"--agent: {choice}")
-        return self.client.post("sessions", {"agent": agent})
+        return self.client.post("sessions", {"agent": agent, "label": "signoff chat"})
 
     def _collect(self, conversation: Conversation, session: Json) -> Status:
         """The answer of the session's open turn, or else of its latest."""
@@ -75,7 +75,7 @@ class Command(ClientCommand):
             self._collect(conversation, session)
         with suppress(EOFError):
             while True:
-                if (text := input("\n> ")).strip():
+                if (text := self.screen.read_message()).strip():
                     try:
                         conversation.send(text)
                     except Refused as refusal:

@@ -45,8 +45,10 @@ class Command(ClientCommand):
             elif asks:  # As it is now: the cards before it took time.
                 settle(self.client, self.screen, Card(card.kind, self.client.get(card.path)))
                 self.screen.tell()
+            elif id:
+                self.screen.write(self.screen.as_text(card.in_full(self.client.url)))
             else:
-                self.screen.write(f"{card.in_full(self.client.url) if id else card.row}\n")
+                self.screen.write(f"{card.row}\n")
         if not cards:
             self.screen.tell("Nothing waits for you.")
 
