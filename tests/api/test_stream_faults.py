@@ -3,7 +3,7 @@ import asyncio
 from signoff.api.streams import event_stream
 
 
-def test_a_fault_in_a_stream_is_logged_and_told_to_the_client(cast, caplog):
+def test_a_fault_in_a_stream_is_logged_and_told_to_the_client(cast, kernel, caplog):
     async def chunks():
         yield "Half"
         raise KeyError("ours")
