@@ -1,5 +1,6 @@
 """Long work on the database, in pieces that leave room for everyone else."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from django.db import connection, transaction
 
 _LONGEST_PAUSE_SECONDS = 0.5
+_one_at_a_time = threading.Lock()
 
 
 @contextmanager
@@ -22,9 +24,12 @@ def breather() -> Iterator[None]:
 
     They would seldom hit the instant between two batches, so each is followed by a pause as long.
     """
-    started = time.monotonic()
-    yield
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    with _one_at_a_time:  # Or two long jobs would each fill the other's pauses.
+        started = time.monotonic()
+        yield
         time.sleep(min(time.monotonic() - started, _LONGEST_PAUSE_SECONDS))
 
 
