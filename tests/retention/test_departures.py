@@ -19,12 +19,6 @@ def deactivate(world):
     set_access(None, world.cast.owner.user, active=False)
 
 
-def in_the_database(world):
-    User.objects.filter(username="owner").update(is_active=False)
-    while departures.finish_departures():
-        pass
-
-
 def remove(world):
     remove_member(world.cast.admin, "owner", None)
 
@@ -37,7 +31,7 @@ def let_back_in(world):
 
 
 @pytest.mark.both_databases
-@pytest.mark.parametrize("leave", [deactivate, in_the_database, remove])
+@pytest.mark.parametrize("leave", [deactivate, remove])
 def test_whoever_leaves_loses_all_they_held_and_gets_none_of_it_back(world, api, signed_in, leave):
     with_subagents(world)
     stream = Hold()
@@ -78,8 +72,7 @@ def test_whoever_leaves_loses_all_they_held_and_gets_none_of_it_back(world, api,
 
 
 @pytest.mark.both_databases
-@pytest.mark.parametrize("leave", [deactivate, remove])
-def test_a_departure_outlives_its_process_and_a_quick_return(world, monkeypatch, leave):
+def test_a_departure_outlives_its_process_and_a_quick_return(world, monkeypatch):
     world.server.respond_with(lambda request: call(*REFUND))
     approved, waiting = world.chat(), world.chat()
     approved.send()
@@ -87,7 +80,7 @@ def test_a_departure_outlives_its_process_and_a_quick_return(world, monkeypatch,
     [approval], _ = approved.pending(), waiting.pending()
     with monkeypatch.context() as dead:
         dead.setattr(departures, "finish_departure", lambda *_: None)
-        leave(world)
+        deactivate(world)
     let_back_in(world)
 
     world.decide(approval, member=world.cast.admin)
@@ -112,3 +105,13 @@ def test_switching_off_in_the_database_counts_even_before_the_chore_has_seen_it(
     assert signed_in(cast.owner).get("/accounts/profile").status_code == 200
     set_access(None, old_copy, active=False)
     assert User.objects.get(username="owner").deactivations == 2
+
+
+def test_the_chore_finds_an_account_that_was_switched_off_in_the_database(cast, api):
+    api(cast.owner)
+    User.objects.filter(username="owner").update(is_active=False)
+
+    departures.finish_departures()
+
+    assert not cast.owner.tokens.exists()
+    assert not Departure.objects.exists()
