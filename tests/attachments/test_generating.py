@@ -58,7 +58,7 @@ def test_the_image_is_saved_shown_and_paid_for(world, server, signed_in):
     assert turn["usage"]["cost"] == 0.04005
     [image] = chat.list("calls")[0]["attachments"]
     page = signed_in(world.cast.owner).get(f"/sessions/{chat.id}").content.decode()
-    assert f'<img src="/attachments/{image["id"]}/image"' in page
+    assert f'<img src="/attachments/{image["id"]}/image?session=' in page
 
 
 def test_it_is_free_only_if_it_was_turned_away(world, server):

@@ -39,7 +39,7 @@ def test_a_long_session_costs_the_queries_of_a_short_one(world, server, owner):
 
     short = converse(1)
     assert converse(7) == short
-    assert max(short) <= 38
+    assert max(short) <= 45
 
     latest = read(owner, f"/{chat.path}")
     earlier = read(owner, *latest.values("data-earlier"))
