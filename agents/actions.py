@@ -103,11 +103,13 @@ def post_message(
     context: str = "",
     tools: Sequence[Declaration] = (),
     key: str = "",
+    kind: str = "",
 ) -> Accepted:
     """With ``steer``, the message joins the open turn if there is one. It never approves.
 
     One with a schema, context or tools gets a turn of its own, and they hold for that turn.
     Sent again under the same ``key``, it gets the same answer and is not stored again.
+    The text is taken as it is, unless ``agents.commands`` has given it a ``kind``.
     """
     require_part(member, session)
     if output_schema is not None:
@@ -122,7 +124,9 @@ def post_message(
         raise Conflict("agent_removed", detail)
 
     def send(sending: Sending) -> None:
-        _deliver(member, session, *_compose(member, text, attachment_ids), steer, extras, sending)
+        said, files = _compose(member, text, attachment_ids, kind)
+        mail = Mail(actor=member.user, kind=kind, text=said)
+        _deliver(member, session, mail, files, steer, extras, sending)
 
     sent = send_once(member, key, (session.id, text, list(attachment_ids), extras), send)
     assert sent.turn_id is not None
@@ -251,16 +255,18 @@ def switch_model(member: Member, session: Session, name: str) -> None:
             change.report(EventType.NOTICE, mailbox.root_frame(change), notice)
 
 
-def _compose(member: Member, text: str, ids: Sequence[str]) -> tuple[str, list[Attachment]]:
+def _compose(
+    member: Member, text: str, ids: Sequence[str], kind: str
+) -> tuple[str, list[Attachment]]:
     text = clean_text(text)
     check_text(text, may_be_empty=bool(ids))
-    return enclose(member, text, ids)
+    return (text, []) if kind == Message.Typed.SHELL else enclose(member, text, ids)
 
 
 def _deliver(
     member: Member,
     session: Session,
-    text: str,
+    mail: Mail,
     files: list[Attachment],
     steer: bool,
     extras: mailbox.Extras,
@@ -268,22 +274,24 @@ def _deliver(
 ) -> None:
     with open_change(session.id, "post_message") as change:
         require_part(member, session)  # Again under the lock, which removing a share holds too.
-        mail = Mail(session=change.session, actor=member.user, text=text, created_at=change.now)
+        mail.session, mail.created_at = change.session, change.now
         mail.attachments = put_to_use(files)
         turn = mailbox.deliver_message(change, mail, steer=steer, **extras)
         change.update(change.session, last_message_at=change.now)
         if not change.session.title:
-            _derive_title(change, text, files)
+            _derive_title(change, mail, files)
         sending.session, sending.message_id, sending.turn_id = session, mail.id, turn.id
         if sending.key:
             sending.save()
 
 
-def _derive_title(change: Change, text: str, files: list[Attachment]) -> None:
-    words = " ".join(text[:1000].split()) or ", ".join(file.name for file in files)
+def _derive_title(change: Change, mail: Mail, files: list[Attachment]) -> None:
+    words = " ".join(mail.text[:1000].split()) or ", ".join(file.name for file in files)
     titler = title_endpoints(change.session.team_id, change.locked.team_revision)
     title = shorten(words, _DERIVED_TITLE_CHARACTERS)
-    change.update(change.session, title=title, wants_title=bool(titler))
+    change.update(
+        change.session, title=title, wants_title=bool(titler) and mail.kind != Message.Typed.SHELL
+    )
 
 
 def _checked_title(title: str) -> str:

@@ -3,12 +3,20 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from agents.tools.base import Clearance
+from agents.models import Session, Turn
+from agents.tools.base import Caller, Clearance
 from agents.tools.files import read_file
 from approvals.models import Effect
-from approvals.policy.book import Book
+from approvals.policy.book import Book, book_of
 from approvals.policy.matching import Facts
 from approvals.policy.ruling import rule_on
+from signoff.accounts.models import Member, Team
+
+_CLEARANCES = {
+    Effect.ALLOW: Clearance.CLEAR,
+    Effect.ASK: Clearance.ASKS,
+    Effect.DENY: Clearance.DENIED,
+}
 
 
 def clearance_under(book: Book, facts: Facts, *, running: bool) -> Callable[[str], Clearance]:
@@ -32,3 +40,23 @@ def clearance_under(book: Book, facts: Facts, *, running: bool) -> Callable[[str
         return under(replace(facts, tool=read_file, arguments={"path": path}))
 
     return clearance
+
+
+def clearance_to_read(session: Session, member: Member) -> Callable[[str], Clearance]:
+    """For a file that a person names in a message."""
+    revision = Team.objects.values_list("revision", flat=True).get(id=session.team_id)
+    book, groups = (
+        book_of(session.team_id, revision),
+        list(member.groups.values_list("name", flat=True)),
+    )
+    facts = Facts(
+        tool=read_file,
+        arguments={},
+        agent_path=[session.agent.name],
+        groups=groups,
+        origin=Turn.Origin.USER,
+        profile=session.profile,
+        untrusted=session.untrusted,
+        caller=Caller(session.team_id, member.user_id, session.id),
+    )
+    return lambda path: _CLEARANCES[rule_on(book, replace(facts, arguments={"path": path})).effect]

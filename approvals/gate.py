@@ -8,16 +8,17 @@ from uuid import UUID
 
 from agents.kernel.change import Change
 from agents.kernel.gate import Allow, Case, Deny, Hold, Spender, Verdict
-from agents.models import Call, Frame, ModelCall
+from agents.models import Call, Frame, ModelCall, Session
 from agents.tools.base import Clearance
 from approvals import judging, timers
 from approvals.budgets import admission, ledger
-from approvals.clearance import clearance_under
+from approvals.clearance import clearance_to_read, clearance_under
 from approvals.feeds import INBOXES
 from approvals.lifecycle import new_request, open_request, settle_request
 from approvals.models import Request
 from approvals.policy.book import read_profiles
 from approvals.shapes import in_full, show_by_kind
+from signoff.accounts.models import Member
 
 
 class RuleGate:
@@ -27,6 +28,9 @@ class RuleGate:
     def clearance(self, change: Change, case: Case) -> Callable[[str], Clearance]:
         book, facts = judging.current_book(change), judging.facts_of(change, case)
         return clearance_under(book, facts, running=case.call.status == Call.Status.RUNNING)
+
+    def clearance_in(self, session: Session, member: Member) -> Callable[[str], Clearance]:
+        return clearance_to_read(session, member)
 
     def admit(self, change: Change, frame: Frame, spender: Spender) -> Allow | Deny | Hold:
         pause = judging.current_book(change).full_pause

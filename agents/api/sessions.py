@@ -334,8 +334,8 @@ class Messages(ApiView):
         body=NewMessage,
         errors={
             400: "invalid_schema corrupt_file unsupported_image invalid_command unknown_model",
-            403: "not_yours",
-            409: "agent_removed model_locked",
+            403: "not_yours file_withheld",
+            409: "agent_removed model_locked no_shell",
             413: "message_too_large too_many_attachments image_too_large "
             "context_too_large too_many_tools tools_too_large",
             429: "too_many_queued_messages",
@@ -346,6 +346,9 @@ class Messages(ApiView):
 
         It is stored before it is acknowledged. Wait for the answer with `GET /turns/{id}?wait=60`,
         or follow the session's events.
+
+        Unless it is `verbatim`, the text is read as in the composer: it may be one of `/commands`
+        or a `!line` for the shell, and `@path` attaches a file.
         """
         session = access_session(self.member, id)
         body = self.parse(NewMessage)

@@ -1,12 +1,14 @@
 from django.urls import path
 
 from agents.api import events, sessions, setup, turns
+from agents.commands.api import Commands
 
 urlpatterns = [
     path("agents", sessions.Agents.as_view()),
     path("models", sessions.Models.as_view()),
     path("models/test", setup.ModelTest.as_view()),
     path("demo", setup.Demo.as_view()),
+    path("commands", Commands.as_view()),
     path("profiles", sessions.Profiles.as_view()),
     path("sessions", sessions.Sessions.as_view()),
     path("sessions/<id>", sessions.OneSession.as_view()),

@@ -36,7 +36,7 @@ def examine(member: Member, file: IO[bytes], name: str) -> Attachment:
 
     name = tidy_name(clean_text(name))
     attachment = Attachment(team_id=member.team_id, owner_id=member.user_id, name=name)
-    attachment.media_type, attachment.in_use = _media_type(name), False
+    attachment.media_type, attachment.in_use = media_type_of(name), False
     start = file.read(_START_BYTES)
     if not start:
         raise Invalid("empty_file", f"{name} is empty.")
@@ -71,7 +71,7 @@ def discard(attachment: Attachment) -> None:
                 workspace.delete(attachment.path)
 
 
-def _media_type(name: str) -> str:
+def media_type_of(name: str) -> str:
     media_type, compression = guess_type(name)
     return media_type if media_type and not compression else "application/octet-stream"
 

@@ -27,13 +27,13 @@ _EXAMPLE_CHARACTERS = 500
 
 def enclose(member: Member, text: str, ids: Sequence[str]) -> tuple[str, list[Attachment]]:
     """The text with a name in place of each pasted image. Call it outside a transaction."""
-    _check_count(len(ids))
+    check_count(len(ids))
     named = {file.id: file for file in (access_attachment(member, id) for id in ids)}
     pasted: dict[str, tuple[Attachment, BytesIO]] = {}
     for match in _DATA_URL.finditer(text):
         if match[0] not in pasted and (image := _examine(member, match)):
             pasted[match[0]] = image
-            _check_count(len(named) + len(pasted))
+            check_count(len(named) + len(pasted))
     if not pasted:
         return text, list(named.values())
     for attachment, file in pasted.values():
@@ -65,7 +65,7 @@ def _examine(member: Member, match: re.Match[str]) -> tuple[Attachment, BytesIO]
         raise
 
 
-def _check_count(count: int) -> None:
+def check_count(count: int) -> None:
     limit = settings.LIMITS.attachments_per_message
     if count > limit:
         detail = f"attachments: A message may have at most {limit} attachments."

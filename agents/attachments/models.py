@@ -16,7 +16,7 @@ class Attachment(models.Model):
     size = models.PositiveBigIntegerField()
     # Where it landed in its owner's workspace. Empty for an image that is nowhere else.
     path = CleanTextField(blank=True)
-    # The SHA-256 of the file as it came.
+    # The SHA-256 of the file as it came. Empty for one that a message names as ``@path``.
     digest = models.CharField(max_length=64, db_index=True)
     # False while an upload is in no message. Only then can it be discarded.
     in_use = models.BooleanField(default=True)

@@ -46,7 +46,7 @@ def edit(member: Member, row: Automation, changes: Mapping[str, Any]) -> Automat
     retimed = {"cron": "", "at": ""} if changes.get("cron") or changes.get("at") else {}
     drafting.revise(member, row, {**before, **retimed, **changes})
     if "prompt" in changes:  # The words are now the owner's own.
-        row.untrusted = []
+        row.untrusted, row.by_agent = [], False
     row.save()
     if changed := differences(before, terms_of(row)):
         facts = {"changes": trail.before_and_after(changed)}

@@ -51,6 +51,8 @@ class Automation(TeamSetting):
     profile = models.CharField(max_length=64, blank=True)
     # What the session had read in which an agent wrote the prompt. Each run starts so marked.
     untrusted = OrderedJSONField(default=list)
+    # An agent wrote the prompt, which therefore runs no skill by starting with its name.
+    by_agent = models.BooleanField(default=False)
     keep_for_seconds = models.PositiveIntegerField(null=True)
     notify = models.CharField(max_length=16, choices=Notify, default=Notify.ALWAYS)
     channels = OrderedJSONField(default=list)

@@ -16,6 +16,7 @@ from agents.kernel.mailbox import root_frame
 from agents.kernel.standing import note_untrusted
 from agents.kernel.turns import start_turn
 from agents.models import Call, EventType, Mail, Outcome, Task, Turn
+from agents.skills.prompting import kind_of
 from signoff.accounts.models import Member, User
 from signoff.audit import trail
 from signoff.rows import Statement
@@ -74,8 +75,9 @@ def start_run(run: Run, *, payload: str = "", actor: User | None = None) -> Run:
     turn = Turn(session=session, actor=row.owner, origin=row.kind)
     run.session_id, run.turn_id = session.id, turn.id
     run.save(force_insert=True)
+    kind = "" if row.by_agent else kind_of(row.team_id, row.owner_id, row.prompt)
     # The payload is a message of its own, so that no card quotes it as what the owner asked for.
-    texts = [("", row.prompt), *([(PAYLOAD, payload)] if payload else [])]
+    texts = [(kind, row.prompt), *([(PAYLOAD, payload)] if payload else [])]
     _begin(turn, texts, [*row.untrusted, *([row.kind] if payload else [])])
     facts = {"agent": row.agent.name, "cause": run.cause, "session": session.id}
     trail.append(records.entry(row, "ran", actor, **facts))

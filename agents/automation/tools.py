@@ -100,7 +100,7 @@ def _draft(caller: Caller, arguments: NewSchedule) -> Automation:
     data |= {"agent": session.agent.name, "profile": session.profile}
     with _told_to_the_model():
         row = drafting.draft_new(_member(caller), Kind.SCHEDULE, data)
-    row.untrusted = list(session.untrusted)
+    row.untrusted, row.by_agent = list(session.untrusted), True
     return row
 
 

@@ -10,7 +10,10 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from agents import actions
+from agents.attachments.models import Attachment
+from agents.commands.mentions import attach
 from agents.models import Agent, Session
+from agents.skills.prompting import kind_of
 from signoff.accounts.models import Member
 from signoff.accounts.scopes import Scope
 from signoff.errors import Invalid
@@ -27,6 +30,13 @@ class Answer:
     session_id: UUID | None = None
     # The address of a partial whose root is a ``<dialog>``. The page fetches and opens it.
     dialog: str = ""
+    # Terms with their descriptions, as a table under the text.
+    facts: Sequence[tuple[str, str]] = ()
+
+    @property
+    def in_words(self) -> str:
+        width = max((len(term) for term, _ in self.facts), default=0)
+        return "\n".join([self.text, *(f"{term:{width}}  {said}" for term, said in self.facts)])
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,8 @@ class Invocation:
     from_page: bool = False
     # What came with the text, as arguments for ``post_message``.
     enclosures: Mapping[str, Any] = field(default_factory=dict)
+    # The files that the argument names as ``@path``.
+    mentioned: Sequence[Attachment] = ()
 
     @cached_property
     def session(self) -> Session:
@@ -52,8 +64,12 @@ class Invocation:
 
     def send(self, text: str, **options: Any) -> Answer:
         """Post a message, with the attachments and options that came with the command."""
-        options = {**self.enclosures, **options}
-        accepted = actions.post_message(self.member, self.session, text, **options)
+        member, options = self.member, {**self.enclosures, **options}
+        if self.mentioned:
+            named = attach(member, self.session, self.mentioned)
+            options["attachment_ids"] = [*options.get("attachment_ids", ()), *named]
+        kind = kind_of(member.team_id, member.user_id, text)
+        accepted = actions.post_message(member, self.session, text, kind=kind, **options)
         return Answer(message_id=accepted.message_id, turn_id=accepted.turn_id)
 
 
@@ -83,8 +99,8 @@ class Command:
     sends_message: bool = False
 
     @property
-    def usage(self) -> str:
-        return f"/{self.name} {self.arguments}".strip()
+    def word(self) -> str:
+        return self.name if self.name == "!" else f"/{self.name}"
 
 
 def mistyped(detail: str) -> Invalid:

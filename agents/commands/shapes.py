@@ -1,14 +1,25 @@
 """Commands and their answers as programs see them."""
 
-from typing import NotRequired
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from agents.commands.catalogue import Offer
 from agents.commands.submitting import Submitted
+
+
+class CommandData(TypedDict):
+    name: str
+    """What to type after the slash."""
+    kind: Literal["command", "skill"]
+    summary: str
+    arguments: str
+    """As help shows them, such as `[NAME]`."""
 
 
 class CommandAnswerData(TypedDict):
     name: str
+    """Such as `model`, or `!` for a command line."""
     text: str
     """For the sender. It may be empty."""
     session: str | None
@@ -24,6 +35,12 @@ class AcceptedData(TypedDict):
     """Only if the text was a command."""
 
 
+def show_offer(offer: Offer) -> CommandData:
+    return CommandData(
+        name=offer.name, kind=offer.kind, summary=offer.summary, arguments=offer.arguments
+    )
+
+
 def show_submitted(submitted: Submitted) -> AcceptedData:
     answer = submitted.answer
     turn = str(answer.turn_id) if answer.turn_id else None
@@ -31,6 +48,6 @@ def show_submitted(submitted: Submitted) -> AcceptedData:
     if submitted.command:
         session = str(answer.session_id) if answer.session_id else None
         shown["command"] = CommandAnswerData(
-            name=submitted.command, text=answer.text, session=session
+            name=submitted.command, text=answer.in_words, session=session
         )
     return shown

@@ -1,6 +1,5 @@
 """The one way in for what a person typed. Any other text goes to ``post_message`` as it is."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,9 +8,11 @@ from uuid import UUID
 from django.db import transaction
 
 from agents import actions
-from agents.access import require_may_act
+from agents.access import require_may_act, require_part
 from agents.attachments.enclosing import enclose
-from agents.commands.parsing import read_slash
+from agents.commands.lines import LINE
+from agents.commands.mentions import find_files
+from agents.commands.parsing import read_line, read_mentions, read_slash
 from agents.commands.registry import Answer, Command, Invocation, commands, mistyped
 from agents.models import Session
 from agents.sending.keys import send_once
@@ -19,6 +20,16 @@ from agents.sending.models import Sending
 from signoff.accounts.models import Member
 from signoff.ids import new_id
 from signoff.text import clean_text
+
+_MESSAGE = Command(
+    name="",
+    summary="Send the text",
+    run=lambda invocation: invocation.send(invocation.argument),
+    arguments="TEXT",
+    on_start_page=True,
+    sends_message=True,
+)
+_WORDS = ("text", "facts", "dialog")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +50,12 @@ def submit(
     **enclosures: Any,
 ) -> Submitted:
     """``enclosures`` are for ``post_message``. Sent again under its ``key``, nothing runs again."""
-    if verbatim or not read_slash(text):
+    if verbatim or not _may_mean_more(text):
         accepted = actions.post_message(member, session, text, key=key, **enclosures)
         return Submitted(Answer(message_id=accepted.message_id, turn_id=accepted.turn_id))
-    invocation = Invocation(member, text, lambda: session, False, from_page, enclosures)
+    invocation = Invocation(
+        member, text, lambda: session, from_page=from_page, enclosures=enclosures
+    )
     return _once(invocation, key, session.id)
 
 
@@ -57,69 +70,75 @@ def submit_first(
     )
 
 
+def _may_mean_more(text: str) -> bool:
+    """False for nearly every message, which then costs no query and no look at a file."""
+    return bool(read_slash(text) or read_line(text) or any(read_mentions(text)))
+
+
 def _once(typed: Invocation, key: str, *place: UUID | str) -> Submitted:
+    """The argument of ``typed`` is still the whole text."""
+
     def send(sending: Sending) -> None:
-        name, run, invocation = _interpret(typed)
+        command, argument = _interpret(typed.argument)
+        invocation = replace(typed, argument=argument)
+        _check(command, invocation)
+        if command.sends_message:
+            invocation = _with_files(invocation)
         with transaction.atomic():
-            answer = run(invocation)
-            _keep(sending, name, invocation, answer)
+            _keep(sending, command, invocation, command.run(invocation))
 
     sent = send_once(typed.member, key, (*place, typed.argument, typed.enclosures), send)
     kept = sent.answer
     session_id = UUID(kept["session"]) if kept["session"] else None
-    answer = Answer(kept["text"], sent.message_id, sent.turn_id, session_id, kept["dialog"])
+    words = {name: kept[name] for name in _WORDS}
+    answer = Answer(
+        message_id=sent.message_id, turn_id=sent.turn_id, session_id=session_id, **words
+    )
     return Submitted(answer, kept["command"])
 
 
-def _interpret(typed: Invocation) -> tuple[str, Callable[[Invocation], Answer], Invocation]:
-    text = clean_text(typed.argument)
+def _interpret(text: str) -> tuple[Command, str]:
+    """A command goes before a skill of its name. What names neither is a message."""
+    text = clean_text(text)
     actions.check_text(text, may_be_empty=True)
-    slash = read_slash(text)
-    if slash and (command := commands().get(slash.name)):
-        invocation = replace(typed, argument=slash.argument)
-        _check(command, invocation)
-        return (
-            command.name,
-            command.run,
-            _enclose(invocation) if command.sends_message else invocation,
-        )
-    return "", lambda message: message.send(message.argument), _enclose(typed)
+    if line := read_line(text):
+        return LINE, line
+    if (slash := read_slash(text)) and (command := commands().get(slash.name)):
+        return command, slash.argument
+    return _MESSAGE, text
 
 
 def _check(command: Command, invocation: Invocation) -> None:
     invocation.member.require_scope(command.scope)
     if invocation.is_first_message and not command.on_start_page:
-        raise mistyped(f"/{command.name} works in a session. Send a message to start one.")
+        raise mistyped(f"{command.word} works in a session. Send a message to start one.")
+    if command.sends_message and not invocation.is_first_message:
+        require_part(invocation.member, invocation.session)
     if invocation.argument and not command.arguments:
-        raise mistyped(f"/{command.name} takes nothing after its name.")
-    if not command.sends_message and _has_enclosures(invocation):
-        raise mistyped(f"/{command.name} takes no attachments, context, tools or schema.")
+        raise mistyped(f"{command.word} takes nothing after its name.")
+    enclosed = (value for name, value in invocation.enclosures.items() if name != "steer")
+    if not command.sends_message and any(enclosed):
+        raise mistyped(f"{command.word} takes no attachments, context, tools or schema.")
 
 
-def _has_enclosures(invocation: Invocation) -> bool:
-    return any(value for name, value in invocation.enclosures.items() if name != "steer")
-
-
-def _enclose(invocation: Invocation) -> Invocation:
+def _with_files(invocation: Invocation) -> Invocation:
     """Files are read and written here, so that no transaction waits for them."""
-    ids = invocation.enclosures.get("attachment_ids", ())
-    text, files = enclose(invocation.member, invocation.argument, ids)
+    member, ids = invocation.member, invocation.enclosures.get("attachment_ids", ())
+    text, files = enclose(member, invocation.argument, ids)
     enclosures = {**invocation.enclosures, "attachment_ids": [str(file.id) for file in files]}
-    return replace(invocation, argument=text, enclosures=enclosures)
+    paths = {file.path for file in files}
+    mentioned = [file for file in find_files(member, text) if file.path not in paths]
+    return replace(invocation, argument=text, enclosures=enclosures, mentioned=mentioned)
 
 
-def _keep(sending: Sending, command: str, invocation: Invocation, answer: Answer) -> None:
-    """What touched no session, such as ``/help`` on the start page, may as well run again."""
+def _keep(sending: Sending, command: Command, invocation: Invocation, answer: Answer) -> None:
+    """What touched no session, such as ``/help``, may as well run again."""
     session = invocation.used_session
     started = session.id if session and invocation.is_first_message else None
     goes_to = answer.session_id or started
     sending.message_id, sending.turn_id = answer.message_id or new_id(), answer.turn_id
-    sending.answer = {
-        "command": command,
-        "text": answer.text,
-        "session": goes_to and str(goes_to),
-        "dialog": answer.dialog,
-    }
+    sending.answer = {name: getattr(answer, name) for name in _WORDS}
+    sending.answer |= {"command": command.name, "session": goes_to and str(goes_to)}
     if sending.key and session:
         sending.session = session
         sending.save()

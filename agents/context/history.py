@@ -23,6 +23,11 @@ class Entry:
         return self.message.role == Message.Role.ASSISTANT
 
     @property
+    def is_typed_call(self) -> bool:
+        """It has an answer's place and shape, but a person asked for its call."""
+        return self.is_answer and self.message.kind == Message.Typed.SHELL
+
+    @property
     def pinned_texts(self) -> list[str]:
         """What is to stay in the prompt word for word."""
         own = [self.message.text] if self.message.pinned else []

@@ -25,7 +25,7 @@ _INVALID_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _WRAPPERS = {Message.Role.NOTE.value: texts.NOTE, Message.Role.TASK.value: texts.TASK_RESULT}
 _WRAPPER_TAG = re.compile(
     r"(?i)<(?=\s{0,9}/?\s{0,9}(system-note|task-result|conversation-summary|summary|transcript"
-    r"|attachments|image-description|message-from|formatting|turn-context)\b)"
+    r"|attachments|image-description|message-from|formatting|turn-context|shell-result)\b)"
 )
 
 
@@ -134,6 +134,9 @@ class Rendering:
                 image_size = self._count(call.images)
                 size += image_size
                 bulk += 0 if trimmed or row.is_pinned else image_size
+        if entry.is_typed_call:  # Some providers refuse a call that their model did not sign.
+            text = wrap(texts.TYPED_RESULT, calls[0].result)
+            return UserItem(text), estimate_tokens(text), bulk
         return unpack_parts(entry.message, calls), size, bulk
 
     def _count(self, images: Sequence[Image]) -> int:

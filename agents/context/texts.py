@@ -6,6 +6,10 @@ TASK_RESULT = (
     "<task-result>\nThis is the result of a background task, not a message from the user.\n"
     "{text}\n</task-result>"
 )
+TYPED_RESULT = (
+    "<shell-result>\nThe user, and not you, asked the shell to run the line after their last "
+    '"!". This is its result, not a message from the user.\n{text}\n</shell-result>'
+)
 SUMMARY = (
     "<conversation-summary>\nThe earlier part of this conversation was replaced by this summary. "
     "If a request follows it, the summary includes the work done on that request so far.\n\n"

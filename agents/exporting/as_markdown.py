@@ -22,12 +22,17 @@ def write_markdown(session: Session) -> Iterator[str]:
     yield f"A session of {owner} with the agent {agent}, begun {_time(session.created_at)}.\n"
     # By frame, the agents that led to it.
     paths = {str(session.id): agent}
+    # By turn, the person who typed its command line.
+    typists: dict[str | None, str] = {}
     for after in range(0, session.last_seq, EVENTS_PER_READ):
         blocks: list[str] = []
         for event in read_events(session.id, after, EVENTS_PER_READ, session.last_seq):
             if event["type"] == EventType.FRAME_STARTED:
                 paths[event["data"]["id"]] = inline(" → ".join(event["data"]["agent_path"]))
-            blocks += _blocks(event, paths.get(event["frame"] or "", agent))
+            if event["type"] == EventType.TURN_STARTED and event["data"]["origin"] == "shell":
+                typists[event["turn"]] = inline(event["data"]["actor"])
+            acting = typists.get(event["turn"]) or paths.get(event["frame"] or "", agent)
+            blocks += _blocks(event, acting)
         yield "".join(f"\n{block}\n" for block in blocks)
 
 
@@ -39,6 +44,8 @@ def _blocks(event: EventData, agent: str) -> Blocks:
 def _message(message: Data, agent: str) -> Blocks:
     at = _time(datetime.fromisoformat(message["created_at"]))
     if message["role"] == Message.Role.ASSISTANT:
+        if message["kind"] == Message.Typed.SHELL:  # It only holds the call.
+            return
         yield f"## {agent} · {at}"
         if message["reasoning"]:
             yield from ("Reasoning:", verbatim(message["reasoning"]))

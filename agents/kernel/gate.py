@@ -14,7 +14,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from agents.kernel.change import Change
-from agents.models import Call, Frame, ModelCall
+from agents.models import Call, Frame, ModelCall, Session
 from agents.tools.base import Clearance, Tool
 from signoff.accounts.models import Member
 
@@ -83,6 +83,9 @@ class Gate(Protocol):
 
     def clearance(self, change: Change, case: Case) -> Callable[[str], Clearance]:
         """What the call may reveal. The function makes no query, and is used on other threads."""
+
+    def clearance_in(self, session: Session, member: Member) -> Callable[[str], Clearance]:
+        """What would happen if the session's agent read a path, in a turn of that member's."""
 
     def admit(self, change: Change, frame: Frame, spender: Spender) -> Allow | Deny | Hold:
         """Called before each round's model call. ``Deny`` ends the frame."""

@@ -15,7 +15,7 @@ from agents.kernel.turns import (
     resume_frame,
     start_turn,
 )
-from agents.models import EventType, Frame, Mail, Outcome, Task, Turn
+from agents.models import EventType, Frame, Mail, Message, Outcome, Task, Turn
 from agents.shapes import show_mail
 from signoff.errors import TooMany
 
@@ -38,10 +38,15 @@ def deliver_message(change: Change, mail: Mail, *, steer: bool, **extras: Unpack
         _check_room(change)
     # Extras belong to a turn, and nobody steers a turn that runs under another's authority.
     is_plain = all(value in (None, "") for value in extras.values())
-    if current and steer and is_plain and current.actor_id == mail.actor_id:
+    origin = Turn.Origin.SHELL if mail.kind == Message.Typed.SHELL else Turn.Origin.USER
+    # A typed command line has a turn to itself, in which no model could read anything.
+    may_join = current and steer and is_plain and Turn.Origin.SHELL not in (origin, current.origin)
+    if current and may_join and current.actor_id == mail.actor_id:
         _join(change, mail, current)
         return current
-    turn = Turn(session=change.session, actor=mail.actor, created_at=change.now, **extras)
+    turn = Turn(
+        session=change.session, actor=mail.actor, origin=origin, created_at=change.now, **extras
+    )
     _begin(change, mail, turn, behind=current)
     return turn
 

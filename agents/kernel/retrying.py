@@ -17,6 +17,8 @@ def retry_turn(change: Change, turn: Turn) -> Turn:
     if turn.outcome not in UNFINISHED:
         detail = "Only a turn that failed, ran out of rounds or was cut off can be retried."
         raise Conflict("not_retryable", detail)
+    if turn.origin == Turn.Origin.SHELL:
+        raise Conflict("not_retryable", "A command line is not retried. Send it again.")
     root = root_frame(change)
     if root.turn_id != turn.id:
         raise Conflict("not_latest", "Another turn has started since. Send a message instead.")

@@ -15,7 +15,8 @@ from agents.kernel.change import Change
 from agents.kernel.endings import Ending, cut_short, failed
 from agents.kernel.state import FrameState
 from agents.kernel.tasks import running_tasks
-from agents.models import Call, Message, Outcome
+from agents.kernel.typed import ending_after
+from agents.models import Call, Message, Outcome, Turn
 from agents.providers.types import Stop
 from signoff.text import dump_json, load_json
 
@@ -57,6 +58,10 @@ def _command_ended(change: Change, state: FrameState, entry: Entry) -> Next | No
     if call.status == Call.Status.SUCCEEDED:
         return Ending(Outcome.COMPLETED, call.result)
     return failed(f"command_{call.status}", call.result)
+
+
+def _typed_line_ended(change: Change, state: FrameState, entry: Entry) -> Next | None:
+    return ending_after(entry.calls[0]) if state.turn.origin == Turn.Origin.SHELL else None
 
 
 def _refused(change: Change, state: FrameState, entry: Entry) -> Next | None:
@@ -160,6 +165,7 @@ def _structured_answer(change: Change, state: FrameState, entry: Entry) -> Next 
 
 REVIEWS: list[Callable[[Change, FrameState, Entry], Next | None]] = [
     _command_ended,
+    _typed_line_ended,
     _refused,
     _truncated,
     _schema_retries_spent,

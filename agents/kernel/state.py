@@ -132,7 +132,7 @@ class FrameState:
             self.history.speakers = find_speakers(self.frame, self.turn, self.history)
 
     def _count_rounds(self) -> None:
-        answers = [entry.message for entry in self.history.entries if entry.is_answer]
+        answers = [e.message for e in self.history.entries if e.is_answer and not e.is_typed_call]
         last = answers[-1] if answers else None
         if self.history.summary:  # It may cover rounds of this turn, or every round.
             stored = self.frame.messages.filter(role=Message.Role.ASSISTANT)

@@ -8,6 +8,7 @@ from agents import sql
 from agents.kernel.change import Change
 from agents.kernel.endings import Ending
 from agents.kernel.messages import add_mail
+from agents.kernel.typed import request_typed_call
 from agents.models import EventType, Frame, Mail, Outcome, Turn
 from agents.shapes import WaitData, show_mail, show_turn, show_turns
 from agents.usage import no_usage
@@ -39,7 +40,9 @@ def start_turn(change: Change, root: Frame, turn: Turn, unstored: Sequence[Mail]
         change.update(turn, status=Turn.Status.RUNNING, started_at=change.now)
     change.update(root, turn=turn, status=Frame.Status.RUNNING, ready=True, crashes=0)
     change.emit(EventType.TURN_STARTED, show_turn(turn, no_usage()), turn=turn.id, frame=root.id)
-    add_mail(change, root, position, mailbox)
+    inputs = add_mail(change, root, position, mailbox)
+    if turn.origin == Turn.Origin.SHELL:
+        request_typed_call(change, root, inputs)
     change.wake(root.runner_id)
 
 

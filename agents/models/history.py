@@ -1,5 +1,6 @@
 """Frames and their histories. A history only grows: a rewind marks rows, and removes none."""
 
+from enum import StrEnum
 from typing import Any
 
 from django.db import models
@@ -106,12 +107,19 @@ class Message(models.Model):
         TASK = "task"  # The result of a background task.
         NOTE = "note"  # From the kernel to the model.
 
+    class Typed(StrEnum):
+        """Kinds that only ``agents.commands`` gives. Text of no such kind is never interpreted."""
+
+        SKILL = "skill"  # A person's ``/name``.
+        SHELL = "shell"  # A person's ``!line``, and the message after it that holds its call.
+
     id = models.UUIDField(primary_key=True, default=new_id)
     frame = models.ForeignKey(Frame, models.CASCADE, related_name="messages", db_index=False)
     position = models.PositiveIntegerField()
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="messages")
     role = models.CharField(max_length=16, choices=Role)
-    # Why an answer stopped (done, length, refusal, interrupted), or what a note is about.
+    # Why an answer stopped (done, length, refusal, interrupted), what a note is about, or a
+    # ``Typed``.
     kind = models.CharField(max_length=32, blank=True)
     author = models.ForeignKey(User, models.PROTECT, null=True, db_index=False)
     task = models.ForeignKey(Task, models.CASCADE, null=True, db_index=False)

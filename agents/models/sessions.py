@@ -108,6 +108,7 @@ class Outcome(models.TextChoices):
 class Turn(models.Model):
     class Origin(models.TextChoices):
         USER = "user"
+        SHELL = "shell"  # A person typed a command line. It runs that, and asks no model.
         TASK = "task"
         SCHEDULE = "schedule"
         TRIGGER = "trigger"
@@ -197,7 +198,7 @@ class Mail(models.Model):
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="mailbox")
     actor = models.ForeignKey(User, models.PROTECT)
     task = models.ForeignKey(Task, models.CASCADE, null=True)
-    # ``output`` for lines from a task that is still running.
+    # ``output`` for lines from a task that is still running, or a ``Message.Typed``.
     kind = models.CharField(max_length=32, blank=True)
     text = CleanTextField()
     attachments = OrderedJSONField(null=True)

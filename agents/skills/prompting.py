@@ -1,10 +1,9 @@
 """What a model is told about skills."""
 
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from uuid import UUID
 
+from agents.commands.parsing import SKILL_PREFIX, read_slash
 from agents.context.sizes import estimate_tokens
 from agents.kernel.change import Change
 from agents.kernel.messages import Note
@@ -39,7 +38,6 @@ INVOKED = (
 )
 
 _DESCRIPTION_LENGTHS = (1024, 500, 250, 120, 60, 0)
-_COMMAND = re.compile(r"\s*/([\w-]{1,64})(?!\S)")
 
 
 def catalogue(team_id: UUID, user_id: UUID, window: int) -> str:
@@ -71,12 +69,23 @@ def list_files(paths: Sequence[str]) -> str:
     return dump_json(paths[:FILES_LISTED]) + (MORE_FILES.format(count=more) if more > 0 else "")
 
 
+def named_skill(team_id: UUID, user_id: UUID, text: str) -> Skill | None:
+    if slash := read_slash(text):
+        name = slash.name.removeprefix(SKILL_PREFIX)
+        return usable_skills(team_id, user_id).filter(name=name).first()
+    return None
+
+
+def kind_of(team_id: UUID, user_id: UUID, text: str) -> str:
+    """For a message whose text a person wrote."""
+    return Message.Typed.SKILL if named_skill(team_id, user_id, text) else ""
+
+
 def run_named_skills(change: Change, frame: Frame, inputs: Sequence[Message]) -> Iterator[Note]:
     """The note leaves the arguments in the user's message, so that one copy serves every run."""
     for message in inputs:
-        if message.author_id and (command := _COMMAND.match(message.text)):
-            name = unicodedata.normalize("NFKC", command[1]).lower()
-            skills = usable_skills(change.session.team_id, message.author_id)
-            if skill := skills.filter(name=name).first():
-                text = INVOKED.format(name=name, skill=instructions_of(skill))
+        if message.kind == Message.Typed.SKILL and message.author_id:
+            skill = named_skill(change.session.team_id, message.author_id, message.text)
+            if skill:
+                text = INVOKED.format(name=skill.name, skill=instructions_of(skill))
                 yield Note("skill", text, pinned=True)

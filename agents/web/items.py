@@ -11,7 +11,7 @@ from enum import StrEnum
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left, Right
 
 from agents.attachments.models import Attachment
@@ -160,7 +160,11 @@ def _extras_of(turn_ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
 
 
 def _calls(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
-    calls = _with_excerpts(Call.objects.filter(id__in=ids).select_related("child__agent__model"))
+    calls = _with_excerpts(
+        Call.objects.filter(id__in=ids)
+        .select_related("child__agent__model")
+        .annotate(origin=F("turn__origin"))
+    )
     children = {call.id: getattr(call, "child", None) for call in calls}
     commands = [child.id for child in children.values() if child and child.runs_command]
     carried = {
@@ -191,13 +195,15 @@ def _printout_of_task(task: Task | None) -> Printout | None:
 
 def _endings(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
     usage = usage_by_turn(ids)
-    turns = Turn.objects.filter(id__in=ids).only("actor", "outcome", "error", "ended_at")
+    turns = Turn.objects.filter(id__in=ids).only("actor", "origin", "outcome", "error", "ended_at")
     is_latest = Exists(Frame.objects.filter(id=OuterRef("session"), turn=OuterRef("id")))
     return {
         turn.id: {
             "turn": turn,
             "usage": usage[turn.id],
-            "may_go_on": turn.is_latest and turn.outcome in UNFINISHED,
+            "may_go_on": turn.is_latest
+            and turn.outcome in UNFINISHED
+            and turn.origin != Turn.Origin.SHELL,
         }
         for turn in turns.annotate(is_latest=is_latest)
     }

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from agents.commands import pages as commands
 from agents.listing import pages as listing
 from agents.web import controls, pages
 
@@ -23,6 +24,7 @@ _in_session = [
 urlpatterns = [
     path("", pages.home, name="home"),
     path("", include("agents.web.setup")),
+    path("completions", commands.options, name="completions"),
     path("sessions", controls.start, name="start_session"),
     path("sessions/recent", listing.sidebar, name="recent_sessions"),
     path("sessions/all", listing.all_sessions, name="all_sessions"),

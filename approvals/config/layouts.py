@@ -41,7 +41,13 @@ RULES = Layout(
         "when": Look(code=True, empty="Always"),
         "agent": Look(offers="agents", empty="Any", half=True),
         "profile": Look(empty="Any, or none", half=True),
-        "origin": Look(labels={"user": "A person's message", "task": "A task's result"}),
+        "origin": Look(
+            labels={
+                "user": "A person's message",
+                "shell": "A typed !command",
+                "task": "A task's result",
+            }
+        ),
         "path": Look(empty="Any"),
         "command": Look(empty="Any", code=True),
         "approvers.users": Look(offers="members", strict=True),

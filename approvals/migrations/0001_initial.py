@@ -216,6 +216,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("user", "User"),
+                            ("shell", "Shell"),
                             ("task", "Task"),
                             ("schedule", "Schedule"),
                             ("trigger", "Trigger"),

@@ -14,6 +14,7 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 from typing_extensions import TypedDict
 
+from agents.models import Turn
 from agents.tools.base import Caller, Tool, ToolError
 from approvals.models import Effect, Rule
 from approvals.policy.conditions import holds
@@ -90,8 +91,10 @@ def _groups(rule: Rule, facts: Facts) -> Check:
 
 
 def _origin(rule: Rule, facts: Facts) -> Check:
+    """A typed command line is a person's message too, so it escapes no rule about those."""
     clause = f"the turn's origin is {facts.origin}"
-    met = facts.origin in rule.origin
+    is_typed = facts.origin == Turn.Origin.SHELL
+    met = facts.origin in rule.origin or (is_typed and Turn.Origin.USER in rule.origin)
     return met, clause if met else f"{clause}, not {' or '.join(rule.origin)}"
 
 

@@ -42,6 +42,10 @@ EVENT_LISTENERS = [
 ]
 COMMANDS = [
     "agents.commands.builtins.COMPACT",
+    "agents.commands.builtins.HELP",
+    "agents.commands.builtins.MODEL",
+    "agents.commands.builtins.STOP",
+    "agents.commands.builtins.USAGE",
 ]
 INPUT_ANNOTATORS = [
     "agents.memory.prompting.open_with_notes",

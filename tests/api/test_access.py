@@ -16,6 +16,7 @@ LISTS = [
     "top-ups",
     "grants",
     "profiles",
+    "commands",
     "models",
     "inbox",
 ]

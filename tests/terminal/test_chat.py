@@ -34,6 +34,11 @@ def test_a_prompt_prints_the_answer_alone_and_the_status_tells_the_outcome(run, 
     assert (failed.returncode, failed.stdout) == (1, "")
     assert "No such model" in failed.stderr
 
+    asked = run(*CHAT, "/model")
+    assert (asked.returncode, asked.stdout.split("\n")[0]) == (0, "This session uses main.")
+    server.script(say("It is only text."))
+    assert run(*CHAT, input="/model").stdout == "It is only text.\n"
+
 
 def test_a_mistake_is_named_in_one_line(run, server):
     for arguments, changes, cause in [

@@ -11,7 +11,7 @@ from tests.scripted import Hold, calls, say
 from tests.web.reading import HTMX, read
 
 OPEN_TO_MEMBERS = {"home", "recent_sessions", "all_sessions", "inbox", "inbox_settled", "grants"}
-TESTED_APART = {"start_session", "setup", "setup_demo"}
+TESTED_APART = {"completions", "start_session", "setup", "setup_demo"}
 TESTED_APART |= {"review_approvals", "decide_approvals", "decide_top_up", "revoke_grant"}
 
 

@@ -41,6 +41,7 @@ class Migration(migrations.Migration):
                 ("prompt", signoff.fields.CleanTextField()),
                 ("profile", models.CharField(blank=True, max_length=64)),
                 ("untrusted", signoff.fields.OrderedJSONField(default=list)),
+                ("by_agent", models.BooleanField(default=False)),
                 ("keep_for_seconds", models.PositiveIntegerField(null=True)),
                 (
                     "notify",

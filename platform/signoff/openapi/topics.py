@@ -14,7 +14,7 @@ TOPICS = (
     Topic(
         "Sessions",
         "Start a conversation with an agent, send it messages and read what happened.",
-        "sessions agents models profiles demo",
+        "sessions agents models commands profiles demo",
     ),
     Topic(
         "Turns",

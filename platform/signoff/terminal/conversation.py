@@ -28,15 +28,20 @@ class Status(IntEnum):
 class Conversation:
     def __init__(self, client: Client, screen: Screen, session: str, *, waits: bool) -> None:
         """Without ``waits``, a turn that needs someone who is not here is left waiting."""
-        self._client, self._screen, self._session, self._waits = client, screen, session, waits
+        self._client, self._screen, self._waits = client, screen, waits
         self._cards_seen: set[tuple[str, str | None]] = set()
         self._streamed = 0  # Characters of the answer that is being written.
-        self._root = client.get(f"sessions/{session}/frames?limit=1")["results"][0]["id"]
+        self._enter(session)
 
-    def send(self, text: str) -> Status:
+    def send(self, text: str, *, verbatim: bool = False) -> Status:
         before = self._client.get(f"sessions/{self._session}")
-        body = {"text": text, "mode": "queue"}
-        turn = self._client.post(f"sessions/{self._session}/messages", body)["turn"]
+        body = {"text": text, "mode": "queue", "verbatim": verbatim}
+        accepted = self._client.post(f"sessions/{self._session}/messages", body)
+        turn, command = accepted["turn"], accepted.get("command")
+        if command:
+            self._show_answer(command)
+            if turn is None or command["name"] == "stop":
+                return Status.COMPLETED
         if before["active_turn"]:
             self._screen.tell("This message is queued behind a turn that is still open.")
         return self.follow(turn, before)
@@ -63,6 +68,17 @@ class Conversation:
                 self._client.post(f"turns/{turn}/cancel", {})
                 self._screen.tell("\nStopped.")
         return Status.INTERRUPTED
+
+    def _show_answer(self, command: Json) -> None:
+        self._screen.write(command["text"])
+        self._screen.end_line()
+        if session := command["session"]:
+            self._enter(session)
+            self._screen.tell(f"Now at {self._client.url}/sessions/{session}")
+
+    def _enter(self, session: str) -> None:
+        self._session = session
+        self._root = self._client.get(f"sessions/{session}/frames?limit=1")["results"][0]["id"]
 
     def _attend(self) -> None:
         """Show the cards that are new, and ask for decisions if someone is there."""
@@ -128,7 +144,7 @@ class Conversation:
             self._screen.tell(f"· {' '.join(text.split())}", Style.FAINT)
 
     def _conclude(self, turn: Json) -> Status:
-        if not self._screen.streams:
+        if not self._screen.streams or turn["origin"] == "shell":
             self._screen.write(turn["output"] or "")
         self._screen.end_line()
         self._streamed = 0

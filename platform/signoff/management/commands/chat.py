@@ -38,8 +38,10 @@ class Command(ClientCommand):
         )
         if converses:
             self._converse(conversation, session)
+        elif prompt:  # Whatever was piped in, the user did not type it.
+            sys.exit(conversation.send(text, verbatim="-" in prompt))
         else:
-            sys.exit(conversation.send(text) if prompt else self._collect(conversation, session))
+            sys.exit(self._collect(conversation, session))
 
     def _open(self, session: str | None, agent: str | None) -> Json:
         if session:  # An id, or the address of the session's page.
@@ -70,7 +72,7 @@ class Command(ClientCommand):
 
             readline.parse_and_bind("set enable-bracketed-paste on")  # A paste is one message.
         self.screen.tell(f"{session['agent']} at {self.client.url}/sessions/{session['id']}")
-        self.screen.tell("Ctrl-C stops a turn, and Ctrl-D leaves.")
+        self.screen.tell("/help lists commands. Ctrl-C stops a turn, and Ctrl-D leaves.")
         if session["active_turn"] or session["title"]:
             self._collect(conversation, session)
         with suppress(EOFError):

@@ -2,9 +2,9 @@
 
 import { Attachments } from "./attaching.js";
 import { showAnswers } from "./commands/answers.js";
+import { Completion } from "./commands/completion.js";
+import { isComposing } from "./ime.js";
 import { keepUnsent, readUnsent, watchUnsent } from "./unsent.js";
-
-const IME_KEY_CODE = 229; // Safari ends a composition before the key event that confirms it.
 
 class Composer {
   #form;
@@ -18,6 +18,7 @@ class Composer {
     this.#form = form;
     this.#box = form.elements.text;
     this.#attachments = new Attachments(form, () => this.#keep());
+    new Completion(form);
     showAnswers(form);
     if (!this.#box.value) this.#restore();
     watchUnsent(this.#box.dataset.unsent, () => this.#restore());
@@ -49,8 +50,7 @@ class Composer {
   }
 
   #sendOnEnter(event) {
-    const composing = event.isComposing || event.keyCode === IME_KEY_CODE;
-    if (event.key !== "Enter" || event.shiftKey || composing) return;
+    if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
     event.preventDefault();
     if (this.#box.value.trim() || this.#attachments.any) this.#form.requestSubmit();
   }

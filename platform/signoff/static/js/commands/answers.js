@@ -1,6 +1,7 @@
 // Shows what a command answered: words above the box, or a dialog.
 
 import { fetchPartial } from "../fetching.js";
+import { isComposing } from "../ime.js";
 
 async function openDialog(address, box) {
   const dialog = await fetchPartial(address);
@@ -15,6 +16,14 @@ async function openDialog(address, box) {
 
 export function showAnswers(form) {
   const slot = form.querySelector("[data-answer]");
+  const dismiss = () => {
+    slot.replaceChildren();
+    form.elements.text.focus();
+  };
+  slot.addEventListener("click", ({ target }) => target.closest("[data-dismiss]") && dismiss());
+  form.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !isComposing(event) && slot.hasChildNodes()) dismiss();
+  });
   form.addEventListener("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
     if (elt !== form) return;
     slot.replaceChildren();
