@@ -16,7 +16,6 @@ LISTS = [
     "top-ups",
     "grants",
     "profiles",
-    "commands",
     "models",
     "inbox",
 ]
@@ -104,7 +103,7 @@ def send(client, rows, method, route, body):
 def test_no_route_is_left_out():
     declared = {str(url.pattern) for url in agents_urls.urlpatterns + approvals_urls.urlpatterns}
 
-    tested_apart = {*LISTS, "approvals/decisions", "models/test", "demo"}
+    tested_apart = {*LISTS, "commands", "approvals/decisions", "models/test", "demo"}
 
     assert declared == {route for _, route, _, _ in ROUTES} | tested_apart
 

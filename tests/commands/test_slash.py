@@ -122,6 +122,7 @@ def test_a_command_goes_before_a_skill_of_its_name_and_verbatim_runs_neither(wor
     world.post("skills", {"text": manifest("usage", body="Count the seats.")}, status=201)
     chat = world.chat()
     assert [c["name"] for c in world.all("commands") if c["kind"] == "skill"] == ["skill:usage"]
+    assert "skill" not in {c["kind"] for c in world.all("commands", world.cast.teammate)}
     assert chat.send("/usage")["command"]["name"] == "usage"
     chat.ask("/skill:usage", verbatim=True)
     assert skills_run() == 0
