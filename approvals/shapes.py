@@ -151,7 +151,7 @@ def show_by_kind(requests: Iterable[Request]) -> dict[str, list[Mapping[str, Any
 
 def show_approval(request: Request) -> ApprovalData:
     call, tool = request.subject, request.subject.tool
-    warning = f"An earlier call to {tool} in this turn may have run: its outcome is unknown."
+    warning = f"An earlier call to {tool} may have run: its outcome is unknown."
     return ApprovalData(
         **_show(request),
         tool=tool,

@@ -10,7 +10,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from agents import actions
@@ -19,7 +19,7 @@ from agents.completions.asking import Asking, Said, invalid
 from agents.completions.importing import as_text, import_conversation
 from agents.completions.models import Exchange
 from agents.extras.provenance import Provenance
-from agents.models import Call, Session, Turn
+from agents.models import Call, Event, EventType, Session, Turn
 from signoff.accounts.models import Member
 from signoff.errors import Conflict
 
@@ -90,7 +90,7 @@ def _exchanges_of(member: Member) -> QuerySet[Exchange]:
 
 
 def _claim_previous(exchanges: QuerySet[Exchange], asking: Asking) -> Exchange | None:
-    """The reply that this request follows, unless another request has followed it already."""
+    """The reply that this request follows, unless another request or a rewind has since."""
     if not (earlier := asking.earlier):
         return None
     called = sorted(call.id for call in earlier[-1].tool_calls or ())
@@ -106,7 +106,9 @@ def _claim_previous(exchanges: QuerySet[Exchange], asking: Asking) -> Exchange |
         previous = exchanges.filter(reply_digest=asking.digest_of(earlier)).first()
     if previous is None or not Session.objects.select_for_update().filter(id=previous.session_id):
         return None
-    is_latest = exchanges.filter(session=previous.session_id).first() == previous
+    rewinds = Event.objects.filter(session=previous.session_id, type=EventType.SESSION_REWOUND)
+    standing = exchanges.exclude(Exists(rewinds.filter(seq__gt=OuterRef("after_seq"))))
+    is_latest = standing.filter(session=previous.session_id).first() == previous
     return previous if is_latest and (called or not _went_on_elsewhere(previous.session)) else None
 
 

@@ -24,11 +24,14 @@ def write_markdown(session: Session) -> Iterator[str]:
     paths = {str(session.id): agent}
     # By turn, the person who typed its command line.
     typists: dict[str | None, str] = {}
+    rewound = set(map(str, session.turns.filter(rewound=True).values_list("id", flat=True)))
     for after in range(0, session.last_seq, EVENTS_PER_READ):
         blocks: list[str] = []
         for event in read_events(session.id, after, EVENTS_PER_READ, session.last_seq):
             if event["type"] == EventType.FRAME_STARTED:
                 paths[event["data"]["id"]] = inline(" → ".join(event["data"]["agent_path"]))
+            if event["type"] == EventType.TURN_STARTED and event["turn"] in rewound:
+                blocks.append("**The next turn was later rewound.**")
             if event["type"] == EventType.TURN_STARTED and event["data"]["origin"] == "shell":
                 typists[event["turn"]] = inline(event["data"]["actor"])
             acting = typists.get(event["turn"]) or paths.get(event["frame"] or "", agent)
@@ -121,6 +124,14 @@ def _compaction(compaction: Data, agent: str) -> Blocks:
         yield from (f"**Earlier messages of {agent} were summarised**", verbatim(summary["text"]))
 
 
+def _rewind(rewind: Data, agent: str) -> Blocks:
+    by, count = inline(rewind["by"]), len(rewind["turns"])
+    if count:
+        yield f"**{by} rewound {count} turn{'s' * (count > 1)}.**"
+    if rewind["restored"]:
+        yield f"**{by} put back these files:** {inline(', '.join(rewind['restored']))}"
+
+
 def _notice(notice: Data, agent: str) -> Blocks:
     yield f"**Notice:** {inline(notice['message'])}"
 
@@ -170,6 +181,7 @@ _WRITERS: dict[str, Callable[[Data, str], Blocks]] = {
     EventType.UNKNOWN_ACKNOWLEDGED: _finding,
     EventType.TOP_UP_RESOLVED: _top_up,
     EventType.COMPACTION_ENDED: _compaction,
+    EventType.SESSION_REWOUND: _rewind,
     EventType.NOTICE: _notice,
     EventType.TURN_ENDED: _ending,
 }

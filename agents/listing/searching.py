@@ -31,7 +31,7 @@ SESSIONS_PER_QUERY = 200
 # The root frame has its session's id.
 _SAID = (
     "SELECT position, id, text FROM agents_message WHERE frame_id = %s AND position < %s"
-    " AND role IN ('user', 'assistant') ORDER BY position DESC LIMIT %s"
+    " AND role IN ('user', 'assistant') AND NOT rewound ORDER BY position DESC LIMIT %s"
 )
 
 

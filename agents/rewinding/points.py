@@ -37,6 +37,11 @@ def start_of(turn: Turn) -> int:
     return starts.filter(turn_id=turn.id).order_by("-seq").values_list("seq", flat=True)[0]
 
 
+def surviving_events(session_id: UUID, type: EventType) -> QuerySet[Event]:
+    rewound = Turn.objects.filter(session=session_id, rewound=True).values("id")
+    return Event.objects.filter(session=session_id, type=type).exclude(turn_id__in=rewound)
+
+
 @dataclass(frozen=True)
 class Point:
     """Each part is read when it is first asked for, so ask before changing the rows."""
@@ -140,6 +145,4 @@ class Point:
         return events.order_by("seq")
 
     def _surviving(self, type: EventType) -> QuerySet[Event]:
-        rewound = Turn.objects.filter(session=self.root.id, rewound=True).values("id")
-        events = Event.objects.filter(session=self.root.id, type=type)
-        return events.exclude(turn_id__in=self.turn_ids).exclude(turn_id__in=rewound)
+        return surviving_events(self.root.id, type).exclude(turn_id__in=self.turn_ids)

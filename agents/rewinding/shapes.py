@@ -11,4 +11,8 @@ class RewoundData(TypedDict):
     """Those that no longer hold."""
     restored: list[str]
     """The paths of the files that were put back."""
+    files_left: int
+    """How many files stay changed."""
+    effects: int
+    """How many calls had, or may have had, an effect that cannot be undone."""
     by: str

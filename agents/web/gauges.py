@@ -45,13 +45,13 @@ def read_gauges(session: Session, root: Frame) -> Gauges:
 def _tokens_in_context(session: Session, root: Frame) -> int:
     """As of the last answer, or of a compaction since."""
     rounds = session.model_calls.filter(frame_id=root.id, purpose=ModelCall.Purpose.ROUND, error="")
-    last = rounds.order_by("id").last()
+    last = rounds.filter(turn__rewound=False).order_by("id").last()
     if last is None:
         return 0
     if root.summary_id:
         ended = session.events.filter(type=EventType.COMPACTION_ENDED, frame_id=root.id)
         for data in ended.filter(at__gt=last.created_at).order_by("-seq").values_list("data"):
-            if data[0]["status"] == "done":
+            if data[0].get("summary", {}).get("id") == str(root.summary_id):
                 return int(data[0]["tokens_after"])
     counted = None if last.searches or is_undercounted(last) else last.input_tokens
     return (counted or last.estimated_tokens) + (last.output_tokens or 0)

@@ -1,7 +1,8 @@
 """The items of a transcript: which event adds one, and the rows that it shows.
 
 An item stands in one frame's list, at the seq of the event that added it. Requests and notices
-stand in the root frame's list wherever they arose, so that no fold can hide them.
+stand in the root frame's list wherever they arose, so that no fold can hide them. The items of
+turns that were rewound leave that list, for one inside the rewind's own item.
 """
 
 from collections import defaultdict
@@ -17,7 +18,7 @@ from django.db.models.functions import Left, Right
 from agents.attachments.models import Attachment
 from agents.context.parts import reasoning_of, search_of
 from agents.kernel.retrying import UNFINISHED
-from agents.models import Call, Event, EventType, Frame, Message, Task, Turn
+from agents.models import Call, Event, EventType, Frame, Message, Summary, Task, Turn
 from agents.usage import usage_by_turn
 from agents.web.commands import Printout, printout_of
 from agents.web.revisions import revision_of
@@ -35,6 +36,7 @@ class Kind(StrEnum):
     REQUEST = "request"
     NOTICE = "notice"
     ENDING = "ending"
+    REWIND = "rewind"
 
 
 _IN_OWN_FRAME: dict[str, Kind] = {
@@ -49,6 +51,7 @@ _IN_ROOT_FRAME: dict[str, Kind] = {
     EventType.UNKNOWN_REPORTED: Kind.REQUEST,
     EventType.TOP_UP_REQUESTED: Kind.REQUEST,
     EventType.NOTICE: Kind.NOTICE,
+    EventType.SESSION_REWOUND: Kind.REWIND,
 }
 
 
@@ -57,8 +60,8 @@ class Item:
     kind: Kind
     # The id of its row, or the seq of an event that has none.
     key: UUID | int
-    # None for an item that has only changed: it stays where the page has it.
-    frame_id: UUID | None = None
+    # Names its list. None for an item that has only changed: it stays where the page has it.
+    frame_id: UUID | str | None = None
     seq: int | None = None
     # What its template is given.
     context: dict[str, Any] = field(default_factory=dict)
@@ -112,6 +115,7 @@ def load_rows(items: Iterable[Item]) -> None:
         for key, context in load(list(by_kind[kind])).items():
             by_kind[kind][key].context = context
     _note_dropped_images([*by_kind[Kind.MESSAGE].values(), *by_kind[Kind.CALL].values()])
+    _note_rewinds_of_summaries(by_kind[Kind.COMPACTION].values())
 
 
 def _note_dropped_images(items: list[Item]) -> None:
@@ -122,11 +126,20 @@ def _note_dropped_images(items: list[Item]) -> None:
         item.context["dropped_images"] = dropped
 
 
+def _note_rewinds_of_summaries(items: Iterable[Item]) -> None:
+    by_id = {s["id"]: item for item in items if (s := item.context["data"].get("summary"))}
+    rows = Summary.objects.filter(id__in=by_id)
+    for id, rewound, covers, gaps in rows.values_list("id", "rewound", "covers", "frame__gaps"):
+        skipped = sum(end - start for start, end in gaps if end <= covers)
+        by_id[str(id)].context |= {"is_rewound": rewound, "count": covers - skipped}
+
+
 def _messages(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
     messages = Message.objects.filter(id__in=ids).select_related("author", "task")
     messages = messages.annotate(has_calls=Exists(Call.objects.filter(message=OuterRef("id"))))
     of_command = Exists(Frame.objects.filter(id=OuterRef("task"), runs_command=True))
     start = Left("text", MESSAGE_CHARACTERS + 1)
+    messages = messages.annotate(origin=F("turn__origin"))
     rows = list(messages.defer("text").annotate(start=start, of_command=of_command))
     extras = _extras_of([row.turn_id for row in rows if row.author_id])
     return {
@@ -195,12 +208,13 @@ def _printout_of_task(task: Task | None) -> Printout | None:
 
 def _endings(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
     usage = usage_by_turn(ids)
-    turns = Turn.objects.filter(id__in=ids).only("actor", "origin", "outcome", "error", "ended_at")
+    turns = Turn.objects.filter(id__in=ids).defer("output", "context", "caller_tools")
     is_latest = Exists(Frame.objects.filter(id=OuterRef("session"), turn=OuterRef("id")))
     return {
         turn.id: {
             "turn": turn,
             "usage": usage[turn.id],
+            "is_latest": turn.is_latest,
             "may_go_on": turn.is_latest
             and turn.outcome in UNFINISHED
             and turn.origin != Turn.Origin.SHELL,

@@ -73,7 +73,7 @@ def earlier(request: HttpRequest, member: Member, session_id: str, frame_id: str
     before = parse_seq(request.GET.get("before", ""), "before")
     transcript = read_stretch(session, frame.id, before)
     context = {"session": session, "frame": frame, "transcript": transcript}
-    return render(request, "chat/_stretch.html", context)
+    return render(request, "chat/_stretch.html", context | {"viewer": Viewer(member, session)})
 
 
 @never_cache

@@ -4,7 +4,7 @@ The session's ``last_seq`` is read before any other row. A row may therefore be 
 seq but never older, and the next update shows it again.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from agents.models import Event, EventType, Frame, Session
@@ -31,6 +31,8 @@ class Transcript:
     seq: int
     # By frame, for sub-agents that are still at work. Others are loaded when they are unfolded.
     nested: dict[UUID, Stretch] = field(default_factory=dict)
+    # It takes the place of all the items that the page has.
+    afresh: bool = False
 
     @property
     def items(self) -> list[Item]:
@@ -46,6 +48,8 @@ def read_stretch(session: Session, frame_id: UUID, before: int | None = None) ->
     events = session.events.filter(
         adds_item_to(session.id, [frame_id]), seq__lt=before or session.last_seq + 1
     )
+    if frame_id == session.id:
+        events = events.exclude(turn_id__in=session.turns.filter(rewound=True).values("id"))
     latest = events.order_by("-seq")[: ITEMS_PER_PAGE + 1]
     items = [item for event in latest if (item := item_added_by(event))]
     transcript = Transcript(_last(items[::-1], ITEMS_PER_PAGE), session.last_seq)
@@ -54,11 +58,27 @@ def read_stretch(session: Session, frame_id: UUID, before: int | None = None) ->
     return _loaded(transcript)
 
 
+def read_rewound(session: Session, rewind: Event, before: int | None = None) -> Transcript:
+    """The last items before that seq, of the turns that the event rewound."""
+    events = session.events.filter(
+        adds_item_to(session.id, [session.id]),
+        turn_id__in=rewind.data["turns"],
+        seq__lt=before or session.last_seq + 1,
+    )
+    latest = events.order_by("-seq")[: ITEMS_PER_PAGE + 1]
+    items = [item for event in latest if (item := item_added_by(event))]
+    for item in items:
+        item.frame_id = f"rewound-{rewind.seq}"
+    return _loaded(Transcript(_last(items[::-1], ITEMS_PER_PAGE), session.last_seq))
+
+
 def read_changes(session: Session, after: int) -> Transcript:
     """A page that is far behind catches up in several steps."""
     up_to = min(after + EVENTS_PER_UPDATE, session.last_seq)
     items: dict[tuple[Kind, UUID | int], Item] = {}
     events = list(session.events.filter(seq__gt=after, seq__lte=up_to).order_by("seq"))
+    if any(event.type == EventType.SESSION_REWOUND for event in events):
+        return replace(read_stretch(session, session.id), afresh=True)
     if after and any(event.type == EventType.TURN_STARTED for event in events):
         items = {(item.kind, item.key): item for item in _last_ending(session, after)}
     for event in events:
@@ -89,7 +109,7 @@ def _approvals_that_quote(session: Session, event: Event) -> list[Item]:
 
 def _at_work_since(session: Session, frame_id: UUID, seq: int) -> dict[UUID, Stretch]:
     at_work = session.frames.filter(status=Frame.Status.RUNNING, depth__gt=0).exclude(id=frame_id)
-    lists: dict[UUID | None, list[Item]] = {}
+    lists: dict[Any, list[Item]] = {}
     events = session.events.filter(
         adds_item_to(session.id, list(at_work.values_list("id", flat=True))),
         seq__gt=seq,

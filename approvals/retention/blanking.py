@@ -89,6 +89,9 @@ def blank_event(type: str, data: dict[str, Any], person: Person, *, theirs: bool
             data["message"] = NOTICE
         elif theirs:
             data["message"] = GONE
+    elif type == EventType.SESSION_REWOUND:
+        if data["by"] == person.username:
+            data["restored"] = [GONE] * len(data["restored"])
     elif type.startswith("compaction."):
         if "summary" in data:
             data["summary"] = data["summary"] | {"text": GONE}

@@ -46,8 +46,10 @@ COMMANDS = [
     "agents.commands.builtins.MODEL",
     "agents.commands.builtins.STOP",
     "agents.commands.builtins.USAGE",
+    "agents.rewinding.command.REWIND",
 ]
 INPUT_ANNOTATORS = [
+    "agents.rewinding.telling.tell_of_rewinds",
     "agents.memory.prompting.open_with_notes",
     "agents.skills.prompting.run_named_skills",
 ]
@@ -62,6 +64,7 @@ AUDIT_WORDINGS = [
     "approvals.webhooks.actions.WORDINGS",
     "agents.mcp.wordings.WORDINGS",
     "agents.memory.actions.WORDINGS",
+    "agents.rewinding.actions.WORDINGS",
     "agents.skills.actions.WORDINGS",
     "agents.sharing.actions.WORDINGS",
     "agents.automation.records.WORDINGS",

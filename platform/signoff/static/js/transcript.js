@@ -3,6 +3,10 @@
 import { morph, morphChildren } from "./morph.js";
 
 export function applyParts(parts) {
+  const wanted = new Set([...parts.children].map((part) => part.id));
+  for (const old of [...(document.getElementById(parts.dataset.replaces)?.children ?? [])]) {
+    if (!wanted.has(old.id)) old.remove();
+  }
   for (const part of [...parts.children]) {
     const present = document.getElementById(part.id);
     // An item that has only changed comes without its place, which its own attributes hold.

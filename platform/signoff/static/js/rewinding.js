@@ -1,0 +1,31 @@
+// A request to rewind is answered with a dialog to show, or with nothing once it is done.
+
+function show(html, opener) {
+  const dialog = new DOMParser().parseFromString(html, "text/html").querySelector("dialog");
+  document.body.append(dialog);
+  htmx.process(dialog);
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    if (!document.querySelector("dialog[open]") && opener.isConnected) opener.focus();
+  });
+  dialog.showModal();
+  const box = dialog.querySelector("textarea");
+  box?.setSelectionRange(box.value.length, box.value.length);
+}
+
+document.addEventListener("htmx:beforeRequest", ({ detail: { elt, xhr } }) => {
+  if (!elt.matches("[data-rewinding]")) return;
+  xhr.addEventListener("load", () => {
+    if (xhr.status >= 300 || xhr.getResponseHeader("HX-Redirect")) return;
+    elt.closest("dialog")?.close();
+    if (xhr.status === 200) return show(xhr.responseText, elt);
+    // The button that had the focus is about to be folded away.
+    setTimeout(() => document.getElementById("message")?.focus());
+    document.getElementById("chat").dispatchEvent(new Event("signoff:sent"));
+  });
+});
+
+document.addEventListener("keydown", (event) => {
+  const sends = event.key === "Enter" && (event.ctrlKey || event.metaKey);
+  if (sends && event.target.matches(".rewinding textarea")) event.target.form.requestSubmit();
+});
