@@ -26,11 +26,11 @@ def _turn_meant(invocation: Invocation) -> Turn:
     if not (count.isdecimal() and len(count) < 7 and int(count)):
         raise mistyped("Say how many turns to go back, as in /rewind 2.")
     starts = surviving_events(invocation.session.id, EventType.TURN_STARTED).order_by("-seq")
-    ids = list(starts.values_list("turn_id", flat=True)[: int(count)])
+    ids = list(filter(None, starts.values_list("turn_id", flat=True)[: int(count)]))
     if len(ids) < int(count):
         left = f"only {len(ids)} turn{'s' * (len(ids) > 1)}" if ids else "no turn"
         raise mistyped(f"This session has {left} to rewind.")
-    return invocation.session.turns.filter(id__in=ids[-1:]).get()
+    return invocation.session.turns.get(id=ids[-1])
 
 
 REWIND = Command("rewind", "Take back the last turn, or several", _rewind, arguments="[TURNS]")

@@ -109,15 +109,16 @@ def _approvals_that_quote(session: Session, event: Event) -> list[Item]:
 
 def _at_work_since(session: Session, frame_id: UUID, seq: int) -> dict[UUID, Stretch]:
     at_work = session.frames.filter(status=Frame.Status.RUNNING, depth__gt=0).exclude(id=frame_id)
-    lists: dict[Any, list[Item]] = {}
+    frame_ids = list(at_work.values_list("id", flat=True))
+    lists: dict[UUID | str | None, list[Item]] = {}
     events = session.events.filter(
-        adds_item_to(session.id, list(at_work.values_list("id", flat=True))),
+        adds_item_to(session.id, frame_ids),
         seq__gt=seq,
         seq__lte=session.last_seq,
     )
     for item in filter(None, map(item_added_by, events.order_by("seq"))):
         lists.setdefault(item.frame_id, []).append(item)
-    return {key: _last(items, ITEMS_PER_NESTED_PAGE) for key, items in lists.items() if key}
+    return {id: _last(lists[id], ITEMS_PER_NESTED_PAGE) for id in frame_ids if id in lists}
 
 
 def _last(items: list[Item], count: int) -> Stretch:

@@ -178,6 +178,11 @@ def test_a_history_that_signoff_has_not_seen_starts_a_marked_session(client, tea
     assert first("And?").content == "Hello."
     assert "Between us" not in json.dumps(server.requests[-1].body)
 
+    rewound = first.about["session"]
+    team.post(f"sessions/{rewound}/rewind", {"before_turn": first.about["turn"]})
+    first("Still there?")
+    assert first.about["session"] != rewound
+
     called = {"id": "c", "type": "function", "function": {"name": "weather", "arguments": "{}"}}
     greeting = {"role": "assistant", "content": "Welcome.", "tool_calls": [called]}
     Talk(client, messages=[greeting])({"role": "tool", "tool_call_id": "c", "content": "Sun."})

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import threading
 from collections import Counter
 from dataclasses import replace
@@ -25,6 +26,7 @@ from tests.scripted import Hold, calls, fail, refuse, say, violations
 
 WIRES = [Api.OPENAI_CHAT, Api.OPENAI_RESPONSES, Api.ANTHROPIC]
 STEPS = 40
+JOB = re.compile(r"Do job \d+\.")
 
 
 class Exercise:
@@ -34,6 +36,9 @@ class Exercise:
         self.models_random = random.Random(f"model {seed}")
         self.holds = []
         self.accepted = set()
+        self.sent = []
+        # For each rewind: the messages that it took back, and how many had been sent by then.
+        self.rewinds = []
         self.calm = False
         self.switch_model()
         world.server.respond_with(self.respond)
@@ -43,7 +48,7 @@ class Exercise:
     def respond(self, request):
         chance = self.models_random
         if self.calm or (is_summary(request) and chance.random() < 0.8):
-            return say("Fine.")
+            return say(" ".join(["Fine.", *dict.fromkeys(JOB.findall(request.raw.decode()))]))
         wanted = [self.some_call(chance) for _ in range(chance.randint(1, 3))]
         replies = {
             calls(*wanted, text=chance.choice(["", "Working."]), reasoning="Hm."): 12,
@@ -88,6 +93,7 @@ class Exercise:
             self.withdraw: 1,
             self.cancel: 1,
             self.compact: 1,
+            self.rewind: 2,
             self.crash: 2,
             self.drain: 1,
             self.switch_model: 1,
@@ -98,7 +104,27 @@ class Exercise:
 
     def send(self):
         mode = self.random.choice(["steer", "steer", "queue"])
-        self.accepted.add(self.chat.send("Do it.", mode=mode)["id"])
+        self.sent.append(f"Do job {len(self.sent)}.")
+        self.accepted.add(self.chat.send(self.sent[-1], mode=mode)["id"])
+
+    def rewind(self):
+        for turn in self.chat.list("turns")[::-1]:
+            if turn["status"] != "ended" and self.random.random() < 0.9:
+                self.chat.cancel(turn["id"])
+        self.note_withdrawals()
+        started = [turn["id"] for turn in self.chat.list("turns") if turn["started_at"]]
+        body = {"before_turn": self.random.choice(started[-3:])}
+        answer = self.world.post(f"{self.chat.path}/rewind", body, status=None)
+        assert answer.status_code in (200, 409)
+        gone = {m["text"] for m in self.chat.list("messages") if m["rewound"] and m["author"]}
+        self.rewinds.append((gone, len(self.sent)))
+        self.send()
+
+    def check_forgetting(self):
+        for request in self.world.server.requests:
+            seen = set(JOB.findall(request.raw.decode()))
+            for gone, count in self.rewinds:
+                assert not (seen & gone and seen & set(self.sent[count:]))
 
     def settle(self):
         for approval in self.some(self.world.all("approvals?status=pending")):
@@ -144,6 +170,9 @@ class Exercise:
         kind = self.random.choice(["turns", "turns", "tasks"])
         for row in self.some(self.chat.list(kind)[-3:])[:1]:
             self.world.post(f"{kind}/{row['id']}/cancel", status=202)
+        self.note_withdrawals()
+
+    def note_withdrawals(self):
         self.accepted -= {event["data"]["id"] for event in self.chat.events("message.withdrawn")}
 
     def compact(self):
@@ -228,5 +257,6 @@ def test_every_promise_holds_whatever_happens(world, monkeypatch, seed):
     wait_for(lambda: len(chat.events("compaction.started")) == len(chat.events("compaction.ended")))
     assert chat.ask()["outcome"] == "completed"
     world.kernel.crash()
+    exercise.check_forgetting()
     charged = sum(Spend.objects.filter(account="team").values_list("tokens", flat=True))
     assert charged == sum(Used.by(call).tokens for call in ModelCall.objects.all())

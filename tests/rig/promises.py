@@ -34,9 +34,12 @@ def _check_turns(snapshot, events):
     for mail in snapshot["mailbox"]:
         assert mail["turn"] in unended or (mail["task"] and mail["turn"] is None)
     inputs = snapshot["messages"] + snapshot["mailbox"]
-    results = Counter(row["task"] for row in inputs if row["kind"] != "output")
+    results = Counter(r["task"] for r in inputs if r["kind"] != "output" and not r.get("rewound"))
+    rewound = {turn["id"] for turn in snapshot["turns"] if turn["rewound"]}
     for task in snapshot["tasks"]:
-        if task["outcome"] not in (None, "cancelled"):
+        if task["turn"] in rewound:
+            assert (task["status"], results[task["id"]]) == ("ended", 0)
+        elif task["outcome"] not in (None, "cancelled"):
             assert results[task["id"]] == 1
 
 
@@ -48,6 +51,9 @@ def _check_histories(snapshot):
             if call["frame"] == frame["id"] and call["status"] in OPEN_CALL:
                 assert frame["status"] == "running"
                 assert call["message"] == messages[-1]["id"]
+        if frame["depth"] == 0:
+            gaps = [at for gap in Frame.objects.get(id=frame["id"]).gaps for at in range(*gap)]
+            assert gaps == [message["position"] for message in messages if message["rewound"]]
         if frame["status"] != "running":
             assert Frame.objects.get(id=frame["id"]).draft is None
 
