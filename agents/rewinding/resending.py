@@ -16,8 +16,7 @@ from signoff.accounts.models import Member
 from signoff.errors import Conflict, Forbidden, Invalid
 from signoff.text import clean_text
 
-# The origins of turns that a person typed.
-TYPED = ("user", "shell")
+_TYPED = (Turn.Origin.USER, Turn.Origin.SHELL)
 
 
 class Unconfirmed(Conflict):
@@ -45,13 +44,11 @@ def original_of(member: Member, turn: Turn) -> Original:
         detail = f"Only {turn.actor.display_name}, whose turn it was, can send it again."
         raise Forbidden("not_yours", detail)
     written = list(turn.messages.filter(author=member.user_id).order_by("position"))
-    if turn.origin not in TYPED or turn.continues or not written:
+    if turn.origin not in _TYPED or turn.continues or not written:
         raise Conflict("not_resendable", "This turn did not start with a message of yours.")
     files = {file["id"]: file for message in written for file in message.attachments or ()}
     text = "\n\n".join(message.text for message in written if message.text)
-    return Original(
-        text, list(files.values()), turn.origin == "shell" or written[0].kind == "skill"
-    )
+    return Original(text, list(files.values()), was_command=bool(written[0].kind))
 
 
 def resend(

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from uuid import UUID
 
+from django.db.models import Q
+
 from agents.kernel.change import Change
 from agents.kernel.messages import Note
 from agents.models import Call, Event, EventType, Frame, Message, Turn
@@ -36,8 +38,8 @@ def tell_of_rewinds(change: Change, frame: Frame, inputs: Sequence[Message]) -> 
         return
     turn = frame.turn
     assert turn is not None
-    change.update(frame, just_rewound=False)
-    starts = surviving_events(frame.id, EventType.TURN_STARTED).exclude(turn_id=turn.id)
+    untold = change.session.turns.filter(Q(id=turn.id) | Q(origin=Turn.Origin.SHELL)).values("id")
+    starts = surviving_events(frame.id, EventType.TURN_STARTED).exclude(turn_id__in=untold)
     after = starts.order_by("-seq").values_list("seq", flat=True).first() or 0
     events = change.session.events.filter(type=EventType.SESSION_REWOUND, seq__gt=after)
     rewinds = list(events.order_by("seq"))
@@ -45,6 +47,9 @@ def tell_of_rewinds(change: Change, frame: Frame, inputs: Sequence[Message]) -> 
     in_doubt = Call.objects.filter(Call.IN_DOUBT, turn__in=rewound).values_list("id", flat=True)
     if doubts := [str(id) for id in in_doubt]:
         change.update(turn, doubts=sorted({*doubts, *(turn.doubts or ())}))
+    if turn.origin == Turn.Origin.SHELL:  # It asks no model, so all this is for the next turn too.
+        return
+    change.update(frame, just_rewound=False)
     own = [rewind for rewind in rewinds if rewind.data["by"] == turn.actor.username]
     parts = [_effects(turn, rewound, doubts), _restored(own, rewound)]
     if text := "\n\n".join(filter(None, parts)):

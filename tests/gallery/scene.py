@@ -73,6 +73,9 @@ class Scene:
         report = self._tell("report", "ada", "analyst", stories.REPORT)
         [turn] = self.get(f"sessions/{report}/turns")["results"]
         self.highlights["timeline"] = f"/turns/{turn['id']}/timeline"
+        regretted = self._tell("rewound", "ada", "support", stories.SMALL_REFUND)
+        [turn] = self.get(f"sessions/{regretted}/turns")["results"]
+        self.post(f"sessions/{regretted}/rewind", {"before_turn": turn["id"]})
         settled = self._tell("settled", "mia", "support", stories.REMINDER)
         self._vote(settled, "ada", "reject", "The invoice was paid this morning.")
         refund = self._tell("refund", "mia", "support", stories.REFUND)

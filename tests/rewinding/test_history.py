@@ -27,6 +27,7 @@ from tests.rig.scripts import delegate, with_subagents
 from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, calls, say
 from tests.sharing.company import share, speak
+from tests.web.reading import read
 
 
 def exported(chat, format):
@@ -41,7 +42,7 @@ def compact(chat, summary):
 
 
 @pytest.mark.both_databases
-def test_across_compactions_a_changed_file_is_overwritten_only_as_it_was_shown(world):
+def test_across_compactions_a_changed_file_is_overwritten_only_as_it_was_shown(world, signed_in):
     world.configure(rules=WRITES)
     chat, files = world.chat(), home(world)
     first = have(chat, "One.", writing("a.md", "a1"), writing("b.md", "b1"))
@@ -70,6 +71,8 @@ def test_across_compactions_a_changed_file_is_overwritten_only_as_it_was_shown(w
     assert marks(chat, "turns") == [False, False, True, True]
     assert marks(chat, "summaries") == [False, True, True]
     assert chat.turn(third)["usage"] == usage
+    page = read(signed_in(world.cast.owner), f"/{chat.path}").text
+    assert (page.count("A rewind has since undone this"), "Three." in page) == (2, False)
     [entry] = Entry.objects.order_by("seq")[entries:]
     assert summarise(show_entry(entry)) == "owner rewound 2 turns and put back 2 files in a session"
     summary, *words, note = said(next_prompt(chat))
@@ -216,10 +219,15 @@ def test_later_tasks_stop_and_an_earlier_ones_result_is_delivered_again(world):
 
 
 def test_a_call_in_doubt_is_not_repeated_without_approval_however_often_one_rewinds(world):
+    no_shell = {"name": "no-shell", "tool": "shell", "effect": "deny"}
+    world.configure(agent={"tools": ["notify", "shell"]}, rules=[no_shell])
     world.server.tool("notify", drop=True)
     chat = world.chat()
     rewind(chat, have(chat, "One.", call("notify", {"order": "7"})))
     rewind(chat, have(chat, "Two."))
+    chat.ask("!ls")
+    chat.ended(world.post(f"turns/{chat.last_turn}/resend", status=202)["turn"])
+    assert [turn["origin"] for turn in chat.list("turns")[2:]] == ["shell", "shell"]
     world.server.tool("notify")
     world.server.script(call("notify", {"order": "7"}), say("Done."))
 
