@@ -122,7 +122,7 @@ class Resend(ApiView):
         body=Resending,
         errors={
             400: "invalid_command corrupt_file unsupported_image",
-            403: "not_yours",
+            403: "not_yours file_withheld",
             409: f"{_REFUSALS} unconfirmed not_resendable agent_removed no_shell",
             413: "message_too_large too_many_attachments image_too_large",
         },

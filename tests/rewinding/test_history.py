@@ -71,10 +71,10 @@ def test_across_compactions_a_changed_file_is_overwritten_only_as_it_was_shown(w
     assert marks(chat, "turns") == [False, False, True, True]
     assert marks(chat, "summaries") == [False, True, True]
     assert chat.turn(third)["usage"] == usage
-    page = read(signed_in(world.cast.owner), f"/{chat.path}").text
-    assert (page.count("A rewind has since undone this"), "Three." in page) == (2, False)
     [entry] = Entry.objects.order_by("seq")[entries:]
     assert summarise(show_entry(entry)) == "owner rewound 2 turns and put back 2 files in a session"
+    page = read(signed_in(world.cast.owner), f"/{chat.path}").text
+    assert (page.count("A rewind has since undone this"), "Three." in page) == (2, False)
     summary, *words, note = said(next_prompt(chat))
     assert ("First summary." in summary, words) == (True, ["Two.", "Re: Two.", "Next."])
     assert [word in note for word in ("notify", "b.md", "a.md", "c.md")] == [1, 1, 0, 0]
