@@ -119,7 +119,7 @@ class Schedules(_Automations[ScheduleEntry]):
         blurb="Agents that start by the clock. These are the ones in the team file, which "
         "leaves out those that people make for themselves.",
         icon="calendar",
-        heading="Agents",
+        heading="Automation",
         order=6,
         empty="Add one to have it exported and applied with the rest of the team.",
         removal="Its history goes with it. Its sessions stay.",
@@ -142,7 +142,7 @@ class Triggers(_Automations[TriggerEntry]):
         blurb="Agents that start on a signed request. These are the ones in the team file, which "
         "leaves out those that people make for themselves.",
         icon="bolt",
-        heading="Agents",
+        heading="Automation",
         order=7,
         empty="Add one to have it exported and applied with the rest of the team.",
         removal="Its address stops working, and its history goes. Its sessions stay.",

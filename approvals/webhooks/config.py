@@ -82,7 +82,7 @@ class Webhooks(Destinations[WebhookEntry, Webhook]):
         blurb="Other systems that hear of turns and approvals. Each request is signed, and is "
         "tried again for three days.",
         icon="signal",
-        heading="Team",
+        heading="Automation",
         order=10,
         empty="Add an address, and your own system can act when a turn ends or an approval waits.",
         removal="What has not been sent yet is dropped, and its secret and its log are gone.",

@@ -8,7 +8,7 @@ from django.urls import reverse
 from signoff.teamfile.layout import Layout
 from signoff.teamfile.sections import Section, sections
 
-HEADINGS = ("Agents", "Approvals", "Team", "Records")
+HEADINGS = ("Agents", "Approvals", "Automation", "Team", "Records")
 # Those that no section makes, by the name of their route.
 _PAGES = {
     "members": Layout(
