@@ -59,6 +59,7 @@ def start_session(
     title: str = "",
     unattended: bool = False,
     profile: str = "",
+    planning: bool = False,
     model: str = "",
     provenance: Provenance | None = None,
 ) -> Session:
@@ -75,6 +76,7 @@ def start_session(
         model=checked_model(agent, model),
         unattended=unattended,
         profile=_checked_profile(member, profile),
+        planning=planning,
         **asdict(checked_provenance(provenance or Provenance())),
     )
     ids = {"id": session.id, "session_id": session.id}
@@ -84,11 +86,10 @@ def start_session(
     writes.insert(Frame(**ids, runner_id=session.id, agent=agent, agent_path=[agent.name]))
     with faults.atomic("start_session"):
         writes.flush()
-        if session.model:
-            facts = {"model": session.model}
-            record(
-                member.team_id, "session.model_set", facts, actor=member.user, subject=session.id
-            )
+        for name in ("model", "planning"):
+            if chosen := getattr(session, name):
+                type, facts = f"session.{name}_set", {name: chosen}
+                record(member.team_id, type, facts, actor=member.user, subject=session.id)
     return session
 
 

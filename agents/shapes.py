@@ -54,6 +54,8 @@ class SessionData(TypedDict):
     """The server's word for a schedule or a trigger. Otherwise it is the caller's."""
     formatting: str | None
     profile: str | None
+    planning: bool
+    """Whether it is in plan mode."""
     untrusted: list[str]
     """The sources of untrusted content that it has read."""
     active_turn: str | None
@@ -263,6 +265,7 @@ def show_sessions(sessions: Sequence[Session]) -> list[SessionData]:
             label=session.label or None,
             formatting=session.formatting or None,
             profile=session.profile or None,
+            planning=session.planning,
             untrusted=session.untrusted,
             active_turn=show_id(active.get(session.id)),
             last_seq=session.last_seq,

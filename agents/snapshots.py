@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 from agents import shapes
 from agents.kernel.gate import gate
 from agents.models import Call, Frame, Message, Session, Summary
+from agents.planning.shapes import PlanData, show_plan
 from agents.sql import SessionGone
 from signoff.api.hints import named
 
@@ -26,6 +27,7 @@ class SessionContents(TypedDict):
     tasks: list[shapes.TaskData]
     summaries: list[shapes.SummaryData]
     scratchpad: dict[str, str]
+    plan: PlanData
     approvals: list[Annotated[Any, named("Approval")]]
     questions: list[Annotated[Any, named("Question")]]
     unknowns: list[Annotated[Any, named("Unknown")]]
@@ -70,6 +72,7 @@ def take_snapshot(session_id: UUID, turns: int) -> dict[str, Any]:
             ],
             "summaries": [shapes.show_summary(summary) for summary in summaries.order_by("id")],
             "scratchpad": session.scratchpad,
+            "plan": show_plan(session),
             **gate().snapshot(ids),
         }
 

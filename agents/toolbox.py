@@ -17,6 +17,7 @@ from agents.mcp.tools import mcp_tools
 from agents.memory import tools as memory
 from agents.models import Agent
 from agents.models.history import CALLER_PREFIX
+from agents.planning.tools import TOOLS as _FOR_PLANS
 from agents.providers.search import WEB_SEARCH
 from agents.shell.tool import shell, shell_for
 from agents.skills.tools import TOOLS as _FOR_SKILLS
@@ -54,7 +55,7 @@ _FOR_TASKS = (delegation.list_tasks, delegation.read_task, delegation.stop_task)
 _UNLISTED = (reading.read_result.name, searching.SEARCH_TOOLS, FINAL_ANSWER, WEB_SEARCH)
 
 _OWN_NAMES = frozenset(tool.name for tool in (*_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS, *_FOR_SKILLS))
-_OWN_NAMES |= {GENERATE_IMAGE}
+_OWN_NAMES |= {GENERATE_IMAGE, *(tool.name for tool in _FOR_PLANS)}
 PACKAGES = load_packages({*_OWN_NAMES, *_UNLISTED})
 BUILT_IN_NAMES = _OWN_NAMES | frozenset(PACKAGES.tools)
 RESERVED_NAMES = BUILT_IN_NAMES | frozenset(_UNLISTED)
@@ -85,7 +86,7 @@ def tools_of(
 def tools_of_team(team_id: UUID) -> dict[str, Tool]:
     """Every tool that a rule can be about."""
     added = _added_tools(team_id, catalogue.links().filter(team=team_id))
-    tools = (*added, *_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS, *_FOR_SKILLS)
+    tools = (*added, *_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS, *_FOR_SKILLS, *_FOR_PLANS)
     return {tool.name: tool for tool in tools}
 
 

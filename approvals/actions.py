@@ -170,7 +170,8 @@ def _check_answer(text: str, field: str) -> None:
 def _count_votes(change: Change, approval: Request, vote: Vote) -> None:
     if vote.decision == Vote.Decision.REJECT:
         settle_request(change, approval, Request.Status.REJECTED, vote.user, vote.note)
-        result = texts.REJECTED.format(user=vote.user.username)
+        told = texts.SENT_BACK if approval.is_plan else texts.REJECTED
+        result = told.format(user=vote.user.username)
         if vote.note:
             result += texts.REJECTION_NOTE.format(note=vote.note)
         settle_call(change, approval.subject, Call.Status.REJECTED, result)

@@ -113,6 +113,9 @@ def _requirements(
                     escalate_at=change.now + timedelta(seconds=wait) if wait else None,
                 )
             )
+    if approval.is_plan and not present and approval.requester_id != change.session.owner_id:
+        # Only the owner may end plan mode, so nobody else may do so by approving their own plan.
+        added.append(Requirement(request=approval, users=[change.session.owner.username]))
     return added if added or present else [Requirement(request=approval)]
 
 

@@ -14,6 +14,7 @@ from agents.kernel.gate import Case
 from agents.kernel.handover import caller_tools
 from agents.kernel.setup import load_setup
 from agents.models import Event, EventType, Frame, Turn
+from agents.planning.tools import plan_tools, put_forward
 from agents.tools.base import ToolError
 from approvals.asking import bind, take_preview
 from approvals.explaining import summarise
@@ -50,6 +51,8 @@ def edit_call(change: Change, approval: Request, arguments: dict[str, Any], edit
         change.update(approval, preview=take_preview(change, case))
     except ToolError as error:
         raise Invalid("invalid_arguments", f"arguments: {error}", field="arguments") from None
+    if approval.is_plan:
+        put_forward(change, call)
     bind(change, approval, case, ruling, list(approval.requirements.all()))
     note_ruling(change, call, ruling, {"approval": str(approval.id)})
     approval.refresh_from_db(fields=["requirements"])  # Only forgets those that were read.
@@ -98,7 +101,7 @@ def _case(change: Change, approval: Request) -> Case:
     frame, call = sql.get(Frame, approval.frame_id), approval.subject
     frame.turn = sql.get(Turn, approval.turn_id)
     setup = load_setup(frame.agent_id, approval.requester_id, change.locked.team_revision)
-    tools = setup.tools | caller_tools(frame.turn, frame)
+    tools = setup.tools | caller_tools(frame.turn, frame) | plan_tools(change.session, frame)
     if call.tool not in tools:
         raise Conflict("tool_removed", f"The agent no longer has {call.tool}. Reject the call.")
     return case_of(call, tools[call.tool], frame, setup, sql.unknown_calls(approval.turn))

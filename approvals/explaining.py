@@ -23,6 +23,8 @@ _SUMMARIES: dict[tuple[str, str], str] = {
         "It needs approval because an earlier call to this tool has an unknown outcome."
     ),
     (Effect.ASK, Basis.EDIT): "It was edited, and so still needs the approval that it needed.",
+    (Effect.ASK, Basis.PLAN_REVIEW): "A plan always needs approval, whatever the rules allow.",
+    (Effect.DENY, Basis.PLAN_MODE): "The session is in plan mode, and this tool can change things.",
     (Effect.DENY, Basis.RULE): "It is denied by {rules}.",
     (Effect.DENY, Basis.PROFILE): (
         "The session is under the profile {profile}, and this tool can change things."

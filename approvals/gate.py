@@ -10,7 +10,7 @@ from agents.kernel.change import Change
 from agents.kernel.gate import Allow, Case, Deny, Hold, Spender, Verdict
 from agents.models import Call, Frame, ModelCall, Session
 from agents.tools.base import Clearance
-from approvals import judging, timers
+from approvals import judging, plan_mode, timers
 from approvals.budgets import admission, ledger
 from approvals.clearance import clearance_to_read, clearance_under
 from approvals.feeds import INBOXES
@@ -69,6 +69,12 @@ class RuleGate:
             pending = pending.filter(call=call.id)
         for request in in_full(pending.exclude(kind=Request.Kind.UNKNOWN)).order_by("id"):
             settle_request(change, request, Request.Status.CANCELLED)
+
+    def heed_plan_mode(self, change: Change) -> None:
+        if change.session.planning:
+            plan_mode.deny_waiting_changes(change)
+        else:
+            plan_mode.cancel_review(change)
 
     def forget(self, change: Change) -> list[UUID]:
         change.after_commit(partial(INBOXES.publish, change.session.team_id, {}))

@@ -6,6 +6,7 @@ from typing import Any
 from agents.kernel.change import Change
 from agents.kernel.gate import Allow, Ask, Case, Deny, Fail, Hold, Verdict
 from agents.models import Call
+from agents.planning.tools import SUBMIT_PLAN, put_forward
 from agents.tools.base import Caller, ToolError
 from approvals import texts
 from approvals.asking import ask_for_approval, digest_of
@@ -19,6 +20,11 @@ from signoff.rows import fetch
 
 def judge(change: Change, case: Case) -> Verdict:
     """The verdict and its reasons are left on the call."""
+    if case.tool is SUBMIT_PLAN and not was_asked_about(case.call):
+        try:
+            put_forward(change, case.call)
+        except ToolError as error:
+            return Fail(str(error))
     ruling = ruling_on(change, case)
     authority: dict[str, str] = {}
     if ruling.effect != Effect.DENY:
@@ -62,6 +68,7 @@ def facts_of(change: Change, case: Case) -> Facts:
         profile=change.session.profile,
         untrusted=change.session.untrusted,
         caller=Caller(change.session.team_id, case.frame.turn.actor_id, change.session.id),
+        planning=change.session.planning,
     )
 
 
@@ -113,6 +120,7 @@ def note_ruling(change: Change, call: Call, ruling: Ruling, authority: dict[str,
     """The session's standing is kept too, so that other rules can be replayed over the call."""
     standing: dict[str, Any] = {
         "profile": change.session.profile,
+        "planning": change.session.planning,
         "untrusted": change.session.untrusted,
     }
     if not authority and was_asked_about(call):

@@ -129,6 +129,7 @@ def _past_calls(member: Member, patterns: Collection[str]) -> Iterator[tuple[Cal
             origin=call.turn.origin,
             profile=call.ruling.get("profile", ""),
             untrusted=call.ruling.get("untrusted", []),
+            planning=call.ruling.get("planning", False),
         )
         yield call, facts
 

@@ -64,6 +64,8 @@ class ApprovalData(RequestData):
     tool: str
     # The requester's own program declared the tool and runs it, and not Signoff.
     by_caller: bool
+    is_plan: bool
+    """`arguments.plan` is then a plan. Approving it ends plan mode, and rejecting sends it back."""
     arguments: dict[str, Any]
     asked_arguments: dict[str, Any] | None
     """The model's own, if an approver has edited them.
@@ -156,6 +158,7 @@ def show_approval(request: Request) -> ApprovalData:
         **_show(request),
         tool=tool,
         by_caller=call.by_caller,
+        is_plan=request.is_plan,
         arguments=request.arguments,
         asked_arguments=call.asked_arguments,
         edited_by=call.edited_by,

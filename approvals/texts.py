@@ -10,6 +10,10 @@ DENIALS = {
         "Not run: this session is under the profile {profile}, in which only tools that change "
         "nothing may run. Do not try to get around it."
     ),
+    Basis.PLAN_MODE: (
+        "Not run: this session is in plan mode, in which only tools that change nothing may run. "
+        "Put this step in the plan. Do not try to get around it."
+    ),
     Basis.USER_REMOVED: "Not run: the user may no longer act in this team.",
     Basis.UNATTENDED: (
         "Not run: this call needs approval, the session is unattended, and no rule names "
@@ -17,6 +21,11 @@ DENIALS = {
     ),
 }
 REJECTED = "Not run: {user} rejected this call."
+SENT_BACK = (
+    "{user} sent the plan back, and the session is still in plan mode. Revise the plan and submit "
+    "it again, or ask what should change."
+)
+PLAN_MODE_LIFTED = "Plan mode was turned off before this plan was decided. Your tools work again."
 REJECTION_NOTE = " Their note:\n{note}"
 APPROVAL_EXPIRED = "Not run: nobody approved this call before its deadline."
 QUESTION_EXPIRED = "Nobody answered before the deadline. Go on without an answer, or stop."

@@ -114,9 +114,9 @@ def _of_request(change: Change, type: str, request_id: UUID, data: Data) -> _Ent
 
 def _of_session(change: Change, type: str, session_id: UUID, data: Data) -> _Entry | None:
     """A title is private, and untrusted content shows in each later call's entry."""
-    if (changed := data["changed"]) not in ("profile", "model"):
+    if (changed := data["changed"]) not in ("profile", "model", "planning"):
         return None
-    content = {changed: data[changed]}
+    content = {changed: data[changed]} | ({} if data["by"] else {"automatic": True})
     return _Entry(f"session.{changed}_set", content, _named(data["by"]), session_id)
 
 

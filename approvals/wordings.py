@@ -61,6 +61,16 @@ def _profile_set(facts: Facts) -> str:
     return f"{facts['who']} lifted a session's profile"
 
 
+def _planning_set(facts: Facts) -> str:
+    if not facts.get("automatic"):
+        return (
+            f"{facts['who']} turned plan mode {'on' if facts['planning'] else 'off'} in a session"
+        )
+    if facts["planning"]:
+        return "A session went back to plan mode, as its plan's approval was rewound"
+    return "A session left plan mode, as its plan was approved"
+
+
 def _model_set(facts: Facts) -> str:
     model = f"the model {facts['model']}" if facts["model"] else "its agent's own model"
     return f"{facts['who']} switched a session to {model}"
@@ -112,6 +122,7 @@ WORDINGS: Mapping[str, Wording] = {
     "top_up.requested": Wording("{who}'s turn reached the limit of the budget {budget[name]}"),
     "top_up.resolved": Wording(_top_up_resolved),
     "session.profile_set": Wording(_profile_set),
+    "session.planning_set": Wording(_planning_set),
     "session.model_set": Wording(_model_set),
     "session.deleted": Wording(_session_deleted),
     "grant.created": Wording("{who} gave {user} a grant: {description}"),

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from agents import shapes
 from agents.models import EventType
+from agents.planning.shapes import PlanData
 from agents.rewinding.shapes import RewoundData
 from signoff.api.hints import Hint, among
 
@@ -34,14 +35,15 @@ class SessionUpdate(TypedDict):
     title: str
     model: str | None
     profile: str | None
+    planning: bool
     untrusted: list[str]
     changed: str
-    """Which of the four."""
+    """Which of the five."""
     by: str | None
 
 
 class SessionEvent(Stored):
-    """Set the session's `title`, `model`, `profile` and `untrusted`."""
+    """Set the session's `title`, `model`, `profile`, `planning` and `untrusted`."""
 
     type: Annotated[str, among([EventType.SESSION_UPDATED])]
     data: SessionUpdate
@@ -117,6 +119,13 @@ class ScratchpadEvent(Stored):
 
     type: Annotated[str, family("scratchpad")]
     data: ScratchpadUpdate
+
+
+class PlanEvent(Stored):
+    """Replace the plan."""
+
+    type: Annotated[str, family("plan")]
+    data: PlanData
 
 
 class CompactionStart(TypedDict):
@@ -229,6 +238,7 @@ EVENTS = (
     TaskEvent,
     TodosEvent,
     ScratchpadEvent,
+    PlanEvent,
     CompactionStartEvent,
     CompactionEndEvent,
     ModelEvent,

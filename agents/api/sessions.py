@@ -25,6 +25,7 @@ from agents.listing.searching import find_sessions, parse_words
 from agents.listing.shapes import ListedSessionData, show_listed
 from agents.model_choice import offered_models
 from agents.models import Call, EventType, Frame, Message, Session, Summary, Task
+from agents.planning.actions import set_planning
 from agents.snapshots import SnapshotData, take_snapshot
 from signoff.accounts.scopes import Scope
 from signoff.api.operations import Page, operation
@@ -41,6 +42,7 @@ class NewSession(serializers.Serializer[Any]):
     profile = serializers.CharField(
         default="", allow_blank=True, allow_null=True, help_text="One of `/profiles`."
     )
+    planning = serializers.BooleanField(default=False, help_text="Whether it starts in plan mode.")
     model = serializers.CharField(
         default="",
         allow_blank=True,
@@ -64,6 +66,10 @@ class NewSession(serializers.Serializer[Any]):
 class SessionChanges(serializers.Serializer[Any]):
     profile = serializers.CharField(
         required=False, allow_blank=True, allow_null=True, help_text="Null for none."
+    )
+    planning = serializers.BooleanField(
+        required=False,
+        help_text="Plan mode. Only the owner turns it off, and needs the `decide` scope for that.",
     )
     model = serializers.CharField(
         required=False, allow_blank=True, allow_null=True, help_text="Null for the agent's own."
@@ -241,6 +247,7 @@ class Sessions(ApiView):
             title=body["title"] or "",
             unattended=body["unattended"],
             profile=body["profile"] or "",
+            planning=body["planning"],
             model=body["model"] or "",
             provenance=Provenance(
                 Session.Source.API, body["label"] or "", body["formatting"] or ""
@@ -263,7 +270,7 @@ class OneSession(ApiView):
         body=SessionChanges,
         errors={
             400: "unknown_profile unknown_model",
-            403: "not_owner",
+            403: "not_owner not_yours",
             409: "model_locked too_many_pinned short_lived",
         },
     )
@@ -282,6 +289,8 @@ class OneSession(ApiView):
                 actions.switch_model(self.member, session, body["model"] or "")
             if "profile" in body:
                 actions.set_profile(self.member, session, body["profile"] or "")
+            if "planning" in body:
+                set_planning(self.member, session, body["planning"])
         return self.get(request, id)
 
     @operation("delete_session", errors={403: "not_owner", 409: "session_busy"})

@@ -9,6 +9,7 @@ from agents import shapes
 from agents.events import show_added_messages
 from agents.kernel.gate import gate
 from agents.models import Call, EventType, Session, Summary, Turn
+from agents.planning.shapes import show_plan
 from agents.snapshots import SessionContents
 from signoff.text import dump_json
 
@@ -27,6 +28,7 @@ class SessionExportData(SessionContents):
 def write_json(session: Session) -> Iterator[str]:
     yield f'{{"version":1,\n"session":{dump_json(shapes.show_sessions([session])[0])}'
     yield f',\n"scratchpad":{dump_json(session.scratchpad)}'
+    yield f',\n"plan":{dump_json(show_plan(session))}'
     for name, batches in _lists(session).items():
         yield f',\n"{name}":['
         separator = "\n"

@@ -14,6 +14,7 @@ from agents.kernel.frames import end_compaction
 from agents.kernel.speakers import whose_turn
 from agents.kernel.state import FrameState
 from agents.models import EventType, Summary
+from agents.planning.prompting import about_planning
 from agents.providers.types import Failure
 from agents.shapes import show_summary
 
@@ -158,6 +159,7 @@ def _build(change: Change, state: FrameState) -> None:
             state.session.scratchpad,
             frame.todos,
             [
+                *about_planning(state.session, frame),
                 _context(state),
                 whose_turn(state.turn, state.history),
                 how_to_answer if schema else "",

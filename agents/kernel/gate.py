@@ -113,6 +113,9 @@ class Gate(Protocol):
     def withdraw(self, change: Change, frame: Frame, call: Call | None = None) -> None:
         """Close the requests that a frame, or one of its calls, waits for. It is ending."""
 
+    def heed_plan_mode(self, change: Change) -> None:
+        """The mode has been turned on or off. End the waiting calls that can no longer run."""
+
     def forget(self, change: Change) -> list[UUID]:
         """The session is being deleted. Return its calls whose outcome nobody has checked yet."""
 

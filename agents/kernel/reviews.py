@@ -138,7 +138,8 @@ def _open_todos(change: Change, state: FrameState, entry: Entry) -> Next | None:
 
 def _required_tool(change: Change, state: FrameState, entry: Entry) -> Next | None:
     tool = state.setup.agent.required_tool
-    if not tool or _succeeded(state, tool):
+    # In plan mode the agent is not doing its job yet, and the gate may well deny the tool.
+    if not tool or state.session.planning or _succeeded(state, tool):
         return None
     if _notes(state, "required_tool") < REQUIRED_TOOL_REMINDERS:
         return GoOn("required_tool", texts.REQUIRED_TOOL.format(tool=tool))

@@ -1,4 +1,4 @@
-"""What ``session.updated`` reports: the title, the model, the profile, and what has been read."""
+"""What ``session.updated`` reports: the title, model, profile, mode, and what has been read."""
 
 from agents.kernel.change import Change
 from agents.models import EventType
@@ -27,6 +27,13 @@ def set_profile(change: Change, profile: str, username: str) -> None:
         _report(change, "profile", username)
 
 
+def set_planning(change: Change, planning: bool, username: str | None) -> None:
+    """With no username, it follows from an approval, or from the rewind of one."""
+    if planning != change.session.planning:
+        change.update(change.session, planning=planning)
+        _report(change, "planning", username)
+
+
 def note_untrusted(change: Change, source: str) -> None:
     """The mark is the session's, since its frames share a scratchpad and read each other's work."""
     if source not in change.session.untrusted:
@@ -40,6 +47,7 @@ def _report(change: Change, changed: str, by: str | None) -> None:
         "title": session.title,
         "model": session.model or None,
         "profile": session.profile or None,
+        "planning": session.planning,
         "untrusted": session.untrusted,
     }
     change.emit(EventType.SESSION_UPDATED, data | {"changed": changed, "by": by})

@@ -19,6 +19,7 @@ from agents.kernel.speakers import find_speakers
 from agents.kernel.window import Window
 from agents.mcp.readiness import Outage
 from agents.models import Call, Frame, Message, ModelCall, Session, Turn
+from agents.planning.tools import plan_tools
 from agents.schemas import Schema
 from agents.tools.base import OutsideTool, Tool
 
@@ -83,6 +84,7 @@ class FrameState:
     @property
     def tools(self) -> dict[str, Tool]:
         tools = {**self.setup.tools, **self._caller_tools, read_result.name: read_result}
+        tools |= plan_tools(self.session, self.frame)
         if self.output_schema and not self.answers_natively:
             tools[self._final_answer.name] = self._final_answer
         return tools

@@ -33,7 +33,7 @@ def listed_for(
 ) -> QuerySet[Session]:
     """Short-lived ones are in no list. Their schedule's or trigger's page leads to them."""
     lasting = sessions_of(member).filter(expires_at=None)
-    sessions = lasting.defer("scratchpad").order_by("-last_message_at", "-id")
+    sessions = lasting.defer("scratchpad", "plan").order_by("-last_message_at", "-id")
     for wanted, placed in ((pinned, is_pinned(member)), (archived, _is_archived(member))):
         if wanted is not None:
             sessions = sessions.filter(placed if wanted else ~placed)

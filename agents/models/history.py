@@ -15,6 +15,8 @@ from signoff.ids import new_id
 
 # Starts the name of every tool that a caller runs, and of no other.
 CALLER_PREFIX = "caller__"
+# The call that puts a plan up for approval. No other tool may have this name.
+SUBMIT_PLAN_NAME = "submit_plan"
 
 
 class Frame(models.Model):

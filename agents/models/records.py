@@ -45,6 +45,7 @@ class EventType(models.TextChoices):
     TASK_ENDED = "task.ended"
     TODOS_UPDATED = "todos.updated"
     SCRATCHPAD_UPDATED = "scratchpad.updated"
+    PLAN_UPDATED = "plan.updated"
     COMPACTION_STARTED = "compaction.started"
     COMPACTION_ENDED = "compaction.ended"
     MODEL_RETRYING = "model.retrying"

@@ -44,6 +44,10 @@ class Session(models.Model):
     deleted = models.BooleanField(default=False)
     # Names stricter rules that hold for all its frames and tasks.
     profile = models.CharField(max_length=64, blank=True)
+    # In plan mode, none of its frames and tasks may change anything.
+    planning = models.BooleanField(default=False)
+    # The latest version, as ``agents.planning.shapes.PlanData``.
+    plan = OrderedJSONField(null=True)
     # The sources of untrusted content that any of its frames has read. The list only grows.
     untrusted = OrderedJSONField(default=list)
     scratchpad = OrderedJSONField(default=dict)

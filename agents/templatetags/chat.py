@@ -8,6 +8,7 @@ from agents.extras.provenance import describe_source
 from agents.models import Agent, Call, Outcome, Session
 from agents.providers.types import Api
 from agents.web.items import Item
+from signoff.markdown_exact import render_exactly
 
 register = template.Library()
 
@@ -45,6 +46,9 @@ def comes_from(session: Session) -> str:
 def in_words(status: str) -> str:
     """A call's status, or an outcome."""
     return _WORDS.get(status) or status.replace("_", " ").capitalize()
+
+
+register.filter("exact_markdown", render_exactly)
 
 
 @register.filter

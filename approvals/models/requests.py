@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from agents.extras.provenance import describe_source
 from agents.models import Call, Frame, Runner, Session, Turn
+from agents.models.history import SUBMIT_PLAN_NAME
 from signoff.accounts.models import Team, User
 from signoff.fields import CleanTextField, OrderedJSONField
 from signoff.ids import new_id
@@ -137,6 +138,10 @@ class Request(models.Model):
     @property
     def is_pending(self) -> bool:
         return self.status == self.Status.PENDING
+
+    @property
+    def is_plan(self) -> bool:
+        return self.kind == self.Kind.APPROVAL and self.subject.tool == SUBMIT_PLAN_NAME
 
     @property
     def comes_from(self) -> str:

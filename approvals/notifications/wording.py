@@ -54,6 +54,7 @@ def stored_notice(delivery: Delivery, *, in_detail: bool) -> Notice:
 
 def request_notice(delivery: Delivery, request: Request, *, in_detail: bool) -> Notice:
     tool = request.call.tool if request.call else ""
+    tool = "a plan" if request.is_plan else tool
     subject = _SUBJECTS[delivery.event].format(tool=tool, who=request.requester.username)
     path = reverse("request", args=[request.id])
     details = _details(request, in_private=delivery.user_id is not None) if in_detail else ()

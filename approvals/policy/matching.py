@@ -36,6 +36,7 @@ class Facts:
     untrusted: Sequence[str]
     # Whose workspace it is. None for a call in the past, whose files may be gone.
     caller: Caller | None = None
+    planning: bool = False
 
 
 class Finding(TypedDict):

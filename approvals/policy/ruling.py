@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from agents.planning.tools import SUBMIT_PLAN
 from approvals.models import Effect, Profile, Rule, Terms
 from approvals.policy.book import Book
 from approvals.policy.commands import review_line
@@ -15,6 +16,8 @@ class Basis(StrEnum):
     RULE = "rule"
     DEFAULT = "default"
     PROFILE = "profile"
+    PLAN_MODE = "plan_mode"
+    PLAN_REVIEW = "plan_review"
     # Of a shell line: rules allow only some of it, or a deny rule cannot be ruled out.
     PART = "part"
     DOUBT = "doubt"
@@ -64,8 +67,10 @@ def rule_on(book: Book, facts: Facts) -> Ruling:
     else:
         findings = {rule: examine(rule, facts) for rule in book.rules_for(facts.tool.name)}
         ruling = _strictest(findings, facts)
-    if _is_read_only(book, facts.profile) and not facts.tool.read_only:
-        return Ruling(Effect.DENY, Basis.PROFILE, findings=ruling.findings)
+    if not facts.tool.read_only and (basis := _why_read_only(book, facts)):
+        return Ruling(Effect.DENY, basis, findings=ruling.findings)
+    if facts.tool is SUBMIT_PLAN and (ruling.effect == Effect.ALLOW or not ruling.rules):
+        return Ruling(Effect.ASK, Basis.PLAN_REVIEW, findings=ruling.findings)
     if ruling.effect == Effect.ALLOW and facts.tool.always_asks:
         return Ruling(Effect.ASK, Basis.NO_SANDBOX, findings=ruling.findings)
     return ruling
@@ -95,6 +100,10 @@ def _on_line(book: Book, facts: Facts, line: str) -> Ruling:
     return ruling
 
 
-def _is_read_only(book: Book, profile: str) -> bool:
-    """Removing a profile must not loosen the sessions that are under it."""
-    return profile == Profile.READ_ONLY or bool(profile and profile not in book.profiles)
+def _why_read_only(book: Book, facts: Facts) -> Basis | None:
+    """The profile comes first, since an approved plan would not lift it."""
+    # Removing a profile must not loosen the sessions that are under it.
+    is_removed = facts.profile and facts.profile not in book.profiles
+    if facts.profile == Profile.READ_ONLY or is_removed:
+        return Basis.PROFILE
+    return Basis.PLAN_MODE if facts.planning else None

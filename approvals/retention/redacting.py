@@ -107,10 +107,11 @@ class Redaction:
         summaries.update(text=GONE)
 
     def _rebuild_notes(self) -> None:
-        """The scratchpad and the todos outlast a turn. They become what the events now say."""
+        """The scratchpad, todos and plan outlast a turn. They become what the events now say."""
         events = self.session.events.order_by("seq").values_list("data", flat=True)
         notes = {d["key"]: d["value"] for d in events.filter(type=EventType.SCRATCHPAD_UPDATED)}
         self.change.update(self.session, scratchpad={k: v for k, v in notes.items() if v})
+        self.change.update(self.session, plan=events.filter(type=EventType.PLAN_UPDATED).last())
         if latest := events.filter(type=EventType.TODOS_UPDATED, frame_id=self.session.id).last():
             self.session.frames.filter(id=self.session.id).update(todos=latest["todos"])
 

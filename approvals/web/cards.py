@@ -33,7 +33,7 @@ class Card:
 
     @cached_property
     def arguments(self) -> Arguments:
-        return list_arguments(self.request.arguments, self.whole)
+        return list_arguments(self.request.arguments, self.whole or self.request.is_plan)
 
     @cached_property
     def diff(self) -> Diff:
@@ -90,7 +90,7 @@ class Card:
 
     @property
     def needs_own_look(self) -> bool:
-        return self.shows_only_a_part or self.edited_by_another
+        return self.shows_only_a_part or self.edited_by_another or self.request.is_plan
 
     @property
     def shortfall(self) -> str | None:

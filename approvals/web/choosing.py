@@ -12,6 +12,7 @@ from signoff.accounts.models import Member
 from signoff.errors import Invalid, Problem
 from signoff.ids import parse_id
 
+_A_PLAN = "A plan is approved on its own. Open it, and read it there."
 _OWN_LOOK = "It was edited, or is too long to show with others. Open it, and read it there."
 
 
@@ -48,7 +49,7 @@ def decide_chosen(
     digests = dict(map(_read_tick, ticked))
     cards = {card.request.id: card for card in _approvals(member, digests)}
     reasons = {
-        key: _OWN_LOOK
+        key: _A_PLAN if card.request.is_plan else _OWN_LOOK
         for key, card in cards.items()
         if decision == Vote.Decision.APPROVE and card.may_settle and card.needs_own_look
     }

@@ -43,6 +43,7 @@ class Limits:
     self_started_turns: int = 10
     summary_seconds: int = 300
     result_characters: int = 30_000
+    plan_characters: int = 16_000
     result_bytes: int = 10 * MEGABYTE
     shell_seconds: int = 120
     shell_foreground_seconds: int = 600

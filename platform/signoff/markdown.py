@@ -74,6 +74,10 @@ def to_html(tokens: Sequence[Token]) -> SafeString:
     return mark_safe(_SANITISER.clean(html))
 
 
+def language_of(fence: Token) -> str:
+    return "".join(fence.info.split()[:1])[:40]
+
+
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
         return bool(_SAFE_LINK.match(url))
@@ -84,7 +88,7 @@ class _Parser(MarkdownIt):
 
 
 def _code(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    code, language = tokens[index].content, "".join(tokens[index].info.split()[:1])[:40]
+    code, language = tokens[index].content, language_of(tokens[index])
     lexer = _lexer(language.lower()) if len(code) <= HIGHLIGHTED_CHARACTERS else None
     if lexer is None:  # Pygments ends the last line too.
         return _CODE.format(escape(language), escape(code.removesuffix("\n") + "\n"))
@@ -126,7 +130,7 @@ def _mark_what_is_linked(tokens: Sequence[Token]) -> None:
         token.meta["in_link"] = depth > 0
 
 
-def _parser(*extras: str) -> MarkdownIt:
+def make_parser(*extras: str) -> MarkdownIt:
     parser = _Parser("commonmark", {"html": False, "breaks": True, "linkify": True})
     parser.enable(["strikethrough", "linkify", *extras])
     # Only with a scheme: setup.py and README.md are host names too.
@@ -140,7 +144,7 @@ def _parser(*extras: str) -> MarkdownIt:
     return parser
 
 
-_WITH_TABLES, _WITHOUT_TABLES = _parser("table"), _parser()
+_WITH_TABLES, _WITHOUT_TABLES = make_parser("table"), make_parser()
 _SANITISER = nh3.Cleaner(
     tags={"p", "br", "hr", "blockquote", "ul", "ol", "li", "pre", "code", "span", "div"}
     | {"a", "button", "em", "strong", "s", "h2", "h3", "h4", "h5", "h6"}

@@ -41,6 +41,7 @@ EVENT_LISTENERS = [
     "agents.automation.running.settle_runs",
 ]
 COMMANDS = [
+    "agents.planning.command.PLAN",
     "agents.commands.builtins.COMPACT",
     "agents.commands.builtins.HELP",
     "agents.commands.builtins.MODEL",
@@ -53,7 +54,9 @@ INPUT_ANNOTATORS = [
     "agents.memory.prompting.open_with_notes",
     "agents.skills.prompting.run_named_skills",
 ]
-REWIND_LISTENERS: list[str] = []
+REWIND_LISTENERS = [
+    "agents.planning.rewinding.rewind_plan",
+]
 API_EVENTS = ["agents.api.event_types.EVENTS", "approvals.api.event_types.EVENTS"]
 WEBHOOK_PAYLOAD = "approvals.webhooks.payloads.Payload"
 AUDIT_WORDINGS = [

@@ -20,7 +20,7 @@ LISTS = [
     "inbox",
 ]
 OF_SESSION = "snapshot messages mailbox turns frames calls tasks summaries model-calls events"
-OF_SESSION += " export"
+OF_SESSION += " plan export"
 
 # In an order in which the owner's requests all succeed.
 ROUTES = [
@@ -32,6 +32,7 @@ ROUTES = [
     ("POST", "sessions/<id>/compact", {}, 202),
     ("PATCH", "sessions/<id>", {"profile": "read-only"}, 200),
     ("PATCH", "sessions/<id>", {"profile": None}, 200),
+    ("DELETE", "sessions/<id>/plan", None, 204),
     ("GET", "calls/<id>/explanation", None, 200),
     ("GET", "approvals/<id>", None, 200),
     ("POST", "approvals/<id>/edit", {"arguments": {"amount": 2}}, 200),

@@ -69,6 +69,8 @@ def _apply(state, type, data, frame):
             state["scratchpad"][data["key"]] = data["value"]
             if not data["value"]:
                 del state["scratchpad"][data["key"]]
+        case "plan.updated":
+            state["plan"] = data
         case "compaction.started":
             frame["compacting"] = True
         case "compaction.ended":

@@ -69,9 +69,9 @@ def test_a_page_offers_only_what_its_viewer_may_do(world, routes, signed_in):  #
     assert "your answer" not in text.lower()
 
     share(chat)
-    assert offered()[1] == {"messages", "profile"}
+    assert offered()[1] == {"messages", "profile", "planning"}
     speak(chat, world.cast.teammate, "Mine.")
-    assert offered()[1] == {"messages", "profile", "withdraw"}
+    assert offered()[1] == {"messages", "profile", "planning", "withdraw"}
 
 
 def test_only_the_owner_shares_and_every_change_is_on_record(world, signed_in):

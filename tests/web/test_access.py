@@ -51,6 +51,8 @@ def routes(world, server):
         "send_message": ([chat.id], {"text": "More."}),
         "compact_session": ([chat.id], {}),
         "set_profile": ([chat.id], {"profile": ""}),
+        "set_planning": ([chat.id], {"planning": "off"}),
+        "clear_plan": ([chat.id], {}),
         "edit_approval": ([other["id"]], {"digest": other["digest"], "value-0": "7"}),
         "decide_approval": ([approval["id"]], vote),
         "acknowledge_unknown": ([unknown["id"]], {"finding": "unclear"}),

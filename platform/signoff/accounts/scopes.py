@@ -11,7 +11,7 @@ from signoff.text import shorten
 class Scope(models.TextChoices):
     READ = "read", "Read sessions, approvals, files and settings, and follow events."
     WRITE = "write", "Start and steer sessions, answer questions, and change files and notes."
-    DECIDE = "decide", "Approve, reject and edit calls, raise budgets, and lift a profile."
+    DECIDE = "decide", "Approve, reject and edit calls, raise budgets, lift a profile or plan mode."
     # Whoever changes rules, members or credentials can help themselves to the rest, so that has
     # no narrower scope. Stored as it is, this one also covers scopes that are added later.
     ALL = "all", "All of these, and change settings, members, tokens and the account."

@@ -27,6 +27,8 @@ class Card:
     @property
     def title(self) -> str:
         match self.kind:
+            case "approvals" if self.request.get("is_plan"):
+                title = "Approve this plan?"
             case "approvals":
                 title = f"Run {self.request['tool']}?"
             case "questions":

@@ -1,0 +1,1 @@
+"""Plan mode: the agent only reads, and writes a plan that people approve before it acts."""

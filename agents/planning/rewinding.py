@@ -1,0 +1,37 @@
+"""The plan and the mode at an earlier point, for a rewind or a fork.
+
+Going back never ends plan mode. Going back over an approval undoes it, so the mode is on again.
+"""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from agents.kernel.change import Change
+from agents.models import Event, EventType, Turn
+from agents.planning.keeping import keep_plan
+from agents.planning.switching import switch_planning
+from agents.rewinding.points import Point
+
+
+def rewind_plan(change: Change, point: Point) -> None:
+    """In ``settings.REWIND_LISTENERS``."""
+    if change.session.plan is None:
+        return
+    if undoes_approval(point):
+        switch_planning(change, True, None)
+    if last := last_plan(change.session.id, point.turn_ids):
+        keep_plan(change, last.data["text"], last.turn_id, approved=last.data["approved"])
+    else:
+        keep_plan(change, "", None)
+
+
+def undoes_approval(point: Point) -> bool:
+    undone = point.since(EventType.PLAN_UPDATED).filter(turn_id__in=point.turn_ids)
+    return any(data["approved"] for data in undone.values_list("data", flat=True).iterator())
+
+
+def last_plan(session_id: UUID, without_turns: Collection[UUID]) -> Event | None:
+    rewound = Turn.objects.filter(session=session_id, rewound=True).values("id")
+    plans = Event.objects.filter(session=session_id, type=EventType.PLAN_UPDATED)
+    standing = plans.exclude(turn_id__in=without_turns).exclude(turn_id__in=rewound)
+    return standing.order_by("seq").last()
