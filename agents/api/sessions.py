@@ -343,7 +343,7 @@ class Messages(ApiView):
         body=NewMessage,
         errors={
             400: "invalid_schema corrupt_file unsupported_image invalid_command unknown_model",
-            403: "not_yours file_withheld",
+            403: "not_yours not_owner file_withheld",
             409: "agent_removed model_locked no_shell",
             413: "message_too_large too_many_attachments image_too_large "
             "context_too_large too_many_tools tools_too_large",

@@ -4,7 +4,7 @@ from agents.mcp.pool import close_pool
 from approvals.replay import replay_rule
 from signoff.teamfile.entries import remove_entry
 from tests.api.test_scopes import holder
-from tests.approvals.refunds import REFUND, waiting_for_refund
+from tests.approvals.refunds import REFUND
 from tests.approvals.test_brake import pause
 from tests.mcp.conftest import listed, plain  # noqa: F401
 from tests.planning.plans import (
@@ -64,12 +64,14 @@ def test_no_rule_lets_a_tool_change_anything(world, plain):  # noqa: F811
 
 
 def test_a_grant_a_waiting_card_and_an_approval_from_before_let_nothing_run(world):
-    held, approved = waiting_for_refund(world)
-    waiting, card = waiting_for_refund(world)
+    world.server.respond_with(lambda r: REFUND if r.messages[-1][0] == "user" else say("Ok."))
+    held, waiting = world.chat(), world.chat()
+    for chat in (held, waiting):
+        chat.send()
+    [approved], [card] = held.pending(), waiting.pending()
     pause(world, "refund")
     world.decide(approved, allow_again={"reach": "tool", "lasting": "1d"})
     held.event("frame.held")
-    world.server.respond_with(lambda r: REFUND if r.messages[-1][0] == "user" else say("Ok."))
 
     for chat in (held, waiting):
         switch(chat, True)
@@ -105,20 +107,22 @@ def test_a_task_that_was_running_is_bound_and_no_sub_agent_can_submit_a_plan(wor
     assert "is in plan mode" in requests_of(world, "deeper")[0].tail
 
 
-def test_a_background_command_is_stopped_but_not_by_a_participant(world):
+def test_a_background_command_is_stopped_and_a_typed_one_is_denied(world):
     require_sandbox()
     world.configure(agent={"tools": ["shell"]}, rules=[ALLOW_ALL])
     sleepers, chat = Sleepers(), world.chat()
     world.server.script(call("shell", {"command": sleepers.command, "background": True}), say("Ok"))
     chat.ask()
-    wait_for(sleepers.alive)
+    wait_for(lambda: len(sleepers))
     share(chat)
 
     assert switch(chat, True, world.cast.teammate).json()["code"] == "not_yours"
     switch(chat, True)
 
     assert chat.list("tasks")[0]["outcome"] == "cancelled"
-    wait_for(lambda: not sleepers.alive())
+    wait_for(lambda: not sleepers)
+    chat.ask("!touch a.txt")
+    assert last_basis(chat) == "plan_mode"
 
 
 def test_a_message_a_stop_a_restart_a_retry_and_a_profile_leave_the_mode_on(world):
@@ -126,8 +130,8 @@ def test_a_message_a_stop_a_restart_a_retry_and_a_profile_leave_the_mode_on(worl
     chat.send("Approved. Go ahead.")
     world.decide(approval, allow_again={"reach": "tool", "lasting": "1d"}, status=409)
     assert chat.pending() == [approval]
-    chat.cancel()
     world.server.script(fail(400))
+    chat.cancel()
     failed = chat.event("turn.ended", 2)["turn"]
 
     world.kernel.restart()
