@@ -2,6 +2,7 @@ from django.urls import path
 
 from agents.api import events, sessions, setup, turns
 from agents.commands.api import Commands
+from agents.planning.api import Plan
 
 urlpatterns = [
     path("agents", sessions.Agents.as_view()),
@@ -12,6 +13,7 @@ urlpatterns = [
     path("profiles", sessions.Profiles.as_view()),
     path("sessions", sessions.Sessions.as_view()),
     path("sessions/<id>", sessions.OneSession.as_view()),
+    path("sessions/<id>/plan", Plan.as_view()),
     path("sessions/<id>/export", sessions.SessionExport.as_view()),
     path("sessions/<id>/snapshot", sessions.Snapshot.as_view()),
     path("sessions/<id>/messages", sessions.Messages.as_view()),

@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from agents.commands import pages as commands
 from agents.listing import pages as listing
+from agents.planning import pages as planning
 from agents.web import controls, pages
 
 _in_session = [
@@ -13,6 +14,8 @@ _in_session = [
     path("messages/<message_id>/withdraw", controls.withdraw, name="withdraw_message"),
     path("compact", controls.compact, name="compact_session"),
     path("profile", controls.set_profile, name="set_profile"),
+    path("planning", planning.set_planning, name="set_planning"),
+    path("plan/clear", planning.clear_plan, name="clear_plan"),
     path("model", controls.switch_model, name="switch_model"),
     path("menu", listing.menu, name="session_menu"),
     path("export", listing.export, name="export_session"),

@@ -33,7 +33,6 @@ urlpatterns = [
     path("", include("agents.web.urls")),
     path("", include("agents.sharing.urls")),
     path("", include("agents.rewinding.urls")),
-    path("", include("agents.planning.urls")),
     path("", include("agents.extras.urls")),
     path("", include("agents.memory.urls")),
     path("", include("agents.automation.urls")),

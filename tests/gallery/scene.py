@@ -81,6 +81,7 @@ class Scene:
         refund = self._tell("refund", "mia", "support", stories.REFUND)
         self._tell("email", "ada", "support", stories.EMAIL)
         self._tell("schedule", "ada", "support", stories.SCHEDULE)
+        self._tell("plan", "ada", "support", f"/plan {stories.PLAN}")
         self._tell("question", "ada", "support", stories.QUESTION)
         label = self._tell("label", "ada", "support", stories.LABEL, **stories.LABEL_EXTRAS)
         self._vote(label, "ada", "approve", "")

@@ -10,6 +10,7 @@ QUESTION = "The customer on order 5120 wants their money back."
 SMALL_REFUND = "Refund the shipping on order 2210."
 FAILURE = "Draft the holiday notice."
 SCHEDULE = "Go through the open refunds every weekday morning."
+PLAN = "Refund everyone who was charged twice in November."
 LABEL = "Print a return label for order 6031."
 LABEL_EXTRAS = {
     "label": "Help desk, ticket 88",
@@ -43,6 +44,20 @@ To reproduce the totals:
 totals = sales.groupby("region")["amount"].sum()  # In dollars
 print(totals.round(2))
 ```
+"""
+_PLAN = """## Refund November's double charges
+
+Three orders were charged twice, for **$612.50** in all.
+
+| Order | Second payment | Amount |
+| --- | --- | ---: |
+| 4417 | `pay_81c7` | $420.00 |
+| 4630 | `pay_93a0` | $180.00 |
+| 4702 | `pay_97f4` | $12.50 |
+
+1. Check that none has been refunded since.
+2. Refund the second payment of each.
+3. Tell each buyer, with a link to https://acme.example/refunds.
 """
 
 
@@ -109,6 +124,10 @@ _STORIES = {
             "create_schedule",
             {"name": "Open refunds", "prompt": "List the open refunds.", "cron": "0 8 * * 1-5"},
         )
+    ],
+    PLAN: [
+        call("submit_plan", {"plan": _PLAN}, text="I found three. Here is what I would do."),
+        say("Understood."),
     ],
     LABEL: [call("caller__print_label", {"order": "6031"})],
     FAILURE: [fail(404, "The model `scripted` does not exist.")],

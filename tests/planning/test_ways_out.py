@@ -9,6 +9,7 @@ from tests.approvals.test_brake import pause
 from tests.mcp.conftest import listed, plain  # noqa: F401
 from tests.planning.plans import (
     ALLOW_ALL,
+    OTHER,
     PLAN,
     is_planning,
     last_basis,
@@ -201,3 +202,23 @@ def test_an_approval_does_not_end_a_later_spell_of_the_mode(world):
 
     chat.ended()
     assert (chat.statuses(), is_planning(chat)) == (["cancelled"], True)
+
+
+def test_a_rewind_never_ends_the_mode_and_undoes_an_approval(world):
+    world.server.script(say("Hello."), call("write_plan", {"plan": OTHER}), say("Drafted."))
+    chat = world.chat()
+    before, drafted = chat.ask(), chat.ask("/plan Draft it.")
+    world.server.script(submit(), say("Done."))
+    chat.send()
+    world.decide(chat.pending()[0])
+    approved = chat.ended()
+    assert (drafted["output"], is_planning(chat)) == ("Drafted.", False)
+
+    world.post(f"{chat.path}/rewind", {"before_turn": approved["id"]})
+    assert (is_planning(chat), plan_of(chat)) == (
+        True,
+        {"version": 3, "text": OTHER, "approved": False},
+    )
+    world.post(f"{chat.path}/rewind", {"before_turn": before["id"]})
+
+    assert (plan_of(chat)["text"], try_a_change(chat)) == ("", "plan_mode")

@@ -113,6 +113,9 @@ def live_a_life(world, signed_in):
     edited = world.post(f"approvals/{approval['id']}/edit", edit, world.cast.admin)
     world.decide(edited, member=person, note=WORDS, allow_again={"lasting": "7d"})
     assert chat.ended(turn)["outcome"] == "completed"
+    world.server.script(call("write_plan", {"plan": WORDS}))
+    chat.ended(speak(chat, person, "/plan Think.")["turn"])
+    world.request("PATCH", chat.path, {"planning": False})
     notes = ("update_scratchpad", {"key": f"{WORDS} too", "value": WORDS})
     world.server.script(calls(notes, ("write_file", {"path": f"{WORDS}.md", "content": "."})))
     regretted = speak(chat, person, "Write.")["turn"]
@@ -184,7 +187,7 @@ def test_an_admin_deletes_within_the_team_and_the_trail_stays(world, signed_in):
     workspace_of(elsewhere.team_id, elsewhere.user_id).write("kept.txt", b"Kept.")
     browser, page = signed_in(admin), f"/settings/members/erase?name={NAME}"
     [counts] = world.get(ERASURE, admin)["teams"]
-    expected = {"sessions": 1, "turns_elsewhere": 3, "votes": 1, "files": 2, "shared_notes": 1}
+    expected = {"sessions": 1, "turns_elsewhere": 4, "votes": 1, "files": 2, "shared_notes": 1}
     assert counts | expected == counts
     assert "2 files in their workspace" in read(browser, page).text
     assert browser.post(page, {"confirm": "yes"}).status_code == 400
