@@ -280,13 +280,13 @@ def _deliver(
         turn = mailbox.deliver_message(change, mail, steer=steer, **extras)
         change.update(change.session, last_message_at=change.now)
         if not change.session.title:
-            _derive_title(change, mail, files)
+            derive_title(change, mail, files)
         sending.session, sending.message_id, sending.turn_id = session, mail.id, turn.id
         if sending.key:
             sending.save()
 
 
-def _derive_title(change: Change, mail: Mail, files: list[Attachment]) -> None:
+def derive_title(change: Change, mail: Mail, files: Sequence[Attachment] = ()) -> None:
     words = " ".join(mail.text[:1000].split()) or ", ".join(file.name for file in files)
     titler = title_endpoints(change.session.team_id, change.locked.team_revision)
     title = shorten(words, _DERIVED_TITLE_CHARACTERS)

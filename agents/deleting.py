@@ -13,6 +13,8 @@ from django.db.models import F
 from agents.access import require_owner
 from agents.attachments.forgetting import forget_unless_used
 from agents.feeds import SESSIONS
+from agents.goals.models import Reason
+from agents.goals.standing import current_goal, pause
 from agents.kernel.cancelling import cancel_everything
 from agents.kernel.change import Change, open_change
 from agents.kernel.gate import gate
@@ -45,6 +47,8 @@ def delete_session(session_id: UUID, *, by: User | None, reason: str = "") -> No
         with open_change(session_id, "cancel_turn") as change:
             for files in change.session.mailbox.values_list("attachments", flat=True):
                 unsent.update(file["id"] for file in files or ())
+            if (goal := current_goal(change)) and goal.is_active:
+                pause(change, goal, Reason.CANCELLED)
             cancel_everything(change)
         with open_change(session_id, "delete_session") as change:
             if not _is_at_work(change):  # A message may have come in between.

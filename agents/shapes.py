@@ -140,6 +140,8 @@ class FrameData(TypedDict):
     """0 for the root."""
     status: Annotated[str, among(Frame.Status)]
     outcome: Annotated[str, among(Outcome)] | None
+    checks_goal: bool
+    """It judges a claim that the goal is done, and may only read."""
     todos: list[TodoData]
     compacting: bool
     hold: HoldData | None
@@ -325,6 +327,7 @@ def show_frame(frame: Frame) -> FrameData:
         depth=frame.depth,
         status=frame.status,
         outcome=frame.outcome or None,
+        checks_goal=frame.checks_goal,
         todos=frame.todos,
         compacting=bool(frame.compacting),
         hold=frame.hold and HoldData(code=frame.hold["code"], message=frame.hold["message"]),

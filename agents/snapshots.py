@@ -10,6 +10,7 @@ from django.db.models import Q
 from typing_extensions import TypedDict
 
 from agents import shapes
+from agents.goals.shapes import GoalData, read_goal
 from agents.kernel.gate import gate
 from agents.models import Call, Frame, Message, Session, Summary
 from agents.planning.shapes import PlanData, show_plan
@@ -28,6 +29,7 @@ class SessionContents(TypedDict):
     summaries: list[shapes.SummaryData]
     scratchpad: dict[str, str]
     plan: PlanData
+    goal: GoalData | None
     approvals: list[Annotated[Any, named("Approval")]]
     questions: list[Annotated[Any, named("Question")]]
     unknowns: list[Annotated[Any, named("Unknown")]]
@@ -73,6 +75,7 @@ def take_snapshot(session_id: UUID, turns: int) -> dict[str, Any]:
             "summaries": [shapes.show_summary(summary) for summary in summaries.order_by("id")],
             "scratchpad": session.scratchpad,
             "plan": show_plan(session),
+            "goal": read_goal(session.goal_id),
             **gate().snapshot(ids),
         }
 

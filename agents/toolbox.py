@@ -9,6 +9,7 @@ from django.conf import settings
 
 from agents.attachments.generating import GENERATE_IMAGE, image_tools
 from agents.automation import tools as schedules
+from agents.goals.texts import REPORT_GOAL
 from agents.kernel.builtins import delegation, notes, questions, reading, searching
 from agents.kernel.builtins.answers import FINAL_ANSWER
 from agents.mcp import catalogue
@@ -52,7 +53,13 @@ _OF_A_TEAM: tuple[Callable[[UUID], Iterable[Tool]], ...] = (
 _FOR_SUBAGENTS = (delegation.delegate, delegation.list_agents)
 _FOR_TASKS = (delegation.list_tasks, delegation.read_task, delegation.stop_task)
 # No rule is about these.
-_UNLISTED = (reading.read_result.name, searching.SEARCH_TOOLS, FINAL_ANSWER, WEB_SEARCH)
+_UNLISTED = (
+    reading.read_result.name,
+    searching.SEARCH_TOOLS,
+    FINAL_ANSWER,
+    WEB_SEARCH,
+    REPORT_GOAL,
+)
 
 _OWN_NAMES = frozenset(tool.name for tool in (*_OWN, *_FOR_SUBAGENTS, *_FOR_TASKS, *_FOR_SKILLS))
 _OWN_NAMES |= {GENERATE_IMAGE, *(tool.name for tool in _FOR_PLANS)}

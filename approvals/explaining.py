@@ -32,6 +32,7 @@ _SUMMARIES: dict[tuple[str, str], str] = {
     (Effect.DENY, Basis.UNATTENDED): (
         "It needs approval, the session is unattended, and no rule names approvers."
     ),
+    (Effect.DENY, Basis.GOAL_CHECK): "The check of a goal may only read.",
     (Effect.DENY, Basis.USER_REMOVED): "Its user may no longer act in the team.",
 }
 _NOT_JUDGED = "No rule was asked: the call was malformed, or only carries the conversation."

@@ -15,6 +15,7 @@ DENIALS = {
         "Put this step in the plan. Do not try to get around it."
     ),
     Basis.USER_REMOVED: "Not run: the user may no longer act in this team.",
+    Basis.GOAL_CHECK: "Not run: a check may only read. Judge by what you can read.",
     Basis.UNATTENDED: (
         "Not run: this call needs approval, the session is unattended, and no rule names "
         "approvers who could be asked."

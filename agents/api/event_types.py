@@ -5,6 +5,7 @@ from typing import Annotated, NotRequired
 from typing_extensions import TypedDict
 
 from agents import shapes
+from agents.goals.shapes import GoalChangeData, GoalSpendData
 from agents.models import EventType
 from agents.planning.shapes import PlanData
 from agents.rewinding.shapes import RewoundData
@@ -128,6 +129,20 @@ class PlanEvent(Stored):
     data: PlanData
 
 
+class GoalEvent(Stored):
+    """Replace the goal, leaving out `by`. After `goal.cleared` there is none."""
+
+    type: Annotated[str, among(t for t in EventType if t.startswith("goal.") and t != "goal.spent")]
+    data: GoalChangeData
+
+
+class GoalSpendEvent(Stored):
+    """Set the goal's `tokens` and `cost`."""
+
+    type: Annotated[str, among([EventType.GOAL_SPENT])]
+    data: GoalSpendData
+
+
 class CompactionStart(TypedDict):
     reason: str
     tokens: int
@@ -239,6 +254,8 @@ EVENTS = (
     TodosEvent,
     ScratchpadEvent,
     PlanEvent,
+    GoalEvent,
+    GoalSpendEvent,
     CompactionStartEvent,
     CompactionEndEvent,
     ModelEvent,

@@ -25,7 +25,8 @@ _INVALID_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _WRAPPERS = {Message.Role.NOTE.value: texts.NOTE, Message.Role.TASK.value: texts.TASK_RESULT}
 _WRAPPER_TAG = re.compile(
     r"(?i)<(?=\s{0,9}/?\s{0,9}(system-note|task-result|conversation-summary|summary|transcript"
-    r"|attachments|image-description|message-from|formatting|turn-context|shell-result|plan)\b)"
+    r"|attachments|image-description|message-from|formatting|turn-context|shell-result|plan"
+    r"|goal-[a-z]+)\b)"
 )
 
 

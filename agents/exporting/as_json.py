@@ -7,6 +7,7 @@ from django.db.models import Model, QuerySet
 
 from agents import shapes
 from agents.events import show_added_messages
+from agents.goals.shapes import read_goal
 from agents.kernel.gate import gate
 from agents.models import Call, EventType, Session, Summary, Turn
 from agents.planning.shapes import show_plan
@@ -29,6 +30,7 @@ def write_json(session: Session) -> Iterator[str]:
     yield f'{{"version":1,\n"session":{dump_json(shapes.show_sessions([session])[0])}'
     yield f',\n"scratchpad":{dump_json(session.scratchpad)}'
     yield f',\n"plan":{dump_json(show_plan(session))}'
+    yield f',\n"goal":{dump_json(read_goal(session.goal_id))}'
     for name, batches in _lists(session).items():
         yield f',\n"{name}":['
         separator = "\n"

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from agents.events import EventData, read_events
@@ -132,6 +133,12 @@ def _rewind(rewind: Data, agent: str) -> Blocks:
         yield f"**{by} put back these files:** {inline(', '.join(rewind['restored']))}"
 
 
+def _goal(what: str, goal: Data, agent: str) -> Blocks:
+    by = f" by {inline(goal['by'])}" if goal["by"] else ""
+    why = inline(goal["pause"]["message"]) if what == "paused" and not by else ""
+    yield f"**The goal was {what}{by}.** {why}".rstrip()
+
+
 def _notice(notice: Data, agent: str) -> Blocks:
     yield f"**Notice:** {inline(notice['message'])}"
 
@@ -182,6 +189,11 @@ _WRITERS: dict[str, Callable[[Data, str], Blocks]] = {
     EventType.TOP_UP_RESOLVED: _top_up,
     EventType.COMPACTION_ENDED: _compaction,
     EventType.SESSION_REWOUND: _rewind,
+    EventType.GOAL_SET: partial(_goal, "set"),
+    EventType.GOAL_PAUSED: partial(_goal, "paused"),
+    EventType.GOAL_RESUMED: partial(_goal, "resumed"),
+    EventType.GOAL_ACHIEVED: partial(_goal, "achieved"),
+    EventType.GOAL_CLEARED: partial(_goal, "cleared"),
     EventType.NOTICE: _notice,
     EventType.TURN_ENDED: _ending,
 }

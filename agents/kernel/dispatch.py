@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 
 from agents.context import texts
+from agents.goals.texts import REPORT_GOAL
 from agents.kernel.builtins.answers import FINAL_ANSWER
 from agents.kernel.builtins.base import KernelTool, Scope
 from agents.kernel.builtins.reading import read_result
@@ -24,7 +25,7 @@ from signoff.rows import make
 from signoff.text import load_json, shorten
 
 # These only carry the conversation itself, so a rule for every tool does not mean them.
-UNGATED = (FINAL_ANSWER, read_result.name, SEARCH_TOOLS)
+UNGATED = (FINAL_ANSWER, read_result.name, SEARCH_TOOLS, REPORT_GOAL)
 
 
 def request_calls(

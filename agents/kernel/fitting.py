@@ -147,7 +147,8 @@ def _build(change: Change, state: FrameState) -> None:
     tools = state.tools
     if not window.rendering.abridged:
         del tools[read_result.name]
-    specs = tuple(tool.spec for tool in offered(tools, frame.loaded_tools))
+    shown = offered(tools, frame.loaded_tools)
+    specs = tuple(tool.spec for tool in shown if tool.name not in setup.withheld)
     schema = state.output_schema
     native = schema.source if schema and state.answers_natively else None
     how_to_answer = texts.ANSWER_AS_JSON if native else texts.ANSWER_BY_TOOL

@@ -9,6 +9,7 @@ from agents import sql
 from agents.context import texts
 from agents.context.history import load_entries
 from agents.context.sizes import excerpt
+from agents.goals.verdicts import conclude_check
 from agents.kernel.calls import end_call, output_so_far, settle_call
 from agents.kernel.change import Change
 from agents.kernel.endings import CANCELLED, Ending
@@ -42,8 +43,10 @@ def start_child(
     title: str,
     task: Task | None = None,
     runs_command: bool = False,
+    checks_goal: bool = False,
 ) -> Frame:
     """The caller gives it its first message."""
+    is_sub_agent = not (runs_command or checks_goal)
     child = Frame(
         id=task.id if task else new_id(),
         session_id=parent.session_id,
@@ -51,10 +54,11 @@ def start_child(
         parent=parent,
         call=call,
         agent=agent,
-        agent_path=parent.agent_path if runs_command else [*parent.agent_path, agent.name],
+        agent_path=[*parent.agent_path, agent.name] if is_sub_agent else parent.agent_path,
         depth=parent.depth + 1,
         title=title,
         runs_command=runs_command,
+        checks_goal=checks_goal,
         turn_id=parent.turn_id,
         status=Frame.Status.RUNNING,
         ready=True,
@@ -80,6 +84,9 @@ def end_frame(change: Change, frame: Frame, ending: Ending, *, note: str = "") -
     elif frame.is_task:
         task = end_task(change, frame, ending)
         deliver_result(change, task, announce_task(task), may_start_turn=True)
+    elif frame.checks_goal:
+        assert frame.call is not None
+        settle_call(change, frame.call, *conclude_check(change, frame, ending))
     else:
         assert frame.call is not None
         status = (

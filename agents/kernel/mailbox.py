@@ -66,7 +66,8 @@ def deliver_result(
     )
     # Whoever stops a turn that a task started does not want the next task to start another.
     stopped = latest.origin == Turn.Origin.TASK and latest.outcome == Outcome.CANCELLED
-    if may_start_turn and not stopped and check_chain(change, turn):
+    # After a goal's task, it is for the goal to say whether a turn follows.
+    if may_start_turn and not stopped and not origin.goal_id and check_chain(change, turn):
         _begin(change, mail, turn, behind=current)
     else:
         queue_mail(change, mail, None)

@@ -36,6 +36,8 @@ class Setup:
     subagents: dict[str, Agent]
     # To the MCP servers that its tools may come from.
     links: tuple[Link, ...] = ()
+    # Tools whose definitions the model is not shown. A call to one still comes before the gate.
+    withheld: frozenset[str] = frozenset()
     # Windows that providers' errors have revealed, by the model's name.
     learned_windows: dict[str, int] = field(default_factory=dict)
     # Likewise, how many images a model takes in one request.

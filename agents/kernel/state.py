@@ -9,6 +9,8 @@ from uuid import UUID
 
 from agents import sql
 from agents.context.history import History
+from agents.goals.briefing import brief
+from agents.goals.verdicts import VERDICT
 from agents.kernel.builtins.answers import final_answer_tool, is_object
 from agents.kernel.builtins.reading import read_result
 from agents.kernel.change import Change
@@ -71,6 +73,8 @@ class FrameState:
 
     @cached_property
     def output_schema(self) -> Schema | None:
+        if self.frame.checks_goal:
+            return Schema(VERDICT)
         source = self.turn.output_schema if self.frame.is_root else None
         return None if source is None else Schema(source)
 
@@ -104,10 +108,11 @@ class FrameState:
         if not self._current or self.session.version != change.session.version:
             self._read_rows()
         self.session = change.session
-        model = self.session.model if self.frame.is_root else ""
-        self.setup = load_setup(
+        model = self.session.model if self.frame.is_root or self.frame.checks_goal else ""
+        setup = load_setup(
             self.frame.agent_id, self.turn.actor_id, change.locked.team_revision, model
         )
+        self.setup = brief(change, self.frame, self.turn, setup)
         self.turn.actor = self.setup.actor
         change.keep(self.frame, self.turn, self.setup.actor)
 

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from agents import sql
 from agents.context.history import Entry
 from agents.context.parts import pack_parts
+from agents.goals.spending import find_halt
 from agents.kernel import fitting
 from agents.kernel.change import Change
 from agents.kernel.dispatch import move_calls, request_calls
@@ -129,7 +130,7 @@ def _close_round(change: Change, state: FrameState) -> bool:
     if isinstance(following, WaitForTasks):
         change.update(frame, ready=False, waits_until=following.until)
         return False
-    if ending := following if isinstance(following, Ending) else _obstacle(state):
+    if ending := following if isinstance(following, Ending) else _obstacle(change, state):
         end_frame(change, frame, ending)
         return False
     if isinstance(following, GoOn) and following.note:
@@ -139,7 +140,7 @@ def _close_round(change: Change, state: FrameState) -> bool:
     return True
 
 
-def _obstacle(state: FrameState) -> Ending | None:
+def _obstacle(change: Change, state: FrameState) -> Ending | None:
     setup = state.setup
     if setup.member is None:
         message = f"{setup.actor.username} may no longer run agents in this team."
@@ -150,7 +151,7 @@ def _obstacle(state: FrameState) -> Ending | None:
     if state.rounds >= setup.max_rounds:
         message = f"The agent used all of its {setup.max_rounds} rounds without finishing."
         return cut_short(Outcome.MAX_ROUNDS, message)
-    return None
+    return find_halt(change, state.frame, state.turn)
 
 
 def _is_admitted(change: Change, state: FrameState) -> bool:

@@ -93,7 +93,8 @@ def _pass_on_unread_mail(change: Change, turn: Turn) -> None:
     successor = None
     if any(mail.task_id is None for mail in left):
         successor = Turn(session=change.session, actor=turn.actor)
-    elif turn.outcome != Outcome.CANCELLED:  # A stopped agent stays stopped.
+    # A stopped agent stays stopped, and a goal starts its own turns.
+    elif turn.outcome != Outcome.CANCELLED and not turn.goal_id:
         successor = Turn(
             session=change.session, actor=turn.actor, origin=Turn.Origin.TASK, chain=turn.chain + 1
         )

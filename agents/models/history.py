@@ -58,6 +58,8 @@ class Frame(models.Model):
     loaded_tools = OrderedJSONField(default=list)
     # A task that is one tool call and asks no model, such as a background command.
     runs_command = models.BooleanField(default=False)
+    # It judges a claim that the goal is done, and may only read.
+    checks_goal = models.BooleanField(default=False)
     # The model is sent this summary instead of the messages that it covers.
     summary = models.OneToOneField("Summary", models.SET_NULL, null=True, related_name="+")
     # Bulky results before this position are cut short in the prompt.

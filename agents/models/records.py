@@ -46,6 +46,14 @@ class EventType(models.TextChoices):
     TODOS_UPDATED = "todos.updated"
     SCRATCHPAD_UPDATED = "scratchpad.updated"
     PLAN_UPDATED = "plan.updated"
+    GOAL_SET = "goal.set"
+    GOAL_CONTINUED = "goal.continued"
+    GOAL_SPENT = "goal.spent"
+    GOAL_CHECKED = "goal.checked"
+    GOAL_PAUSED = "goal.paused"
+    GOAL_RESUMED = "goal.resumed"
+    GOAL_ACHIEVED = "goal.achieved"
+    GOAL_CLEARED = "goal.cleared"
     COMPACTION_STARTED = "compaction.started"
     COMPACTION_ENDED = "compaction.ended"
     MODEL_RETRYING = "model.retrying"
@@ -99,3 +107,9 @@ class ModelCall(models.Model):
     shape = models.CharField(max_length=64, blank=True)
     cache_miss = models.CharField(max_length=16, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def counted_tokens(self) -> int:
+        """Where the provider gave no figures, our estimate of the prompt stands in."""
+        prompt = self.estimated_tokens if self.input_tokens is None else self.input_tokens
+        return prompt + (self.output_tokens or 0)

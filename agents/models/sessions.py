@@ -51,6 +51,8 @@ class Session(models.Model):
     # The sources of untrusted content that any of its frames has read. The list only grows.
     untrusted = OrderedJSONField(default=list)
     scratchpad = OrderedJSONField(default=dict)
+    # See ``agents.goals``. It is kept here so that a session without one costs no query.
+    goal_id = models.UUIDField(null=True)
     last_seq = models.PositiveIntegerField(default=0)
     # Rises with every change, so that a runner knows whether the rows in its memory are current.
     version = models.PositiveIntegerField(default=0)
@@ -116,6 +118,7 @@ class Turn(models.Model):
         TASK = "task"
         SCHEDULE = "schedule"
         TRIGGER = "trigger"
+        GOAL = "goal"
         IMPORT = "import"  # It holds what a caller says was said before, and runs nothing.
 
     class Status(models.TextChoices):
@@ -135,6 +138,8 @@ class Turn(models.Model):
     chain = models.PositiveSmallIntegerField(default=0)
     # For a retry, the turn that began the work. All retries of that work name the same one.
     continues = models.UUIDField(null=True)
+    # The goal that it serves: the goal's own turns, and its actor's others while it is active.
+    goal_id = models.UUIDField(null=True)
     # The ids of calls in doubt from the rewound turns whose place it takes. Null if there are none.
     doubts = OrderedJSONField(null=True)
     # No model is shown it again. Its messages and calls have the same mark.

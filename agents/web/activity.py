@@ -143,4 +143,6 @@ class Activity:
 
 
 def _sub_agent(frame: Frame) -> str:
-    return "" if frame.is_root else frame.agent_path[-1]
+    if frame.is_root:
+        return ""
+    return frame.title if frame.checks_goal else frame.agent_path[-1]

@@ -35,6 +35,7 @@ class Kind(StrEnum):
     COMPACTION = "compaction"
     REQUEST = "request"
     NOTICE = "notice"
+    GOAL = "goal"
     ENDING = "ending"
     REWIND = "rewind"
 
@@ -52,6 +53,11 @@ _IN_ROOT_FRAME: dict[str, Kind] = {
     EventType.TOP_UP_REQUESTED: Kind.REQUEST,
     EventType.NOTICE: Kind.NOTICE,
     EventType.SESSION_REWOUND: Kind.REWIND,
+    EventType.GOAL_CHECKED: Kind.GOAL,
+    EventType.GOAL_PAUSED: Kind.GOAL,
+    EventType.GOAL_RESUMED: Kind.GOAL,
+    EventType.GOAL_ACHIEVED: Kind.GOAL,
+    EventType.GOAL_CLEARED: Kind.GOAL,
 }
 
 
@@ -89,7 +95,9 @@ def item_added_by(event: Event) -> Item | None:
     else:  # Also the end of a turn that was withdrawn before it started.
         return None
     key = event.turn_id if kind == Kind.ENDING else event.subject_id
-    return Item(kind, key or event.seq, frame_id, event.seq, {"data": event.data})
+    return Item(
+        kind, key or event.seq, frame_id, event.seq, {"type": event.type, "data": event.data}
+    )
 
 
 def items_changed_by(event: Event) -> list[Item]:

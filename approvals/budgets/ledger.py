@@ -35,12 +35,10 @@ class Used:
 
     @classmethod
     def by(cls, call: ModelCall) -> Self:
-        """Where the provider gave no figures, our estimate of the prompt stands in."""
         if not call.billable:
             return cls()
-        prompt = call.estimated_tokens if call.input_tokens is None else call.input_tokens
         cost = round((call.cost or 0) * _NANO)
-        return cls(prompt + (call.output_tokens or 0), cost, int(call.cost is None))
+        return cls(call.counted_tokens, cost, int(call.cost is None))
 
     @property
     def cost(self) -> Decimal:

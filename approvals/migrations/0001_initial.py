@@ -220,6 +220,7 @@ class Migration(migrations.Migration):
                             ("task", "Task"),
                             ("schedule", "Schedule"),
                             ("trigger", "Trigger"),
+                            ("goal", "Goal"),
                             ("import", "Import"),
                         ],
                         default="user",

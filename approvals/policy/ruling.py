@@ -29,6 +29,7 @@ class Basis(StrEnum):
     GRANT = "grant"
     UNATTENDED = "unattended"
     USER_REMOVED = "user_removed"
+    GOAL_CHECK = "goal_check"
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from agents.goals.texts import PAUSES
 from agents.models import EventType
 
 GONE = "[deleted]"
@@ -95,6 +96,12 @@ def blank_event(type: str, data: dict[str, Any], person: Person, *, theirs: bool
     elif type.startswith("compaction."):
         if "summary" in data:
             data["summary"] = data["summary"] | {"text": GONE}
+    elif type.startswith("goal."):
+        if data.get("actor") == person.username:
+            data |= blank_goal(data["findings"])
+            data["pause"] = data["pause"] and data["pause"] | {
+                "message": PAUSES[data["pause"]["code"]]
+            }
     elif theirs:
         data |= {name: BLANKS[name](data[name]) for name in data.keys() & BLANKS}
         if type == EventType.MODEL_RETRYING:
@@ -104,6 +111,10 @@ def blank_event(type: str, data: dict[str, Any], person: Person, *, theirs: bool
     if "votes" in data:
         data["votes"] = [_blank_vote(vote, person) for vote in data["votes"]]
     return data | {name: person.renamed(data[name]) for name in data.keys() & _NAMING}
+
+
+def blank_goal(findings: str) -> dict[str, Any]:
+    return {"objective": GONE, "findings": _words(findings), "gaps": []}
 
 
 def _blank_vote(vote: dict[str, Any], person: Person) -> dict[str, Any]:

@@ -10,10 +10,11 @@ from uuid import UUID
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
+from agents.goals.standing import current_goal
 from agents.kernel.change import Change
 from agents.models import Call, Event, EventType, Frame, Mail, Message, Summary, Task, Turn
 from approvals.models import Request, Vote
-from approvals.retention.blanking import BLANKS, GONE, REJECTED, Person, blank_event
+from approvals.retention.blanking import BLANKS, GONE, REJECTED, Person, blank_event, blank_goal
 from approvals.retention.models import Erasure
 from signoff.text import dump_json
 
@@ -77,6 +78,8 @@ class Redaction:
         if took_part and self.session.runners.filter(lease_expires_at__gt=self.change.now).exists():
             return False
         self._blank_decisions()
+        if (goal := current_goal(self.change)) and goal.actor_id == self.user.id:
+            self.change.update(goal, actor=self.stand_in, detail="", **blank_goal(goal.findings))
         if took_part:
             mail = Mail.objects.filter(session=self.session, actor=self.user)
             self._blank(mail)

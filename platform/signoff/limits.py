@@ -41,6 +41,8 @@ class Limits:
     subagents_at_once: int = 4
     frames_per_turn: int = 50
     self_started_turns: int = 10
+    goal_turns: int = 50
+    goal_characters: int = 4000
     summary_seconds: int = 300
     result_characters: int = 30_000
     plan_characters: int = 16_000

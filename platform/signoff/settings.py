@@ -34,6 +34,7 @@ WORKER_CAPACITY = 250  # Sessions that one process runs at once. One user can ha
 # How long running tools may take to finish when a process stops.
 DRAIN_SECONDS: float = _environment.drain_seconds
 EVENT_LISTENERS = [
+    "agents.goals.pursuit.pursue",
     "approvals.notifications.listener.notify_of_requests",
     "approvals.webhooks.listener.queue_deliveries",
     "approvals.feeds.announce_to_inboxes",
@@ -48,6 +49,7 @@ COMMANDS = [
     "agents.commands.builtins.STOP",
     "agents.commands.builtins.USAGE",
     "agents.rewinding.command.REWIND",
+    "agents.goals.command.GOAL",
 ]
 INPUT_ANNOTATORS = [
     "agents.rewinding.telling.tell_of_rewinds",
@@ -56,6 +58,7 @@ INPUT_ANNOTATORS = [
 ]
 REWIND_LISTENERS = [
     "agents.planning.rewinding.rewind_plan",
+    "agents.goals.pursuit.follow_rewind",
 ]
 API_EVENTS = ["agents.api.event_types.EVENTS", "approvals.api.event_types.EVENTS"]
 WEBHOOK_PAYLOAD = "approvals.webhooks.payloads.Payload"
@@ -70,6 +73,7 @@ AUDIT_WORDINGS = [
     "agents.rewinding.actions.WORDINGS",
     "agents.skills.actions.WORDINGS",
     "agents.sharing.actions.WORDINGS",
+    "agents.goals.standing.WORDINGS",
     "agents.automation.records.WORDINGS",
     "approvals.retention.actions.WORDINGS",
 ]
@@ -144,6 +148,7 @@ INSTALLED_APPS = [
     "agents.mcp",
     "agents.listing",
     "agents.sharing",
+    "agents.goals",
     "agents.automation",
     "approvals",
     "approvals.notifications",

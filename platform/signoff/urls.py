@@ -33,6 +33,7 @@ urlpatterns = [
     path("", include("agents.web.urls")),
     path("", include("agents.sharing.urls")),
     path("", include("agents.rewinding.urls")),
+    path("", include("agents.goals.urls")),
     path("", include("agents.extras.urls")),
     path("", include("agents.memory.urls")),
     path("", include("agents.automation.urls")),

@@ -71,6 +71,13 @@ def _apply(state, type, data, frame):
                 del state["scratchpad"][data["key"]]
         case "plan.updated":
             state["plan"] = data
+        case "goal.spent":
+            state["goal"] |= data
+        case "goal.cleared":
+            state["goal"] = None
+        case _ if type.startswith("goal."):
+            del data["by"]
+            state["goal"] = data
         case "compaction.started":
             frame["compacting"] = True
         case "compaction.ended":
