@@ -21,6 +21,7 @@ from signoff.errors import Conflict, Invalid
 from tests.attachments.samples import picture, upload
 from tests.audit.reading import check, export
 from tests.automation.conftest import schedule
+from tests.goals.conftest import claim, verdict
 from tests.rig.scripts import job, with_subagents
 from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, calls, say
@@ -122,6 +123,9 @@ def live_a_life(world, signed_in):
     world.decide(wait_for(lambda: world.all("approvals?status=pending", person))[0], member=person)
     chat.ended(regretted)
     world.post(f"{chat.path}/rewind", {"before_turn": regretted, "files": True}, person)
+    world.server.script(claim(summary=WORDS), verdict(WORDS))
+    world.post(f"{chat.path}/goal", {"objective": WORDS, "token_budget": 200}, person, 201)
+    wait_for(lambda: not world.get(chat.path)["active_turn"])
 
     judged = world.chat()
     judged.send("My refund")
