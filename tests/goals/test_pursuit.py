@@ -38,7 +38,7 @@ def test_it_goes_on_until_a_check_of_the_workspace_agrees(world, pursue):
     assert (goal["tokens"], goal["cost"]) == (11 * 120, 0.0033)
     assert job.goal == goal
     exported = world.request("GET", f"{job.chat.path}/export")
-    assert json.loads(b"".join(exported))["goal"] == goal
+    assert json.loads(exported.getvalue())["goal"] == goal
     assert job.turns("origin") == [("user",), *[("goal",)] * 3, ("user",)]
     asked, checks = job.requests(), job.requests(CHECKER)
     assert ["report_goal" in each.tools for each in asked] == [False, *[True] * 7, False]
