@@ -7,6 +7,8 @@ from agents.access import require_part
 from agents.commands.catalogue import offers_for
 from agents.commands.lines import LINE
 from agents.commands.registry import Answer, Choice, Command, Invocation
+from agents.goals.actions import pause_goal
+from agents.goals.models import Goal
 from agents.model_choice import model_of, offered_models
 from agents.models import Agent, Frame, Turn
 from agents.web.gauges import read_gauges
@@ -28,6 +30,10 @@ def _compact(invocation: Invocation) -> Answer:
 def _stop(invocation: Invocation) -> Answer:
     require_part(invocation.member, invocation.session)
     turn = invocation.session.turns.filter(status__in=Turn.OPEN).first()
+    goals = Goal.objects.filter(session=invocation.session, status=Goal.Status.ACTIVE)
+    if turn is None and goals.exists():
+        pause_goal(invocation.member, invocation.session)
+        return Answer("The goal is paused. Its tasks go on.")
     if turn is None:
         return Answer("No turn is under way.")
     actions.cancel_turn(invocation.member, turn)

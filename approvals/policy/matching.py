@@ -92,10 +92,16 @@ def _groups(rule: Rule, facts: Facts) -> Check:
 
 
 def _origin(rule: Rule, facts: Facts) -> Check:
-    """A typed command line is a person's message too, so it escapes no rule about those."""
+    """A typed command line is a person's message too, so it escapes no rule about those.
+
+    A goal's turns stand in for messages and tasks' results. They escape no rule that restricts
+    either, and gain nothing from one that allows.
+    """
     clause = f"the turn's origin is {facts.origin}"
     is_typed = facts.origin == Turn.Origin.SHELL
     met = facts.origin in rule.origin or (is_typed and Turn.Origin.USER in rule.origin)
+    if facts.origin == Turn.Origin.GOAL and rule.effect != Effect.ALLOW:
+        met = met or Turn.Origin.USER in rule.origin or Turn.Origin.TASK in rule.origin
     return met, clause if met else f"{clause}, not {' or '.join(rule.origin)}"
 
 

@@ -109,7 +109,10 @@ def test_stopping_its_turn_or_the_task_that_it_waits_for_pauses_it(world, pursue
     job.chat.cancel(job.open_turn())
     assert job.paused() == "cancelled"
     job.act("resume")
-    assert job.at_rest()["status"] == "active"
+    job.at_rest()
+    job.chat.send("/stop")
+    assert job.paused() == "requested"
+    assert job.act("resume")["status"] == "active"
     world.post(f"tasks/{job.chat.list('tasks')[0]['id']}/cancel", status=202)
 
     assert (job.paused(), len(job.turns())) == ("cancelled", 2)

@@ -177,6 +177,22 @@ def test_it_waits_for_its_task_and_costs_nothing_meanwhile(world, pursue):
     assert job.goal["tokens"] == 3 * 120
 
 
+def test_it_is_no_way_around_a_rule_about_origins(world, pursue):
+    world.configure(
+        rules=[
+            {"name": "not-by-itself", "tool": "notify", "origin": ["task"], "effect": "deny"},
+            {"name": "not-by-hand", "tool": "lookup", "origin": ["user"], "effect": "deny"},
+            {"name": "watched", "tool": "refund", "origin": ["user"], "effect": "allow"},
+        ]
+    )
+    job = pursue([calls(("notify", {}), ("lookup", {}), ("refund", {"amount": 1}))])
+
+    job.set()
+
+    job.chat.pending()
+    assert job.chat.statuses() == ["denied", "denied", "awaiting_approval"]
+
+
 def test_the_next_turn_does_not_repeat_what_may_have_run(world, pursue):
     world.server.tool("notify", drop=True)
     job = pursue([call("notify"), say("Unsure."), call("notify")])
