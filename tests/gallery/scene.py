@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tests.gallery import stories
 from tests.rig.site import Account
+from tests.rig.waiting import wait_for
 
 PEOPLE = {
     "ada": ("Ada Okafor", "admin", ["finance"]),
@@ -76,6 +77,8 @@ class Scene:
         regretted = self._tell("rewound", "ada", "support", stories.SMALL_REFUND)
         [turn] = self.get(f"sessions/{regretted}/turns")["results"]
         self.post(f"sessions/{regretted}/rewind", {"before_turn": turn["id"]})
+        goal = self._tell("goal", "ada", "analyst", f"/goal 60k {stories.GOAL}")
+        wait_for(lambda: self.get(f"sessions/{goal}/goal")["pause"], what="the goal to pause")
         settled = self._tell("settled", "mia", "support", stories.REMINDER)
         self._vote(settled, "ada", "reject", "The invoice was paid this morning.")
         refund = self._tell("refund", "mia", "support", stories.REFUND)

@@ -17,6 +17,8 @@ LABEL_EXTRAS = {
     "context": "The customer is on the gold plan, so returns are free.",
     "tools": [{"name": "print_label", "description": "Print a label in the warehouse."}],
 }
+GOAL = "Write returns.md, with the return rate of each region and the three commonest reasons."
+_CLAIMED = "The rates are in returns.md."
 _RESEARCH = "Check the largest order, 4417."
 
 _FINDING = """Yes, the card was charged twice, four seconds apart:
@@ -59,6 +61,15 @@ Three orders were charged twice, for **$612.50** in all.
 2. Refund the second payment of each.
 3. Tell each buyer, with a link to https://acme.example/refunds.
 """
+
+_VERDICT = {
+    "findings": "The file exists, and has one region's rate.",
+    "gaps": [
+        {"missing": "The South has no return rate.", "earlier": 0},
+        {"missing": "No reasons are listed.", "earlier": 0},
+    ],
+    "met": False,
+}
 
 
 def _todos(*statuses):
@@ -128,6 +139,17 @@ _STORIES = {
     PLAN: [
         call("submit_plan", {"plan": _PLAN}, text="I found three. Here is what I would do."),
         say("Understood."),
+    GOAL: [
+        call("write_todos", _todos("completed", "completed", "completed"), usage=(9000, 90, 0)),
+        say("I have read the export. The report comes next.", usage=(14_000, 40, 8900)),
+        call(
+            "write_file", {"path": "returns.md", "content": "North 4.1%\n"}, usage=(14_200, 80, 0)
+        ),
+        call("report_goal", {"status": "done", "summary": _CLAIMED}, usage=(14_500, 60, 14_100)),
+    ],
+    _CLAIMED: [
+        call("read_file", {"path": "returns.md"}, usage=(1200, 30, 0)),
+        call("final_answer", _VERDICT, usage=(7400, 120, 1100)),
     ],
     LABEL: [call("caller__print_label", {"order": "6031"})],
     FAILURE: [fail(404, "The model `scripted` does not exist.")],
