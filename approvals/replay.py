@@ -114,6 +114,7 @@ def _past_calls(member: Member, patterns: Collection[str]) -> Iterator[tuple[Cal
     calls = (
         of_team.filter(tool__in=names)
         .exclude(ruling=None)
+        .exclude(frame__checks_goal=True, changes=True)  # Denied, whatever the rules say.
         .select_related("frame", "turn__actor", "message")
         .only(
             *("tool", "arguments", "ruling", "changes", "message__created_at"),

@@ -107,6 +107,9 @@ def _require_clear_way(change: Change, goal: Goal) -> None:
         if obstacle.reason == Reason.BUDGET_SPENT:
             detail = "The goal's token budget is spent. Say how many more tokens it may use."
             raise Conflict("goal_budget_spent", detail, field="more_tokens")
+        if obstacle.reason == Reason.PLANNING:
+            detail = "A goal cannot run in plan mode. Approve a plan first, or turn the mode off."
+            raise Conflict("goal_cannot_run", detail)
         raise Conflict("goal_cannot_run", obstacle.detail or PAUSES[obstacle.reason])
 
 

@@ -29,7 +29,8 @@ def _goal(invocation: Invocation) -> Answer:
     session = invocation.session
     if resumes:
         tokens = checked_tokens(more, "text") if more else None
-        return _started("The goal goes on", *actions.resume_goal(member, session, tokens))
+        resumed = actions.resume_goal(member, session, tokens)
+        return _started(invocation, "The goal goes on", *resumed)
     if verb == "clear":
         actions.clear_goal(member, session)
         return Answer("The goal is cleared.")
@@ -41,8 +42,8 @@ def _set(invocation: Invocation) -> Answer:
     objective, budget = _split_budget(invocation.argument)
     if not objective:
         raise mistyped(f"The goal has no objective. {_HOW}")
-    member, session = invocation.member, invocation.session
-    return _started("The goal is set", *actions.set_goal(member, session, objective, budget))
+    goal, turn = actions.set_goal(invocation.member, invocation.session, objective, budget)
+    return _started(invocation, "The goal is set", goal, turn)
 
 
 def _split_budget(text: str) -> tuple[str, int | None]:
@@ -69,13 +70,15 @@ def _is_one_figure(text: str) -> bool:
     return text[:1].isdigit() and len(text.split()) == 1
 
 
-def _started(what: str, goal: Goal, turn: Turn | None) -> Answer:
+def _started(invocation: Invocation, what: str, goal: Goal, turn: Turn | None) -> Answer:
     if goal.token_budget is None:
         budget = "no token budget"
     else:
         budget = f"{show_tokens(goal.token_budget - goal.tokens)} tokens to spend"
     later = "" if turn else " It waits for the work that is under way."
-    return Answer(f"{what}, with {budget}.{later}", turn_id=turn.id if turn else None)
+    # On the page, the banner says all that and stays current.
+    text = "" if invocation.from_page else f"{what}, with {budget}.{later}"
+    return Answer(text, turn_id=turn.id if turn else None)
 
 
 def _describe(goal: GoalData) -> str:

@@ -23,6 +23,7 @@ class Reason(models.TextChoices):
     TURN_LIMIT = "turn_limit"
     CANNOT_RUN = "cannot_run"
     NO_ACCESS = "no_access"
+    PLANNING = "planning"
     REWOUND = "rewound"
 
 

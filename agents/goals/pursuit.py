@@ -40,6 +40,7 @@ _OCCASIONS = (
     EventType.TURN_ENDED,
     EventType.TASK_ENDED,
     EventType.MESSAGE_QUEUED,
+    EventType.SESSION_UPDATED,
     EventType.NOTICE,
 )
 
@@ -82,6 +83,8 @@ def find_obstacle(change: Change, goal: Goal) -> Obstacle | None:
         return Obstacle(Reason.NO_ACCESS)
     if not setup.endpoints:
         return Obstacle(Reason.CANNOT_RUN, f"The agent {setup.agent.name} was removed.")
+    if session.planning:
+        return Obstacle(Reason.PLANNING)
     return Obstacle(Reason.BUDGET_SPENT) if goal.is_spent() else None
 
 

@@ -1,9 +1,10 @@
 """A goal's row within a change, and the events and audit entries that report on it."""
 
+from agents import sql
 from agents.goals.models import Goal, Reason
 from agents.goals.shapes import show_goal
 from agents.kernel.change import Change
-from agents.models import EventType, Turn
+from agents.models import EventType, Frame, Turn
 from signoff.accounts.models import User
 from signoff.audit import trail
 from signoff.audit.summaries import Wording
@@ -49,7 +50,10 @@ def pause(
 
 def report(change: Change, goal: Goal, type: EventType, *, by: User | None = None) -> None:
     goal.actor = change.get(User, goal.actor_id)
-    change.emit(type, {**show_goal(goal), "by": by.username if by else None})
+    # It stands in the transcript with the latest turn, and is rewound with that.
+    opens = type in (EventType.GOAL_SET, EventType.GOAL_CONTINUED)
+    turn_id = None if opens else sql.get(Frame, goal.session_id).turn_id
+    change.emit(type, {**show_goal(goal), "by": by.username if by else None}, turn=turn_id)
     if type in WORDINGS:
         session = change.session
         facts = {"goal": goal.id, "token_budget": goal.token_budget, "tokens": goal.tokens}

@@ -66,5 +66,6 @@ PAUSES: dict[str, str] = {
     Reason.TURN_LIMIT: "It has had as many turns as a goal may have before a person looks at it.",
     Reason.CANNOT_RUN: "Another turn would fail too.",
     Reason.NO_ACCESS: "Whoever set it no longer takes part in this session.",
+    Reason.PLANNING: "A goal cannot run in plan mode.",
     Reason.REWOUND: "The conversation was rewound.",
 }

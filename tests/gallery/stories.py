@@ -139,6 +139,7 @@ _STORIES = {
     PLAN: [
         call("submit_plan", {"plan": _PLAN}, text="I found three. Here is what I would do."),
         say("Understood."),
+    ],
     GOAL: [
         call("write_todos", _todos("completed", "completed", "completed"), usage=(9000, 90, 0)),
         say("I have read the export. The report comes next.", usage=(14_000, 40, 8900)),

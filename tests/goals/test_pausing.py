@@ -8,7 +8,7 @@ from agents.goals.models import Goal
 from agents.goals.texts import CHECKER
 from agents.models import Session
 from signoff.accounts.models import Role
-from tests.goals.conftest import claim, step, verdict
+from tests.goals.conftest import OBJECTIVE, claim, step, verdict
 from tests.rig.scripts import delegate, with_subagents
 from tests.scripted import Hold, call, fail, refuse, say
 from tests.sharing.company import share, speak, unshare
@@ -181,6 +181,41 @@ def test_it_does_not_ask_again_for_a_top_up_that_was_refused(world, pursue):
     world.post(f"top-ups/{top_up['id']}/decision", {"decision": "reject"}, world.cast.admin)
 
     assert (job.paused(), len(job.turns())) == ("cannot_run", 1)
+
+
+def test_it_neither_leaves_plan_mode_nor_spins_in_it(world, pursue):
+    hold = Hold()
+    job = pursue([call("notify", hold=hold), claim(), say("I can only plan.")])
+    job.set()
+    assert hold.reached.wait(20)
+
+    world.request("PATCH", job.chat.path, {"planning": True})
+    hold.release()
+
+    assert (job.paused(), len(job.turns())) == ("planning", 1)
+    assert job.chat.statuses() == ["denied", "failed"]
+    assert job.act("resume", status=409)["code"] == "goal_cannot_run"
+    job.clear()
+    assert "plan mode" in job.set(status=409)["detail"]
+
+
+def test_a_rewind_pauses_it_and_takes_back_only_an_achievement_that_it_covers(
+    world, pursue, signed_in
+):
+    job = pursue([*step(1), claim(), say("Done."), say("Later.")], checker=[verdict()])
+    job.set()
+    job.at_rest()
+    job.chat.ask()
+    _, achieving, later = (turn_id for (turn_id,) in job.turns("id"))
+
+    world.post(f"{job.chat.path}/rewind", {"before_turn": later})
+    assert job.goal["status"] == "achieved"
+    world.post(f"{job.chat.path}/rewind", {"before_turn": achieving})
+
+    assert (job.paused(), job.goal["findings"]) == ("rewound", "")
+    assert "Goal achieved" not in signed_in(world.cast.owner).get(f"/{job.chat.path}").text
+    job.act("resume")
+    assert OBJECTIVE in job.asked(6).tail
 
 
 def test_deleting_its_session_ends_it(world, pursue):

@@ -191,7 +191,7 @@ def test_an_admin_deletes_within_the_team_and_the_trail_stays(world, signed_in):
     workspace_of(elsewhere.team_id, elsewhere.user_id).write("kept.txt", b"Kept.")
     browser, page = signed_in(admin), f"/settings/members/erase?name={NAME}"
     [counts] = world.get(ERASURE, admin)["teams"]
-    expected = {"sessions": 1, "turns_elsewhere": 4, "votes": 1, "files": 2, "shared_notes": 1}
+    expected = {"sessions": 1, "turns_elsewhere": 5, "votes": 1, "files": 2, "shared_notes": 1}
     assert counts | expected == counts
     assert "2 files in their workspace" in read(browser, page).text
     assert browser.post(page, {"confirm": "yes"}).status_code == 400
@@ -283,7 +283,7 @@ def test_every_column_that_refers_to_a_user_has_been_thought_of():
     deleted = "Session.owner Attachment.owner Note.author Skill.owner Grant.user Delivery.user"
     deleted += " Sending.user Member.user Departure.user Leaver.user Automation.owner"
     replaced = "Turn.actor Mail.actor Message.author Request.requester Request.settled_by Vote.user"
-    replaced += " Grant.granted_by Note.editor"
+    replaced += " Grant.granted_by Note.editor Goal.actor"
     of_the_account = "OneTimeLink.user Preference.user ServiceAccount.user Erasure.user"
     of_the_account += " ServiceAccount.keepers Letter.user"
     relations = User._meta.get_fields(include_hidden=True)

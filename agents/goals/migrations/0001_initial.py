@@ -53,6 +53,7 @@ class Migration(migrations.Migration):
                             ("turn_limit", "Turn Limit"),
                             ("cannot_run", "Cannot Run"),
                             ("no_access", "No Access"),
+                            ("planning", "Planning"),
                             ("rewound", "Rewound"),
                         ],
                         max_length=16,
