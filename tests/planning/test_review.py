@@ -136,7 +136,9 @@ def test_the_chat_the_inbox_and_the_terminal_show_all_of_a_plan(world, signed_in
     assert post(browser, f"/{chat.path}/plan/clear").status_code == 409
     assert post(browser, f"/{chat.path}/planning", planning="off").status_code == 204
     chat.ended()
-    assert "owner turned plan mode off." in read(browser, f"/{chat.path}").text
+    page = read(browser, f"/{chat.path}")
+    assert "owner turned plan mode off." in page.text
+    assert reverse("receipt", args=[approval["call"]]) in page.values("href")
 
 
 @pytest.mark.parametrize(
