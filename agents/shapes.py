@@ -58,6 +58,8 @@ class SessionData(TypedDict):
     """Whether it is in plan mode."""
     untrusted: list[str]
     """The sources of untrusted content that it has read."""
+    forked_from: str | None
+    """The session that it started as a copy of. That may be private, or deleted."""
     active_turn: str | None
     """The turn that is running or waiting."""
     last_seq: int
@@ -102,6 +104,8 @@ class TurnData(TypedDict):
     origin: Annotated[str, among(Turn.Origin)]
     continues: str | None
     """For a retry, the turn that began the work."""
+    copy_of: str | None
+    """In a fork, the turn that really took place. Only that one has usage."""
     rewound: bool
     """If so, no model is shown it again. What its calls did still stands."""
     status: Annotated[str, among(Turn.Status)]
@@ -187,6 +191,8 @@ class CallData(TypedDict):
     asked_arguments: dict[str, Any] | None
     """The model's own, if an approver has edited them."""
     status: Annotated[str, among(Call.Status)]
+    copy_of: str | None
+    """In a fork, the call that was really made. Only that one has a receipt."""
     by_caller: bool
     """Whether the caller runs it. If so, the next two are set once it may."""
     idempotency_key: str | None
@@ -269,6 +275,7 @@ def show_sessions(sessions: Sequence[Session]) -> list[SessionData]:
             profile=session.profile or None,
             planning=session.planning,
             untrusted=session.untrusted,
+            forked_from=session.forked_from,
             active_turn=show_id(active.get(session.id)),
             last_seq=session.last_seq,
             created_at=session.created_at.isoformat(),
@@ -291,6 +298,7 @@ def show_turn(turn: Turn, usage: UsageData) -> TurnData:
         actor=turn.actor.username,
         origin=turn.origin,
         continues=show_id(turn.continues),
+        copy_of=show_id(turn.copy_of),
         rewound=turn.rewound,
         status=turn.status,
         waiting_for=turn.waiting_for or [],
@@ -376,6 +384,7 @@ def show_call(call: Call) -> CallData:
         arguments=call.arguments,
         asked_arguments=call.asked_arguments,
         status=call.status,
+        copy_of=show_id(call.copy_of),
         by_caller=call.by_caller,
         idempotency_key=call.idempotency_key if call.expires_at else None,
         expires_at=show_time(call.expires_at),

@@ -35,6 +35,7 @@ _SUMMARIES: dict[tuple[str, str], str] = {
     (Effect.DENY, Basis.GOAL_CHECK): "The check of a goal may only read.",
     (Effect.DENY, Basis.USER_REMOVED): "Its user may no longer act in the team.",
 }
+_COPIED = "It is a copy. The call was judged in the session that this one was forked from."
 _NOT_JUDGED = "No rule was asked: the call was malformed, or only carries the conversation."
 
 
@@ -62,7 +63,7 @@ def explain(call: Call) -> Explanation:
         tool=call.tool,
         effect=effect,
         basis=basis,
-        summary=summary or _NOT_JUDGED,
+        summary=summary or (_COPIED if call.copy_of else _NOT_JUDGED),
         rules=rules,
         findings=noted.get("findings", []),
         approval=noted.get("approval"),

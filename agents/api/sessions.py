@@ -344,9 +344,9 @@ class Messages(ApiView):
         errors={
             400: "invalid_schema corrupt_file unsupported_image invalid_command unknown_model",
             403: "not_yours not_owner file_withheld",
-            409: "agent_removed model_locked no_shell "
+            409: "agent_removed model_locked no_shell origin_changed erasure_under_way "
             "goal_exists not_paused goal_budget_spent goal_cannot_run",
-            413: "message_too_large too_many_attachments image_too_large "
+            413: "fork_too_large message_too_large too_many_attachments image_too_large "
             "context_too_large too_many_tools tools_too_large objective_too_large",
             429: "too_many_queued_messages",
         },

@@ -7,6 +7,7 @@ from itertools import pairwise
 from uuid import UUID
 
 from django.db.models import F
+from django.db.models.functions import Coalesce
 
 from agents.checkpoints.models import Checkpoint
 from agents.checkpoints.states import NO_FILE, Sight, look
@@ -77,7 +78,10 @@ def _writes_since(turn: Turn) -> list[Checkpoint]:
     """Turns do not start in the order of their ids."""
     starts = Event.objects.filter(session=turn.session_id, type=EventType.TURN_STARTED)
     later = starts.filter(seq__gte=starts.filter(turn_id=turn.id).values("seq")[:1])
-    writes = Checkpoint.objects.filter(call__turn__in=later.values("turn_id"))
+    turns = Turn.objects.filter(id__in=later.values("turn_id"))
+    # What a fork copied was written by the original, for as long as that is there.
+    writers = turns.annotate(writer=Coalesce("copy_of", "id")).values("writer")
+    writes = Checkpoint.objects.filter(call__turn__in=writers)
     return list(writes.annotate(status=F("call__status")).defer("content").order_by("id"))
 
 

@@ -19,6 +19,8 @@ def retry_turn(change: Change, turn: Turn) -> Turn:
         raise Conflict("not_retryable", detail)
     if turn.origin == Turn.Origin.SHELL:
         raise Conflict("not_retryable", "A command line is not retried. Send it again.")
+    if turn.copy_of:
+        raise Conflict("not_retryable", "This turn is a copy from another session. Send a message.")
     root = root_frame(change)
     if root.turn_id != turn.id:
         raise Conflict("not_latest", "Another turn has started since. Send a message instead.")

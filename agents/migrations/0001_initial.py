@@ -58,6 +58,7 @@ class Migration(migrations.Migration):
                 ("interrupted", models.BooleanField(default=False)),
                 ("basis", models.CharField(blank=True, max_length=128)),
                 ("carries_on", models.UUIDField(null=True)),
+                ("copy_of", models.UUIDField(null=True)),
                 ("retry_of", models.UUIDField(null=True)),
                 ("rewound", models.BooleanField(default=False)),
                 ("output", signoff.fields.OrderedJSONField(null=True)),
@@ -400,6 +401,7 @@ class Migration(migrations.Migration):
                 ("untrusted", signoff.fields.OrderedJSONField(default=list)),
                 ("scratchpad", signoff.fields.OrderedJSONField(default=dict)),
                 ("goal_id", models.UUIDField(null=True)),
+                ("fork", signoff.fields.OrderedJSONField(null=True)),
                 ("last_seq", models.PositiveIntegerField(default=0)),
                 ("version", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -657,6 +659,7 @@ class Migration(migrations.Migration):
                 ("continues", models.UUIDField(null=True)),
                 ("goal_id", models.UUIDField(null=True)),
                 ("doubts", signoff.fields.OrderedJSONField(null=True)),
+                ("copy_of", models.UUIDField(null=True)),
                 ("rewound", models.BooleanField(default=False)),
                 (
                     "status",

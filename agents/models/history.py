@@ -195,6 +195,8 @@ class Call(models.Model):
     basis = models.CharField(max_length=128, blank=True)
     # In a task that runs a command: the call that asked for it, whose approval covers this one.
     carries_on = models.UUIDField(null=True)
+    # In a fork, the call that was really made. Only that one was judged and has a receipt.
+    copy_of = models.UUIDField(null=True)
     # The call with an unknown outcome that this one repeats, and whose idempotency key it keeps.
     retry_of = models.UUIDField(null=True)
     # While it runs, the end of what it has printed: ``{"offset", "text"}``.

@@ -53,6 +53,8 @@ class Session(models.Model):
     scratchpad = OrderedJSONField(default=dict)
     # See ``agents.goals``. It is kept here so that a session without one costs no query.
     goal_id = models.UUIDField(null=True)
+    # For a fork: where it comes from, and what it left behind. ``agents.forking`` has the keys.
+    fork = OrderedJSONField(null=True)
     last_seq = models.PositiveIntegerField(default=0)
     # Rises with every change, so that a runner knows whether the rows in its memory are current.
     version = models.PositiveIntegerField(default=0)
@@ -68,6 +70,10 @@ class Session(models.Model):
             ),
             models.Index(fields=["id"], condition=Q(deleted=True), name="session_deleted"),
         ]
+
+    @property
+    def forked_from(self) -> str | None:
+        return self.fork["session"] if self.fork else None
 
 
 class Runner(models.Model):
@@ -140,6 +146,8 @@ class Turn(models.Model):
     continues = models.UUIDField(null=True)
     # The goal that it serves: the goal's own turns, and its actor's others while it is active.
     goal_id = models.UUIDField(null=True)
+    # In a fork, the turn that really took place. Its session may be gone.
+    copy_of = models.UUIDField(null=True)
     # The ids of calls in doubt from the rewound turns whose place it takes. Null if there are none.
     doubts = OrderedJSONField(null=True)
     # No model is shown it again. Its messages and calls have the same mark.

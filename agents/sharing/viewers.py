@@ -28,6 +28,12 @@ class Viewer:
         return Share.objects.filter(session=self.session).exists()
 
     @cached_property
+    def origin(self) -> Session | None:
+        """The session that this one was forked from, if they may read it."""
+        readable = Session.objects.filter(access.readable_by(self.member)).only("title")
+        return readable.filter(id=self.session.forked_from).first()
+
+    @cached_property
     def latest_turn(self) -> Turn | None:
         """The open turn, or else the last one."""
         return Turn.objects.filter(frames=self.session.id).select_related("actor").first()

@@ -225,6 +225,7 @@ def _endings(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
             "is_latest": turn.is_latest,
             "may_go_on": turn.is_latest
             and turn.outcome in UNFINISHED
+            and not turn.copy_of
             and turn.origin != Turn.Origin.SHELL,
         }
         for turn in turns.annotate(is_latest=is_latest)

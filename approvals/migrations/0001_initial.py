@@ -260,8 +260,9 @@ class Migration(migrations.Migration):
                 (
                     "after_unknown",
                     models.ForeignKey(
+                        db_constraint=False,
                         null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
                         to="agents.call",
                     ),

@@ -105,8 +105,11 @@ class Request(models.Model):
     # A running tool's question: as the arguments of ``ask_user``, and perhaps a ``form``.
     question = OrderedJSONField(null=True)
     finding = models.CharField(max_length=16, choices=Finding, blank=True)
-    # The last call of the same tool in the turn that may already have run.
-    after_unknown = models.ForeignKey(Call, models.CASCADE, null=True, related_name="+")
+    # The last call of the same tool in the turn that may already have run. In a fork it can be
+    # the origin's, and so be deleted first.
+    after_unknown = models.ForeignKey(
+        Call, models.DO_NOTHING, null=True, related_name="+", db_constraint=False
+    )
     # The answer to a question, or the note of whoever settled anything else.
     response = CleanTextField(blank=True)
     settled_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

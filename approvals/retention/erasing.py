@@ -33,6 +33,7 @@ from approvals.retention.redacting import Redaction, first_that_names
 from signoff.accounts.models import Departure
 from signoff.audit import erasing, trail
 from signoff.batches import breather
+from signoff.errors import Conflict
 from signoff.outgoing.table import purge
 
 SESSIONS_SEARCHED_AT_ONCE = 200
@@ -49,6 +50,13 @@ class Step(Enum):
 def go_on_erasing() -> bool:
     """The chore."""
     return advance(Erasure.objects.all())
+
+
+def refuse_fork(origin: Session) -> None:
+    """A copy could be made of what is half blanked, or in a place that has been searched."""
+    if Erasure.objects.filter(team=origin.team_id).exists():
+        detail = "Someone's data is being deleted in this team. Fork again when that is done."
+        raise Conflict("erasure_under_way", detail)
 
 
 def advance(erasures: QuerySet[Erasure]) -> bool:

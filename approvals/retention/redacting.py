@@ -11,6 +11,8 @@ from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from agents.goals.standing import current_goal
+from agents.forking import retelling
+from agents.forking.actions import FORKED
 from agents.kernel.change import Change
 from agents.models import Call, Event, EventType, Frame, Mail, Message, Summary, Task, Turn
 from approvals.models import Request, Vote
@@ -80,6 +82,8 @@ class Redaction:
         self._blank_decisions()
         if (goal := current_goal(self.change)) and goal.actor_id == self.user.id:
             self.change.update(goal, actor=self.stand_in, detail="", **blank_goal(goal.findings))
+        if self.session.fork:
+            self._blank_what_was_copied()
         if took_part:
             mail = Mail.objects.filter(session=self.session, actor=self.user)
             self._blank(mail)
@@ -102,6 +106,15 @@ class Redaction:
         for call in Call.objects.filter(frame__session=self.session).exclude(edited_by=[]):
             self.change.update(call, edited_by=self.person.renamed(call.edited_by))
 
+    def _blank_what_was_copied(self) -> None:
+        """A fork has notices in place of the origin's requests and owner."""
+        notices = self.session.events.filter(type=EventType.NOTICE).values_list("data", flat=True)
+        theirs = [data for data in notices if data.get("user") == self.stand_in.username]
+        rejected = [data["call"] for data in theirs if data["code"] == retelling.REJECTED]
+        Call.objects.filter(id__in=rejected).update(result=REJECTED)
+        if any(data["code"] == FORKED for data in theirs):
+            self._drop_title()
+
     def _drop_summaries(self) -> None:
         """The model is sent the whole history again, or a new summary if that is too long."""
         self.session.frames.exclude(summary=None).update(summary=None)
@@ -121,8 +134,10 @@ class Redaction:
     def _blank_title(self) -> None:
         """Until its owner renames it, a session is named after its first message."""
         first = self.session.turns.order_by("id").first()
-        if first is None or first.actor_id != self.stand_in.id:
-            return
+        if first and first.actor_id == self.stand_in.id:
+            self._drop_title()
+
+    def _drop_title(self) -> None:
         for event in self.session.events.filter(type=EventType.SESSION_UPDATED).order_by("seq"):
             if event.data["changed"] == "title" and event.data["by"]:
                 return

@@ -43,6 +43,8 @@ class Limits:
     self_started_turns: int = 10
     goal_turns: int = 50
     goal_characters: int = 4000
+    fork_rows: int = 10_000
+    fork_characters: int = 50_000_000
     summary_seconds: int = 300
     result_characters: int = 30_000
     plan_characters: int = 16_000

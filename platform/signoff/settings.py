@@ -43,6 +43,7 @@ EVENT_LISTENERS = [
 ]
 COMMANDS = [
     "agents.planning.command.PLAN",
+    "agents.forking.command.FORK",
     "agents.commands.builtins.COMPACT",
     "agents.commands.builtins.HELP",
     "agents.commands.builtins.MODEL",
@@ -51,8 +52,11 @@ COMMANDS = [
     "agents.rewinding.command.REWIND",
     "agents.goals.command.GOAL",
 ]
+FORK_GUARDS = ["approvals.retention.erasing.refuse_fork"]
+FORK_LISTENERS: list[str] = []
 INPUT_ANNOTATORS = [
     "agents.rewinding.telling.tell_of_rewinds",
+    "agents.forking.telling.tell_of_fork",
     "agents.memory.prompting.open_with_notes",
     "agents.skills.prompting.run_named_skills",
 ]
@@ -74,6 +78,7 @@ AUDIT_WORDINGS = [
     "agents.skills.actions.WORDINGS",
     "agents.sharing.actions.WORDINGS",
     "agents.goals.standing.WORDINGS",
+    "agents.forking.actions.WORDINGS",
     "agents.automation.records.WORDINGS",
     "approvals.retention.actions.WORDINGS",
 ]

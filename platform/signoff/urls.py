@@ -35,6 +35,7 @@ urlpatterns = [
     path("", include("agents.rewinding.urls")),
     path("", include("agents.goals.urls")),
     path("", include("agents.extras.urls")),
+    path("", include("agents.forking.urls")),
     path("", include("agents.memory.urls")),
     path("", include("agents.automation.urls")),
     path("", include("agents.skills.urls")),

@@ -35,6 +35,7 @@ class Exercise:
         self.random = random.Random(seed)
         self.models_random = random.Random(f"model {seed}")
         self.holds = []
+        self.forks = []
         self.accepted = set()
         self.sent = []
         # For each rewind: the messages that it took back, and how many had been sent by then.
@@ -99,6 +100,7 @@ class Exercise:
             self.switch_model: 1,
             self.edit: 1,
             self.brake: 1,
+            self.fork: 1,
         }
         self.random.choices(list(actions), list(actions.values()))[0]()
 
@@ -178,6 +180,17 @@ class Exercise:
     def compact(self):
         self.world.post(f"{self.chat.path}/compact", status=202)
 
+    def fork(self):
+        begun = [t for t in self.chat.list("turns") if t["started_at"] and not t["rewound"]]
+        before = self.random.choice([None, *(turn["id"] for turn in begun)])
+        self.forks.append(fork := self.chat.fork(before_turn=before))
+        taken = {turn["copy_of"] for turn in fork.list("turns")}
+        assert before not in taken
+        history = [m for m in self.chat.list("messages") if m["frame"] == self.chat.id]
+        said = [m["text"] for m in history if not m["rewound"]][: len(fork.list("messages"))]
+        assert [m["text"] for m in fork.list("messages")] == said
+        assert len(said) == sum(m["turn"] in taken for m in history)
+
     def crash(self):
         self.world.kernel.crash()
         check_promises(self.world)
@@ -255,7 +268,9 @@ def test_every_promise_holds_whatever_happens(world, monkeypatch, seed):
     assert {turn["status"] for turn in snapshot["turns"]} == {"ended"}
     chat = exercise.chat
     wait_for(lambda: len(chat.events("compaction.started")) == len(chat.events("compaction.ended")))
-    assert chat.ask()["outcome"] == "completed"
+    exercise.fork()
+    for each in (chat, *exercise.forks):
+        assert each.ask()["outcome"] == "completed"
     world.kernel.crash()
     exercise.check_forgetting()
     charged = sum(Spend.objects.filter(account="team").values_list("tokens", flat=True))

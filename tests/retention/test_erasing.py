@@ -150,6 +150,8 @@ def finished():
 @pytest.mark.both_databases
 def test_the_operator_leaves_no_trace_of_a_person(world, signed_in, settings, monkeypatch):
     chat, call_id = live_a_life(world, signed_in)
+    for each in list(world.chats):
+        each.fork().fork()
     add_member(NAME, "globex")
     root = add_member("root", "acme", role="admin", operator=True)
     spent = sum(Spend.objects.filter(account__startswith="user:").values_list("tokens", flat=True))
@@ -163,6 +165,7 @@ def test_the_operator_leaves_no_trace_of_a_person(world, signed_in, settings, mo
     assert world.post(f"users/{NAME}/erasure", body, root, 202) == {"done": False}
     with pytest.raises(Conflict, match="is being deleted"):
         add_member(NAME, "acme")
+    assert world.post(f"{chat.path}/fork", status=409)["code"] == "erasure_under_way"
     wait_for(finished)
 
     for marker in (WORDS, NAME):

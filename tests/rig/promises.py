@@ -62,12 +62,14 @@ def _check_requests(snapshot):
     waiting = {call["id"] for call in snapshot["calls"] if call["status"] == "awaiting_approval"}
     assert waiting == {a["call"] for a in snapshot["approvals"] if a["status"] == "pending"}
     unknown = {call["id"] for call in snapshot["calls"] if call["status"] == "unknown"}
+    unknown -= {call["id"] for call in snapshot["calls"] if call["copy_of"]}
     assert unknown == {item["call"] for item in snapshot["unknowns"]}
 
 
 def _check_effects(world):
     """Each effect is that of a started call, with its arguments, approved if it was asked for."""
     started = Call.objects.exclude(started_at=None) | Call.objects.filter(repeatable=True)
+    started = started.filter(copy_of=None)
     for key, count in Counter(effect.key for effect in world.server.effects).items():
         calls = [call for call in started if call.idempotency_key == key]
         assert calls
@@ -82,7 +84,9 @@ def _check_effects(world):
 def _check_trail(team):
     """The chain holds, with each start and end of a call that changes things in it once."""
     check(export(team))
-    calls = Call.objects.filter(changes=True)
+    copies = Call.objects.exclude(copy_of=None).values("id")
+    assert not Entry.objects.filter(subject__in=copies).exists()
+    calls = Call.objects.filter(changes=True, copy_of=None)
     subjects = {call.id: call.carries_on or call.id for call in calls}
     types = ["call.started", "call.retrying", "call.ended"]
     events = Event.objects.filter(subject_id__in=subjects, type__in=types)

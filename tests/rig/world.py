@@ -160,6 +160,17 @@ class Chat:
     def cancel(self, turn_id=None):
         return self.world.post(f"turns/{turn_id or self.last_turn}/cancel", status=202)
 
+    def fork(self, member=None, **body):
+        """One that the cast's owner makes is checked from its very first event."""
+        session = self.world.post(f"{self.path}/fork", body, member, 201)
+        if member:
+            return session
+        self.world.chats.append(fork := Chat(self.world, session))
+        first = fork.first_snapshot
+        first |= {name: [] for name in ("turns", "messages", "calls", "summaries")}
+        first |= {"seq": 0, "scratchpad": {}, "frames": [first["frames"][0] | {"todos": []}]}
+        return fork
+
     def pending(self, kind="approvals", count=1):
         """Wait until exactly that many are pending, and return them."""
 
