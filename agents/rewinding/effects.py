@@ -4,6 +4,7 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from agents.checkpoints.models import Checkpoint
 from agents.models import Call
@@ -19,7 +20,7 @@ def outside_effects(turn_ids: Collection[UUID]) -> QuerySet[Call]:
 
 def standing_effects(turn_ids: Collection[UUID]) -> QuerySet[Call]:
     """Also the writes of the file tools that were not taken back, and so have a checkpoint yet."""
-    is_kept = Exists(Checkpoint.objects.filter(call=OuterRef("id")))
+    is_kept = Exists(Checkpoint.objects.filter(call=Coalesce(OuterRef("copy_of"), OuterRef("id"))))
     return _changing_calls(turn_ids).filter(~Q(tool__in=_FILE_TOOLS) | Q(is_kept))
 
 
