@@ -19,8 +19,6 @@ from signoff import threads
 from signoff.errors import Problem
 from signoff.text import file_size
 
-# The tools whose only effect is a write that goes through here.
-UNDOABLE_TOOLS = ("write_file", "edit_file", "generate_image")
 TOO_LARGE = "{path} was larger than {limit}, so no copy was kept. A rewind cannot bring it back."
 # Bounds the work of one write after the limit has been lowered.
 _DROPPED_AT_ONCE = 500

@@ -39,4 +39,4 @@ def look(workspace: Workspace, path: str, *, read_up_to: int = -1) -> Sight:
             return Sight(state_of(data), stamp, data)
         if details.st_size > _MOST_HASHED_BYTES:
             return Sight("-".join(map(str, stamp)), stamp)
-        return Sight(file_digest(file, "sha256").hexdigest(), stamp)  # type: ignore[arg-type]
+        return Sight(file_digest(file, "sha256").hexdigest(), stamp)  # type: ignore[call-overload]

@@ -28,7 +28,7 @@ from signoff.text import shorten
 # The code of the notice that ends the copied part. Its `user` is whoever chose the title.
 FORKED = "forked"
 # As they are now, wherever the fork starts, so that it is no way out of what binds the origin.
-INHERITED = ("model", "profile", "untrusted")
+INHERITED = ("model", "profile", "planning", "untrusted")
 
 WORDINGS = {"session.forked": Wording("{who} forked a session of {owner}")}
 _MARK = " (fork)"
@@ -76,6 +76,7 @@ def _write_out(choice: Choice, fork: Session) -> Writes:
     todos = _data_of(events, EventType.TODOS_UPDATED)
     fork.title = _title(choice.origin.title) if choice.turns else ""
     fork.scratchpad = {key: value for key, value in notes.items() if value}
+    fork.plan = next(reversed(_data_of(events, EventType.PLAN_UPDATED)), None)
     fork.last_seq = len(events)
     fork.fork = {
         "session": str(choice.origin.id),
@@ -107,7 +108,7 @@ def _open(member: Member, origin: Session, choice: Choice, fork: Session) -> Non
         notice = {"code": FORKED, "message": "Forked from another session."}
         change.emit(EventType.NOTICE, notice | {"user": _titled_by(origin)})
         for listener in _plugged("FORK_LISTENERS"):
-            listener(change, origin, choice.point)
+            listener(change, origin, choice.seq)
         facts = {
             "origin": str(origin.id),
             "owner": origin.owner.username,
@@ -143,6 +144,6 @@ def _data_of(events: list[Event], type: EventType) -> list[Any]:
 def _plugged(setting: str) -> list[Callable[..., None]]:
     """A guard gets the locked origin, before the copying and after it, and may refuse.
 
-    A listener gets the fork's first ``Change``, the locked origin, and ``Choice.point``.
+    A listener gets the fork's first ``Change``, the locked origin, and the seq at which they part.
     """
     return [import_string(name) for name in getattr(settings, setting)]

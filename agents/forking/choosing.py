@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from agents import sql
 from agents.access import find
 from agents.models import Event, EventType, Frame, Session, Turn
-from agents.rewinding.points import Point, point_before
+from agents.rewinding.points import point_before
 from signoff.errors import Conflict
 
 
@@ -24,18 +24,13 @@ class Choice:
     turns: dict[UUID, UUID]
     # Those that started later, rewound or not.
     left_behind: list[UUID]
-    # None if every turn is taken.
-    point: Point | None
+    before_turn: UUID | None
     # The first event that is not looked at.
     seq: int
     summary_id: UUID | None
     trimmed_before: int
     loaded_tools: list[str]
     decisions: list[Event]
-
-    @property
-    def before_turn(self) -> UUID | None:
-        return self.point.turn.id if self.point else None
 
     @property
     def events(self) -> QuerySet[Event]:
@@ -63,7 +58,7 @@ def choose(origin: Session, before_turn: str | None, after_turn: str | None) -> 
         origin=origin,
         turns={id: actors[id] for id in taken},
         left_behind=started[started.index(taken[-1]) + 1 :] if taken else started,
-        point=point,
+        before_turn=first_left.id if first_left else None,
         seq=seq,
         summary_id=state.summary.id if state.summary else None,
         trimmed_before=state.trimmed_before,

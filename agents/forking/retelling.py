@@ -25,7 +25,7 @@ _OF_ROWS = (
 _RETOLD = (
     *_OF_ROWS,
     *(EventType.TURN_STARTED, EventType.TURN_ENDED, EventType.COMPACTION_ENDED),
-    *(EventType.TODOS_UPDATED, EventType.SCRATCHPAD_UPDATED),
+    *(EventType.TODOS_UPDATED, EventType.SCRATCHPAD_UPDATED, EventType.PLAN_UPDATED),
     *(EventType.APPROVAL_RESOLVED, EventType.NOTICE),
 )
 

@@ -178,5 +178,5 @@ def _show_effect(call: Call) -> EffectData:
         tool=call.tool,
         arguments=call.arguments,
         status=call.status,
-        receipt=f"/api/v1/calls/{call.carries_on or call.id}/receipt",
+        receipt=f"/api/v1/calls/{call.carries_on or call.copy_of or call.id}/receipt",
     )

@@ -31,7 +31,7 @@ class Viewer:
     def origin(self) -> Session | None:
         """The session that this one was forked from, if they may read it."""
         readable = Session.objects.filter(access.readable_by(self.member)).only("title")
-        return readable.filter(id=self.session.forked_from).first()
+        return readable.filter(id=self.session.fork["session"]).first()
 
     @cached_property
     def latest_turn(self) -> Turn | None:

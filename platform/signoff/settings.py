@@ -53,7 +53,7 @@ COMMANDS = [
     "agents.goals.command.GOAL",
 ]
 FORK_GUARDS = ["approvals.retention.erasing.refuse_fork"]
-FORK_LISTENERS: list[str] = []
+FORK_LISTENERS = ["agents.planning.rewinding.plan_fork"]
 INPUT_ANNOTATORS = [
     "agents.rewinding.telling.tell_of_rewinds",
     "agents.forking.telling.tell_of_fork",

@@ -12,6 +12,7 @@ from agents.models import Session, Turn
 from approvals.retention import erasing
 from signoff.audit.models import Entry
 from tests.attachments.samples import picture, upload
+from tests.planning.plans import is_planning, plan_of, switch, try_a_change, under_review
 from tests.rewinding.going_back import rewind
 from tests.rig.scripts import by_prompt, job, with_subagents
 from tests.rig.waiting import wait_for
@@ -193,3 +194,18 @@ def test_a_fork_is_whole_or_absent(world, settings, monkeypatch):
     monkeypatch.setattr(actions, "note_for", lambda *_: str(rewind(chat, two)))
     assert world.post(f"{chat.path}/fork", status=409)["code"] == "origin_changed"
     assert Session.objects.count() == 4
+
+
+def test_a_fork_is_no_way_out_of_plan_mode(world):
+    chat, review = under_review(world, say("Done."))
+    during = chat.fork()
+    world.decide(review)
+    turn = chat.ended()["id"]
+    before, after = chat.fork(before_turn=turn), chat.fork()
+    assert [is_planning(each) for each in (during, before, after)] == [True, True, False]
+    assert (plan_of(before)["text"], plan_of(after)) == ("", plan_of(chat))
+    assert try_a_change(before) == "plan_mode"
+    rewind(after, after.list("turns")[0]["id"])
+    assert is_planning(after)
+    switch(chat, True)
+    assert is_planning(chat.fork())

@@ -79,6 +79,8 @@ class Scene:
         self.post(f"sessions/{regretted}/rewind", {"before_turn": turn["id"]})
         goal = self._tell("goal", "ada", "analyst", f"/goal 60k {stories.GOAL}")
         wait_for(lambda: self.get(f"sessions/{goal}/goal")["pause"], what="the goal to pause")
+        fork = self.post(f"sessions/{report}/fork", {})
+        self.highlights["chat-fork"] = f"/sessions/{fork['id']}"
         settled = self._tell("settled", "mia", "support", stories.REMINDER)
         self._vote(settled, "ada", "reject", "The invoice was paid this morning.")
         refund = self._tell("refund", "mia", "support", stories.REFUND)

@@ -285,6 +285,7 @@ def test_every_column_that_refers_to_a_user_has_been_thought_of():
     """Whoever adds one decides what an erasure does with it, and then adds it here."""
     deleted = "Session.owner Attachment.owner Note.author Skill.owner Grant.user Delivery.user"
     deleted += " Sending.user Member.user Departure.user Leaver.user Automation.owner"
+    deleted += " Checkpoint.user"
     replaced = "Turn.actor Mail.actor Message.author Request.requester Request.settled_by Vote.user"
     replaced += " Grant.granted_by Note.editor Goal.actor"
     of_the_account = "OneTimeLink.user Preference.user ServiceAccount.user Erasure.user"

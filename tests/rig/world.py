@@ -169,6 +169,7 @@ class Chat:
         first = fork.first_snapshot
         first |= {name: [] for name in ("turns", "messages", "calls", "summaries")}
         first |= {"seq": 0, "scratchpad": {}, "frames": [first["frames"][0] | {"todos": []}]}
+        first["plan"] = {"version": 0, "text": "", "approved": False}
         return fork
 
     def pending(self, kind="approvals", count=1):
