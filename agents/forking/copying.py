@@ -62,7 +62,7 @@ class Copies:
     def _make_over(self) -> None:
         for turn in self.turns.values():
             turn.session_id, turn.copy_of = self._fork_id, turn.copy_of or turn.id
-            turn.continues = self.id_of(turn.continues)
+            turn.continues, turn.goal_id = self.id_of(turn.continues), None
         for message in self.messages.values():
             message.frame_id, message.turn_id = self._fork_id, self._ids[message.turn_id]
             message.position, message.task_id = self.position_of(message.position), None

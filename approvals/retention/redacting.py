@@ -10,9 +10,9 @@ from uuid import UUID
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
-from agents.goals.standing import current_goal
 from agents.forking import retelling
 from agents.forking.actions import FORKED
+from agents.goals.standing import current_goal
 from agents.kernel.change import Change
 from agents.models import Call, Event, EventType, Frame, Mail, Message, Summary, Task, Turn
 from approvals.models import Request, Vote
