@@ -11,7 +11,7 @@ import pytest
 from django.db import OperationalError
 
 from agents.kernel import faults
-from agents.models import ModelCall
+from agents.models import Frame, ModelCall
 from agents.providers import attempt
 from agents.providers.quirks import dialect_of
 from agents.providers.types import Api
@@ -114,6 +114,9 @@ class Exercise:
             if turn["status"] != "ended" and self.random.random() < 0.9:
                 self.chat.cancel(turn["id"])
         self.note_withdrawals()
+        if self.random.random() < 0.5:
+            self.compact()
+            wait_for(self.has_compacted)
         started = [turn["id"] for turn in self.chat.list("turns") if turn["started_at"]]
         body = {"before_turn": self.random.choice(started[-3:])}
         answer = self.world.post(f"{self.chat.path}/rewind", body, status=None)
@@ -121,6 +124,12 @@ class Exercise:
         gone = {m["text"] for m in self.chat.list("messages") if m["rewound"] and m["author"]}
         self.rewinds.append((gone, len(self.sent)))
         self.send()
+
+    def has_compacted(self):
+        self.release()
+        return Frame.objects.filter(
+            id=self.chat.id, compaction_requested=False, compacting=""
+        ).exists()
 
     def check_forgetting(self):
         for request in self.world.server.requests:

@@ -23,6 +23,7 @@ from tests.rewinding.going_back import (
     said,
     writing,
 )
+from tests.rig.printer import Printer
 from tests.rig.scripts import delegate, with_subagents
 from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, calls, say
@@ -216,6 +217,20 @@ def test_later_tasks_stop_and_an_earlier_ones_result_is_delivered_again(world):
     chat.ask("Next.")
     prompt = world.server.requests[-1]
     assert (prompt.raw.count(b"Gold."), b"zebra" in prompt.raw) == (1, False)
+
+
+def test_a_command_in_the_background_is_one_effect_and_its_output_is_dropped(world, monkeypatch):
+    printer, chat = Printer(world, monkeypatch), world.chat()
+    world.server.respond_with(lambda request: say("Noted."))
+    turn = have(chat, "Watch.", call("printer", {"monitor": True}))
+    printer.do(show="A zebra.\n")
+    chat.event("turn.ended", 2)
+
+    [effect] = rewind(chat, turn)["effects"]
+
+    assert chat.list("calls")[0]["id"] in effect["receipt"]
+    words, note = said(next_prompt(chat))
+    assert (words, note.count("printer"), "may or may not" in note) == ("Next.", 1, True)
 
 
 def test_a_call_in_doubt_is_not_repeated_without_approval_however_often_one_rewinds(world):
