@@ -64,13 +64,16 @@ def bind(
     added = _requirements(change, approval, rules, present)
     requirements = [*present, *added]
     named = any(requirement.terms.names_approvers for requirement in requirements)
-    grantable = not (approval.after_unknown_id or named or case.tool.always_asks)
+    # Only an edit binds a second time, and the hooks are asked about that once it is approved.
+    demands = [*(demand | {"before_edit": True} for demand in approval.demands), *ruling.demands]
+    grantable = not (approval.after_unknown_id or named or case.tool.always_asks or demands)
     asking = ruling.names if ruling.effect == Effect.ASK else []
     change.update(
         approval,
         digest=digest_of(case),
         fingerprint=case.tool.fingerprint,
         rules=list(dict.fromkeys([*approval.rules, *asking])),
+        demands=demands,
         untrusted=change.session.untrusted,
         offers=offers_for(case, ruling) if grantable else [],
         updated_at=change.now,

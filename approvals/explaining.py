@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing_extensions import TypedDict
 
 from agents.models import Call
+from approvals.hooks.opinions import Opinion
 from approvals.models import Effect
 from approvals.policy.matching import Finding
 from approvals.policy.ruling import Basis
@@ -25,6 +26,8 @@ _SUMMARIES: dict[tuple[str, str], str] = {
     (Effect.ASK, Basis.EDIT): "It was edited, and so still needs the approval that it needed.",
     (Effect.ASK, Basis.PLAN_REVIEW): "A plan always needs approval, whatever the rules allow.",
     (Effect.DENY, Basis.PLAN_MODE): "The session is in plan mode, and this tool can change things.",
+    (Effect.ASK, Basis.HOOK): "The rules allow it, but a hook demands approval.",
+    (Effect.DENY, Basis.HOOK): "A hook denied it, or could not check it.",
     (Effect.DENY, Basis.RULE): "It is denied by {rules}.",
     (Effect.DENY, Basis.PROFILE): (
         "The session is under the profile {profile}, and this tool can change things."
@@ -49,6 +52,8 @@ class Explanation(TypedDict):
     rules: list[str]
     """Those that decided. `findings` has every rule about the tool."""
     findings: list[Finding]
+    hooks: list[Opinion]
+    """What each hook said when it was last asked."""
     approval: str | None
     grant: str | None
 
@@ -66,6 +71,7 @@ def explain(call: Call) -> Explanation:
         summary=summary or (_COPIED if call.copy_of else _NOT_JUDGED),
         rules=rules,
         findings=noted.get("findings", []),
+        hooks=noted.get("hooks", []),
         approval=noted.get("approval"),
         grant=noted.get("grant"),
     )

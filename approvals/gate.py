@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from agents.kernel.change import Change
-from agents.kernel.gate import Allow, Case, Deny, Hold, Spender, Verdict
+from agents.kernel.gate import Allow, Case, Consultation, Deny, Hold, Spender, Verdict
 from agents.models import Call, Frame, ModelCall, Session
 from agents.tools.base import Clearance
 from approvals import judging, plan_mode, timers
@@ -22,6 +22,9 @@ from signoff.accounts.models import Member
 
 
 class RuleGate:
+    def consult(self, change: Change, case: Case) -> Consultation | None:
+        return judging.consult(change, case)
+
     def judge(self, change: Change, case: Case) -> Verdict:
         return judging.judge(change, case)
 

@@ -106,7 +106,7 @@ def describe(offer: Offer, tool: str, agent: str) -> str:
 def covering_grant(change: Change, case: Case, ruling: Ruling) -> Grant | None:
     if case.member is None or case.after_unknown or ruling.names_approvers:
         return None
-    if case.tool.always_asks:
+    if case.tool.always_asks or ruling.demands:
         return None
     clauses = (
         "WHERE user_id = %s AND fingerprint = %s AND team_id = %s AND agent = %s"
@@ -125,7 +125,7 @@ def covering_grant(change: Change, case: Case, ruling: Ruling) -> Grant | None:
 def make_grant(change: Change, approval: Request, by: User, wish: Wish) -> None:
     if not approval.offers:
         detail = "allow_again: A call always asks if it needs named approvers, may be a repeat, "
-        detail += "or would run without a sandbox."
+        detail += "would run without a sandbox, or a hook demands it."
         raise Conflict("not_grantable", detail, field="allow_again")
     offers = {offer["reach"]: offer for offer in approval.offers}
     if wish.reach not in offers:

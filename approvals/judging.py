@@ -1,22 +1,31 @@
-"""The verdict on a call: the rules first, then the approvals and grants that answer them."""
+"""The verdict on a call: rules and hooks first, then the approvals and grants that answer."""
 
 from dataclasses import replace
 from typing import Any
 
 from agents.goals.briefing import only_reads
 from agents.kernel.change import Change
-from agents.kernel.gate import Allow, Ask, Case, Deny, Fail, Hold, Verdict
+from agents.kernel.gate import Allow, Ask, Case, Consultation, Deny, Fail, Hold, Verdict
 from agents.models import Call
 from agents.planning.tools import SUBMIT_PLAN, put_forward
 from agents.tools.base import Caller, ToolError
 from approvals import texts
 from approvals.asking import ask_for_approval, digest_of
 from approvals.grants import covering_grant
+from approvals.hooks import consulting
+from approvals.hooks.opinions import answers
 from approvals.models import Effect, Pause, Request, Requirement
 from approvals.policy.book import Book, book_of
 from approvals.policy.matching import Facts
 from approvals.policy.ruling import Basis, Ruling, rule_on
 from signoff.rows import fetch
+
+
+def consult(change: Change, case: Case) -> Consultation | None:
+    """No hook hears of a call that is denied anyway."""
+    if consulting.lacks_advice(change, case) and ruling_on(change, case).effect != Effect.DENY:
+        return consulting.consultation(change, case)
+    return None
 
 
 def judge(change: Change, case: Case) -> Verdict:
@@ -26,7 +35,7 @@ def judge(change: Change, case: Case) -> Verdict:
             put_forward(change, case.call)
         except ToolError as error:
             return Fail(str(error))
-    ruling = ruling_on(change, case)
+    ruling = consulting.heed(change, case, ruling_on(change, case))
     authority: dict[str, str] = {}
     if ruling.effect != Effect.DENY:
         ruling, authority = _answered(change, case, ruling)
@@ -40,6 +49,8 @@ def judge(change: Change, case: Case) -> Verdict:
     match ruling.effect:
         case Effect.ASK:
             return Ask()
+        case Effect.DENY if ruling.basis == Basis.HOOK:
+            return Deny(texts.denied_by_hooks(ruling.opinions))
         case Effect.DENY:
             reason = texts.DENIALS[ruling.basis]
             return Deny(
@@ -95,7 +106,7 @@ def _answered(change: Change, case: Case, ruling: Ruling) -> tuple[Ruling, dict[
     was_asked = case.call.ruling and "approval" in case.call.ruling
     if was_asked and (approval := _standing_approval(case, ruling)):
         rules = ruling.rules if ruling.effect == Effect.ASK else ()
-        approved = Ruling(Effect.ALLOW, Basis.APPROVAL, rules, ruling.findings, ruling.gap)
+        approved = replace(ruling, effect=Effect.ALLOW, basis=Basis.APPROVAL, rules=rules)
         return approved, {"approval": str(approval.id)}
     if ruling.effect == Effect.ALLOW:
         return ruling, {}
@@ -114,7 +125,8 @@ def _standing_approval(case: Case, ruling: Ruling) -> Request | None:
         known = (digest_of(case, request.call_id), unknown_id)
         if (request.digest, request.after_unknown_id) == known:
             met = fetch(Requirement, "WHERE request_id = %s", request.id)
-            if ruling.terms <= {requirement.terms for requirement in met}:
+            terms = {requirement.terms for requirement in met}
+            if ruling.terms <= terms and answers(request.demands, ruling.demands):
                 return request
     return None
 
@@ -134,5 +146,6 @@ def note_ruling(change: Change, call: Call, ruling: Ruling, authority: dict[str,
         "rules": ruling.names,
         "findings": list(ruling.findings),
     }
-    details = {key: value for key, value in {**standing, "gap": ruling.gap}.items() if value}
+    more = {**standing, "gap": ruling.gap, "hooks": list(ruling.opinions)}
+    details = {key: value for key, value in more.items() if value}
     change.update(call, ruling=noted | authority | details)

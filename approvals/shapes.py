@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from agents.shapes import show_id, show_time
 from approvals.budgets.standing import AmountData, StandingData
 from approvals.grants import describe
+from approvals.hooks.opinions import Demand
 from approvals.models import Request, Requirement, Vote
 from signoff.api.hints import among
 
@@ -81,6 +82,8 @@ class ApprovalData(RequestData):
     reason: str
     """The start of what the agent said with the call."""
     rules: list[str]
+    demands: list[Demand]
+    """The hooks that demand this approval."""
     untrusted: list[str]
     """The sources of untrusted content that the session had read."""
     requirements: list[RequirementData]
@@ -167,6 +170,7 @@ def show_approval(request: Request) -> ApprovalData:
         asked_for=request.asked_for,
         reason=request.reason,
         rules=request.rules,
+        demands=request.demands,
         untrusted=request.untrusted,
         requirements=[_show_requirement(request, r) for r in request.requirements.all()],
         votes=[_show_vote(vote) for vote in request.standing_votes],

@@ -1,5 +1,8 @@
 """What the gate tells a model."""
 
+from collections.abc import Iterable
+
+from approvals.hooks.opinions import Opinion
 from approvals.policy.ruling import Basis
 
 DENIALS = {
@@ -30,3 +33,12 @@ PLAN_MODE_LIFTED = "Plan mode was turned off before this plan was decided. Your 
 REJECTION_NOTE = " Their note:\n{note}"
 APPROVAL_EXPIRED = "Not run: nobody approved this call before its deadline."
 QUESTION_EXPIRED = "Nobody answered before the deadline. Go on without an answer, or stop."
+_BY_A_HOOK = {
+    "deny": "the hook {hook} denied this call: {reason}",
+    "failed": "the hook {hook} could not check this call, so it is denied. {reason}",
+}
+
+
+def denied_by_hooks(opinions: Iterable[Opinion]) -> str:
+    said = [_BY_A_HOOK[o["verdict"]].format_map(o) for o in opinions if o["verdict"] in _BY_A_HOOK]
+    return "Not run: " + "\nAlso, ".join(said)

@@ -19,7 +19,7 @@ from signoff.rows import fetch
 
 Data = Mapping[str, Any]
 
-_RULING = ("effect", "basis", "rules", "approval", "grant", "profile", "untrusted")
+_RULING = ("effect", "basis", "rules", "hooks", "approval", "grant", "profile", "untrusted")
 _ORIGIN = ("session", "turn", "agent_path", "source", "label", "origin")
 _TERMS = ("tool", "arguments", "digest", "rules", "requirements", "expires_at")
 # For each event about a request: the field that names its actor, and the fields that are kept.
@@ -79,8 +79,12 @@ def _of_call(change: Change, type: str, call_id: UUID, data: Data) -> _Entry | N
 
 def _discreet(content: dict[str, Any]) -> dict[str, Any]:
     """A rule may ask about ``ask_user`` too. A short answer could be guessed from its digest."""
-    private = ("arguments", "result_digest") if content.get("tool") == ask_user.name else ()
-    return {name: value for name, value in content.items() if name not in private}
+    if content.get("tool") != ask_user.name:
+        return content
+    kept = {k: value for k, value in content.items() if k not in ("arguments", "result_digest")}
+    if "hooks" in kept:  # A reason may quote the question.
+        kept["hooks"] = [opinion | {"reason": ""} for opinion in kept["hooks"]]
+    return kept
 
 
 def _action(change: Change, call: Call) -> dict[str, Any]:
@@ -92,7 +96,7 @@ def _action(change: Change, call: Call) -> dict[str, Any]:
         "label": change.session.label or None,
         "origin": change.get(Turn, call.turn_id).origin,
         "arguments": call.arguments,
-        **{name: call.ruling[name] for name in _RULING if name in call.ruling},
+        **{name: call.ruling[name] for name in _RULING if name in (call.ruling or ())},
     }
     return action | {"retry_of": call.retry_of} if call.retry_of else action
 
@@ -108,6 +112,8 @@ def _of_request(change: Change, type: str, request_id: UUID, data: Data) -> _Ent
     actor_field, kept = _REQUESTS[type]
     content = {"request": request_id, **{name: facts[name] for name in kept}}
     call = change.get(Call, UUID(data["call"])) if data["call"] else None
+    if call and type == EventType.APPROVAL_REQUESTED and "hooks" in (call.ruling or ()):
+        content["hooks"] = call.ruling["hooks"]
     subject = call.carries_on or call.id if call else request_id
     return _Entry(type, _discreet(content), _named(facts.get(actor_field)), subject)
 

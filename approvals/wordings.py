@@ -35,7 +35,9 @@ def _started(facts: Facts) -> str:
 
 
 def _ended(facts: Facts) -> str:
-    ending = _ENDINGS.get(facts["status"], facts["status"])
+    ending = _ENDINGS.get(facts["status"], str(facts["status"]))
+    if hooks := [o["hook"] for o in facts.get("hooks", ()) if o["verdict"] in ("deny", "failed")]:
+        ending += f" by the hook{'s' * (len(hooks) > 1)} {', '.join(hooks)}"
     return f"{facts['who']}'s call to {facts['tool']} {ending}"
 
 

@@ -79,6 +79,9 @@ def _result(call: Data, agent: str) -> Blocks:
 def _asked(approval: Data, agent: str) -> Blocks:
     rules = f", by the rules {inline(', '.join(approval['rules']))}" * bool(approval["rules"])
     yield f"**{_about(approval)} needs approval**{rules}."
+    for demand in approval["demands"]:
+        yield f"The hook {inline(demand['hook'])} demands it:"
+        yield verbatim(demand["reason"])
 
 
 def _vote(approval: Data, agent: str) -> Blocks:

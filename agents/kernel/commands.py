@@ -13,7 +13,10 @@ from agents.kernel.tasks import start_task
 from agents.models import Agent, Call, EventType, Frame, Message
 from agents.providers.types import Stop
 
-_CARRIED_ON = ("tool", "arguments", "asked_arguments", "edited_by", "ruling", "changes", "basis")
+_CARRIED_ON = (
+    *("tool", "arguments", "asked_arguments", "edited_by"),
+    *("ruling", "advice", "changes", "basis"),
+)
 
 
 def start_command(change: Change, caller: Frame, call: Call, agent: Agent, title: str) -> str:

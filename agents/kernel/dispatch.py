@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 
@@ -15,7 +16,7 @@ from agents.kernel.builtins.searching import SEARCH_TOOLS
 from agents.kernel.calls import emit_call, end_call
 from agents.kernel.change import Change
 from agents.kernel.commands import start_command
-from agents.kernel.gate import Allow, Ask, Case, Deny, Fail, Hold, gate
+from agents.kernel.gate import Allow, Ask, Case, Consultation, Deny, Fail, Hold, gate
 from agents.kernel.setup import Setup
 from agents.kernel.state import FrameState
 from agents.models import Call, EventType, Frame, Message
@@ -60,24 +61,27 @@ def request_calls(
     return calls
 
 
-def move_calls(change: Change, state: FrameState, *, new: bool) -> Hold | None:
+def move_calls(change: Change, state: FrameState) -> Hold | None:
     """Start every call that may start, and return what holds up the first of the others.
 
     New calls are all judged first, so that their cards come together.
     """
     tools, calls = state.tools, state.history.open_calls
-    holds = {c.id: _screen(change, state, c, tools.get(c.tool)) for c in calls} if new else {}
+    new = [call for call in calls if call.status == Call.Status.PENDING and call.ruling is None]
+    holds = _screen(change, state, new, tools)
+    if state.awaited:
+        return None
     ahead: list[Call] = []
     first_hold = None
     for call in state.history.open_calls:
-        tool = tools.get(call.tool)
         if call.status == Call.Status.PENDING and _may_pass(call, ahead, tools):
-            hold = holds[call.id] if new else _screen(change, state, call, tool)
-            first_hold = first_hold or hold
+            if call.id not in holds:
+                holds |= _screen(change, state, [call], tools)
+            first_hold = first_hold or holds.get(call.id)
             if call.status == Call.Status.UNKNOWN:
                 state.unknown_calls.append(call)
-            if tool and not hold and call.status == Call.Status.PENDING:
-                _start(change, state, call, tool)
+            if call.id in holds and not holds[call.id] and call.status == Call.Status.PENDING:
+                _start(change, state, call, tools[call.tool])
         if call.is_open:
             ahead.append(call)
     return first_hold
@@ -99,8 +103,27 @@ def _read_arguments(text: str) -> tuple[dict[str, Any], str]:
     return arguments, ""
 
 
-def _screen(change: Change, state: FrameState, call: Call, tool: Tool | None) -> Hold | None:
-    """Leave the call pending if it may run, now or once the hold is lifted."""
+def _screen(
+    change: Change, state: FrameState, calls: list[Call], tools: dict[str, Tool]
+) -> dict[UUID, Hold | None]:
+    """Judge them all, or none if the gate awaits advice on any.
+
+    One that is judged and left pending may run, now or once its hold is lifted.
+    """
+    cases = [case for call in calls if (case := _check(change, state, call, tools.get(call.tool)))]
+    if awaited := [
+        partial(_take_advice, state, case.call.id, consultation)
+        for case in cases
+        if (consultation := gate().consult(change, case))
+    ]:
+        state.awaited += awaited
+        return {}
+    holds = {case.call.id: _judge(change, state, case) for case in cases}
+    return {call.id: holds.get(call.id) for call in calls}
+
+
+def _check(change: Change, state: FrameState, call: Call, tool: Tool | None) -> Case | None:
+    """End a malformed call. Return the case of one that has to pass the gate."""
     if tool is None:
         offered = ", ".join(name for name in state.tools if name != read_result.name) or "none"
         fault = texts.UNKNOWN_TOOL.format(tool=call.tool, tools=shorten(offered, 2000))
@@ -109,18 +132,29 @@ def _screen(change: Change, state: FrameState, call: Call, tool: Tool | None) ->
         end_call(change, call, Call.Status.FAILED, texts.INVALID_ARGUMENTS.format(faults=faults))
     elif tool.name not in UNGATED:
         change.update(call, changes=not tool.read_only)
-        case = case_of(call, tool, state.frame, state.setup, state.unknown_calls)
-        match gate().judge(change, case):
-            case Deny(reason):
-                end_call(change, call, Call.Status.DENIED, reason)
-            case Fail(reason):
-                end_call(change, call, Call.Status.FAILED, reason)
-            case Ask():
-                change.update(call, status=Call.Status.AWAITING_APPROVAL)
-            case Hold() as hold:
-                return hold
-            case Allow() if tool.spends:
-                return _admit(change, state, call)
+        if advice := state.advice.get(call.id):
+            change.update(call, advice=advice)
+        return case_of(call, tool, state.frame, state.setup, state.unknown_calls)
+    return None
+
+
+async def _take_advice(state: FrameState, call_id: UUID, consultation: Consultation) -> None:
+    state.advice[call_id] = await consultation()
+
+
+def _judge(change: Change, state: FrameState, case: Case) -> Hold | None:
+    call = case.call
+    match gate().judge(change, case):
+        case Deny(reason):
+            end_call(change, call, Call.Status.DENIED, reason)
+        case Fail(reason):
+            end_call(change, call, Call.Status.FAILED, reason)
+        case Ask():
+            change.update(call, status=Call.Status.AWAITING_APPROVAL)
+        case Hold() as hold:
+            return hold
+        case Allow() if case.tool.spends:
+            return _admit(change, state, call)
     return None
 
 

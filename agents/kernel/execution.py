@@ -1,7 +1,8 @@
-"""Running the calls that the rows say are running."""
+"""Running the calls that the rows say are running, and whatever else the frame awaits."""
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable, Sequence
 from uuid import UUID
 
 from agents.context import texts
@@ -25,6 +26,7 @@ class Execution:
     def __init__(self, lease: Lease) -> None:
         self._lease = lease
         self._tasks: dict[UUID, asyncio.Task[Result]] = {}
+        self._awaiting: asyncio.Task[None] | None = None
         self._live: set[LiveCall] = set()
         self._news = asyncio.Event()
 
@@ -35,21 +37,28 @@ class Execution:
             live.interrupt()
 
     async def run(self, state: FrameState) -> list[Result]:
-        """Start the new calls, and return as soon as any call has ended or there is news."""
+        """Start what is new, and return as soon as anything has ended or there is news."""
         for call in state.running_calls:
             if call.id not in self._tasks:
                 self._tasks[call.id] = task = asyncio.create_task(self._run_call(state, call))
                 task.add_done_callback(lambda _: self._news.set())
+        if state.awaited and not self._awaiting:
+            self._awaiting = asyncio.create_task(_side_by_side(state.awaited))
+            self._awaiting.add_done_callback(lambda _: self._news.set())
         await self._news.wait()
         self._news.clear()
+        if self._awaiting and self._awaiting.done():
+            self._awaiting.result()
+            self._awaiting = None
         ended = [call_id for call_id, task in self._tasks.items() if task.done()]
         return [self._tasks.pop(call_id).result() for call_id in ended]
 
     async def cancel(self) -> None:
-        for task in self._tasks.values():
+        tasks = [task for task in (*self._tasks.values(), self._awaiting) if task]
+        for task in tasks:
             task.cancel()
-        if self._tasks:
-            await asyncio.wait(self._tasks.values(), timeout=_CLEAN_UP_SECONDS)
+        if tasks:
+            await asyncio.wait(tasks, timeout=_CLEAN_UP_SECONDS)
 
     async def _run_call(self, state: FrameState, call: Call) -> Result:
         tool, session = state.cleared.pop(call.id), state.session
@@ -72,6 +81,10 @@ class Execution:
             self._live.discard(live)
             live.close()
         return Result(call, status, output, live.has_asked)
+
+
+async def _side_by_side(awaited: Sequence[Callable[[], Awaitable[None]]]) -> None:
+    await asyncio.gather(*(start() for start in awaited))
 
 
 async def _run_tool(

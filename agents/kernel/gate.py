@@ -3,7 +3,7 @@
 A method that is given a change is called inside the kernel's transaction, with the session locked.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -75,9 +75,16 @@ class Hold:
 
 
 Verdict = Allow | Ask | Deny | Fail | Hold
+Consultation = Callable[[], Awaitable[dict[str, Any]]]
 
 
 class Gate(Protocol):
+    def consult(self, change: Change, case: Case) -> Consultation | None:
+        """What it has to hear from outside before it can judge the call, if anything.
+
+        That is awaited after the commit, and the result is stored as the call's ``advice``.
+        """
+
     def judge(self, change: Change, case: Case) -> Verdict:
         """Called when a call is made, and again just before it runs if that is later."""
 

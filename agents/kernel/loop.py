@@ -14,7 +14,6 @@ from agents.kernel.state import FrameState
 from agents.kernel.steps import Step
 from agents.kernel.streaming import Draft, Streams
 from agents.kernel.summariser import Summariser
-from agents.mcp.readiness import find_outages
 from agents.providers.retry import complete
 from agents.providers.types import Attempt, ModelError, Retry
 
@@ -37,10 +36,8 @@ class FrameLoop:
 
     @property
     def is_streaming(self) -> bool:
-        """Whether cancelling ``run`` now would lose nothing but a request to a model."""
-        return (
-            self.step in (Step.CALL_MODEL, Step.COMPACT, Step.LIST_TOOLS) and not self._committing
-        )
+        """Whether cancelling ``run`` now would lose only a request that can be repeated."""
+        return self.step in (Step.CALL_MODEL, Step.COMPACT, Step.AWAIT) and not self._committing
 
     async def run(self) -> None:
         """Until the frame ends or has to wait. Cancelling this drops the stream or the tools."""
@@ -50,10 +47,8 @@ class FrameLoop:
                 match self.step:
                     case Step.CALL_MODEL:
                         self.step = await self._call_model()
-                    case Step.RUN_CALLS:
-                        self.step = await self._run_calls()
-                    case Step.LIST_TOOLS:
-                        self.step = await self._list_tools()
+                    case Step.RUN_CALLS | Step.AWAIT:
+                        self.step = await self._execute()
                     case Step.COMPACT:
                         summary = await self._summariser.summarise(self.state)
                         self.step = await self.commit(steps.record_summary, summary)
@@ -82,12 +77,7 @@ class FrameLoop:
     def new_draft(self) -> Draft:
         return Draft(self._streams, self._lease, self.state)
 
-    async def _list_tools(self) -> Step:
-        setup = self.state.setup
-        self.state.outages = await find_outages(setup.links, setup.actor.id)
-        return await self.commit(steps.advance)
-
-    async def _run_calls(self) -> Step:
+    async def _execute(self) -> Step:
         if results := await self.execution.run(self.state):
             return await self.commit(steps.record_results, results)
         return await self.commit(steps.advance)

@@ -4,9 +4,14 @@ from agents.context.history import Entry
 from agents.kernel.change import Change
 from agents.kernel.messages import add_message
 from agents.kernel.state import FrameState
+from agents.mcp.readiness import find_outages
 from agents.models import Message
 
 OUTAGE = "outage"
+
+
+async def list_tools(state: FrameState) -> None:
+    state.outages = await find_outages(state.setup.links, state.setup.actor.id)
 
 
 def report_outages(change: Change, state: FrameState) -> None:

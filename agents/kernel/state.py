@@ -4,7 +4,9 @@ It is only a cache of the rows. Every change raises the session's version, so on
 the start of a transaction tells whether anything must be read again.
 """
 
+from collections.abc import Awaitable, Callable
 from functools import cached_property
+from typing import Any
 from uuid import UUID
 
 from agents import sql
@@ -43,6 +45,11 @@ class FrameState:
         self.unknown_calls: list[Call] = []
         # The tool as the gate judged it, for each call that is marked running and not yet begun.
         self.cleared: dict[UUID, OutsideTool] = {}
+        # What the last transaction found missing, and could not fetch under its lock. These run
+        # side by side, may be dropped or repeated, and leave what they learn in the fields below.
+        self.awaited: list[Callable[[], Awaitable[None]]] = []
+        # What the gate was told about each call. The next transaction stores it.
+        self.advice: dict[UUID, dict[str, Any]] = {}
         # None until the agent's MCP servers have been asked for their tools.
         self.outages: list[Outage] | None = None
         # Set when the process is stopping: finish what runs, and start nothing.

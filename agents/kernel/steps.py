@@ -5,6 +5,7 @@ and then finds its work done.
 """
 
 from enum import Enum, auto
+from functools import partial
 
 from agents import sql
 from agents.context.history import Entry
@@ -19,7 +20,7 @@ from agents.kernel.gate import Deny, Hold, gate
 from agents.kernel.holds import set_hold
 from agents.kernel.messages import add_mail, add_message
 from agents.kernel.metering import meter_reply, open_draft
-from agents.kernel.outages import report_outages
+from agents.kernel.outages import list_tools, report_outages
 from agents.kernel.results import Result, record_late_result, record_result
 from agents.kernel.reviews import GoOn, WaitForTasks, review
 from agents.kernel.standing import note_untrusted
@@ -33,16 +34,17 @@ class Step(Enum):
     CALL_MODEL = auto()
     RUN_CALLS = auto()
     COMPACT = auto()
-    LIST_TOOLS = auto()
+    AWAIT = auto()  # No call runs, and the frame needs ``state.awaited`` before it can go on.
     REST = auto()  # The frame has ended, or waits for something that will wake it.
 
 
-def advance(change: Change, state: FrameState, new_calls: bool = False) -> Step:
+def advance(change: Change, state: FrameState) -> Step:
+    state.awaited = []
     if state.is_running and state.history.open_calls:
         if not state.draining:
-            set_hold(change, state.frame, move_calls(change, state, new=new_calls))
-        if state.running_calls:
-            return Step.RUN_CALLS
+            set_hold(change, state.frame, move_calls(change, state))
+        if state.running_calls or state.awaited:
+            return Step.RUN_CALLS if state.running_calls else Step.AWAIT
     if state.draining:
         return Step.REST
     if state.is_running and _close_round(change, state) and _is_admitted(change, state):
@@ -77,7 +79,7 @@ def record_reply(change: Change, state: FrameState, reply: Reply, usage: ModelCa
     state.rounds += 1
     state.window.overflows = 0
     _note_progress(change, state)
-    return advance(change, state, new_calls=True)
+    return advance(change, state)
 
 
 def record_results(change: Change, state: FrameState, results: list[Result]) -> Step:
@@ -174,7 +176,8 @@ def _start_round(change: Change, state: FrameState) -> Step:
         history.entries += map(Entry, taken)
         state.has_mail = False
     if state.setup.links and state.outages is None:
-        return Step.LIST_TOOLS
+        state.awaited.append(partial(list_tools, state))
+        return Step.AWAIT
     if state.outages:
         report_outages(change, state)
     if not fitting.fit_prompt(change, state):

@@ -31,6 +31,7 @@ class Migration(migrations.Migration):
                 ("asked_arguments", signoff.fields.OrderedJSONField(null=True)),
                 ("edited_by", signoff.fields.OrderedJSONField(default=list)),
                 ("ruling", signoff.fields.OrderedJSONField(null=True)),
+                ("advice", signoff.fields.OrderedJSONField(null=True)),
                 ("changes", models.BooleanField(default=False)),
                 (
                     "status",

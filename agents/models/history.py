@@ -180,6 +180,8 @@ class Call(models.Model):
     # The gate's latest verdict with its reasons, and whether the tool can change anything.
     ruling = OrderedJSONField(null=True)
     changes = models.BooleanField(default=False)
+    # What the gate heard from outside about it, if it asked anyone.
+    advice = OrderedJSONField(null=True)
     status = models.CharField(max_length=24, choices=Status, default=Status.PENDING)
     # Running, but in no process: a sub-agent, a person or the caller will supply the result.
     deferred = models.BooleanField(default=False)

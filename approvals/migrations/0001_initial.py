@@ -232,6 +232,7 @@ class Migration(migrations.Migration):
                 ("untrusted", signoff.fields.OrderedJSONField(default=list)),
                 ("digest", models.CharField(blank=True, max_length=80)),
                 ("rules", signoff.fields.OrderedJSONField(default=list)),
+                ("demands", signoff.fields.OrderedJSONField(default=list)),
                 ("offers", signoff.fields.OrderedJSONField(default=list)),
                 ("fingerprint", models.CharField(blank=True, max_length=64)),
                 ("budget", signoff.fields.OrderedJSONField(null=True)),

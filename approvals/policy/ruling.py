@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from agents.planning.tools import SUBMIT_PLAN
+from approvals.hooks.opinions import Demand, Opinion
 from approvals.models import Effect, Profile, Rule, Terms
 from approvals.policy.book import Book
 from approvals.policy.commands import review_line
@@ -27,6 +28,7 @@ class Basis(StrEnum):
     EDIT = "edit"
     APPROVAL = "approval"
     GRANT = "grant"
+    HOOK = "hook"
     UNATTENDED = "unattended"
     USER_REMOVED = "user_removed"
     GOAL_CHECK = "goal_check"
@@ -42,6 +44,13 @@ class Ruling:
     findings: tuple[Finding, ...] = ()
     # What keeps the rules from allowing a shell line.
     gap: str = ""
+    # One for each hook that was asked.
+    opinions: tuple[Opinion, ...] = ()
+
+    @property
+    def demands(self) -> list[Demand]:
+        asking = (opinion for opinion in self.opinions if opinion["verdict"] == "ask")
+        return [Demand(hook=o["hook"], reason=o["reason"], before_edit=False) for o in asking]
 
     @property
     def names(self) -> list[str]:

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from agents.access import readable_by
 from agents.models import Call, EventType
 from agents.models.history import CALLER_PREFIX
+from approvals.hooks.opinions import Opinion
 from approvals.models import Terms
 from signoff.accounts.models import Member
 from signoff.audit import chain
@@ -32,7 +33,7 @@ _COPIED = (
     *("source", "label", "origin"),
     *("effect", "basis", "rules", "profile", "untrusted", "grant", "after_unknown"),
 )
-_LISTS = ("agent_path", "edited_by", "rules", "untrusted", "needs", "votes")
+_LISTS = ("agent_path", "edited_by", "rules", "hooks", "untrusted", "needs", "votes")
 
 
 class ReceiptVoteData(TypedDict):
@@ -84,6 +85,8 @@ class Receipt(TypedDict):
     """The gate's verdict."""
     basis: str | None
     rules: list[str]
+    hooks: list[Opinion]
+    """What hooks said, in order. One that changed its verdict is listed again."""
     profile: str | None
     untrusted: list[str]
     grant: str | None
@@ -170,6 +173,7 @@ def _take_in(receipt: Receipt, entry: AuditEntryData, content: dict[str, Any]) -
             receipt["finding"] = ReceiptFindingData(user=user, finding=finding, note=note, at=at)
     if "requirements" in content:
         receipt["needs"] = [_describe(needed) for needed in content["requirements"]]
+    receipt["hooks"] += [o for o in content.get("hooks", ()) if o not in receipt["hooks"]]
     _copy(receipt, content)
 
 

@@ -44,6 +44,7 @@ def receipt_page(request: HttpRequest, member: Member, call_id: str) -> HttpResp
         "verdict": effect
         and basis
         and summarise(effect, basis, receipt["rules"], receipt["profile"] or ""),
+        "hook_asked": any(opinion["verdict"] == "ask" for opinion in receipt["hooks"]),
         "finding": finding and FINDINGS[finding["finding"]],
         "comes_from": source and describe_source(source, receipt["label"], receipt["origin"]),
         "rows": rows_of(entries),

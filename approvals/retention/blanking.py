@@ -47,9 +47,13 @@ def _with_message(value: dict[str, Any] | None) -> dict[str, Any] | None:
     return value and value | {"message": GONE}
 
 
+def _reasons(said: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [each | {"reason": _words(each["reason"])} for each in said]
+
+
 def _ruling(ruling: dict[str, Any] | None) -> dict[str, Any] | None:
-    """Its findings quote paths and commands."""
-    return ruling and {k: v for k, v in ruling.items() if k not in ("findings", "gap")}
+    """Its findings quote paths and commands, and a hook may quote anything."""
+    return ruling and {k: v for k, v in ruling.items() if k not in ("findings", "gap", "hooks")}
 
 
 def _budget(budget: dict[str, Any] | None) -> dict[str, Any] | None:
@@ -60,12 +64,13 @@ BLANKS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("text", "title", "output", "result", "context", "key", "server"), _words),
     **dict.fromkeys(("asked_for", "reason", "preview", "response", "answer", "note"), _words),
     **dict.fromkeys(("attachments", "todos", "suggestions", "offers", "allow_again"), _emptied),
-    **dict.fromkeys(("layout", "form", "caller_tools"), _nothing),
+    **dict.fromkeys(("layout", "form", "caller_tools", "advice"), _nothing),
     **dict.fromkeys(("output_schema", "structured_output"), _nothing),
     **dict.fromkeys(("arguments", "asked_arguments"), _arguments),
     **dict.fromkeys(("error", "hold"), _with_message),
     "question": _question,
     "ruling": _ruling,
+    "demands": _reasons,
     "budget": _budget,
     "value": _emptied,
 }

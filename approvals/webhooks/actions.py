@@ -1,5 +1,8 @@
 """What is done to a webhook, other than editing it."""
 
+from functools import partial
+from typing import Any
+
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -8,7 +11,7 @@ from agents.access import find
 from agents.events import EventData
 from approvals.notifications.outbox import warn_admins
 from approvals.webhooks.access import access_webhook, deliveries_of
-from approvals.webhooks.models import TEST, Webhook, WebhookDelivery, lane_of
+from approvals.webhooks.models import TEST, Kind, Webhook, WebhookDelivery, lane_of
 from signoff.accounts.models import Member
 from signoff.audit import trail
 from signoff.audit.summaries import Wording
@@ -20,22 +23,23 @@ from signoff.teamfile.entries import lock_team, require_admin
 from signoff.teamfile.faults import quoted
 from signoff.versions import ANY
 
+
+def _resent(kind: Kind, facts: dict[str, Any]) -> str:
+    events = f"{facts['count']} event{'s' * (facts['count'] != 1)}"
+    return f"{facts['who']} had {events} sent again to the {kind} {facts[kind]}"
+
+
 WORDINGS = {
-    "webhook.resent": Wording(
-        lambda facts: (
-            f"{facts['who']} had {facts['count']} event{'s' * (facts['count'] != 1)} "
-            f"sent again to the webhook {facts['webhook']}"
-        )
-    ),
+    **{f"{kind}.resent": Wording(partial(_resent, kind)) for kind in Kind},
     "webhook.gone": Wording("The webhook {webhook} answered that it is gone, and was switched off"),
 }
 
 
 @transaction.atomic
-def send_test(member: Member, name: str) -> WebhookDelivery:
+def send_test(member: Member, kind: Kind, name: str) -> WebhookDelivery:
     """While one is under way, that is the one returned."""
     _lock_as_admin(member)
-    webhook = access_webhook(member, name)
+    webhook = access_webhook(member, kind, name)
     lane = lane_of(webhook.id, None)
     if waiting := WebhookDelivery.objects.filter(lane=lane, due_at__isnull=False).first():
         return waiting
@@ -57,10 +61,10 @@ def send_again(member: Member, delivery_id: str) -> WebhookDelivery:
 
 
 @transaction.atomic
-def send_undelivered(member: Member, name: str) -> int:
+def send_undelivered(member: Member, kind: Kind, name: str) -> int:
     """Now send those that failed, and those that wait for another attempt. Returns how many."""
     _lock_as_admin(member)
-    webhook = access_webhook(member, name)
+    webhook = access_webhook(member, kind, name)
     return _start_again(member, webhook, undelivered(webhook))
 
 
@@ -70,14 +74,14 @@ def undelivered(webhook: Webhook) -> QuerySet[WebhookDelivery]:
 
 
 @transaction.atomic
-def rotate_secret(member: Member, name: str) -> editing.Stored:
+def rotate_secret(member: Member, kind: Kind, name: str) -> editing.Stored:
     """The new secret is in the result's ``generated``."""
     _lock_as_admin(member)
-    stored = editing.access_entry(member, "webhooks", name)
+    stored = editing.access_entry(member, f"{kind}s", name)
     if variable := stored.row.secret_env:
-        detail = f"This webhook's secret is in {variable}, which only the operator can change."
+        detail = f"This {kind}'s secret is in {variable}, which only the operator can change."
         raise Conflict("secret_in_environment", detail)
-    return editing.put_entry(member, "webhooks", stored.data | {"secret": ""}, ANY)[0]
+    return editing.put_entry(member, f"{kind}s", stored.data | {"secret": ""}, ANY)[0]
 
 
 @transaction.atomic
@@ -98,16 +102,16 @@ def switch_off_gone(answered: Webhook) -> None:
 def warn_of_failure(webhook: Webhook, text: str) -> None:
     """At most once a day."""
     key = f"webhook-failing:{webhook.id}:{timezone.now().date()}"
-    subject = f"The webhook {quoted(webhook.name)} is missing events"
+    subject = f"The {webhook.kind} {quoted(webhook.name)} is missing events"
     warn_admins(webhook.team_id, key, subject, text, webhook.log_path)
 
 
 def _start_again(member: Member, webhook: Webhook, deliveries: QuerySet[WebhookDelivery]) -> int:
     if not webhook.enabled:
-        raise Conflict("webhook_off", "This webhook is switched off. Switch it on first.")
+        raise Conflict("webhook_off", f"This {webhook.kind} is switched off. Switch it on first.")
     if count := start_again(deliveries):
-        facts = {"webhook": webhook.name, "count": count}
-        trail.record(member.team_id, "webhook.resent", facts, actor=member.user)
+        facts = {webhook.kind: webhook.name, "count": count}
+        trail.record(member.team_id, f"{webhook.kind}.resent", facts, actor=member.user)
     return count
 
 

@@ -1,8 +1,8 @@
 """The ``webhooks`` section of the team file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from django.conf import settings
 from django.utils import timezone
@@ -10,7 +10,8 @@ from pydantic import AfterValidator, Field, field_validator
 
 from agents.config.tools import is_glob, matches_any
 from agents.models import EventType
-from approvals.webhooks.models import Webhook
+from approvals.webhooks.models import Kind, Webhook
+from signoff.accounts.models import Team
 from signoff.signatures import keys_of, new_secret
 from signoff.teamfile.destinations import PRIVATE_HINT, PRIVATE_TITLE, VARIABLE_HINT, Destinations
 from signoff.teamfile.faults import Fault, Faulty, quoted
@@ -21,6 +22,13 @@ from signoff.teamfile.values import ONE_OR_MANY, Address, Name, Variable
 
 OLD_SECRET_SIGNS = timedelta(hours=24)
 SHORTEST_KEY_BYTES = 16
+RECEIVER_LOOKS = {
+    "name": Look(half=True),
+    "url": Look(empty="https://"),
+    "allow_private": Look(empty="Automatic", half=True, for_operator=True),
+    "secret_env": Look(code=True, half=True, for_operator=True),
+    "include_content": Look(for_operator=True),
+}
 _USUAL_EVENTS = [
     *("turn.started", "turn.waiting", "turn.ended"),
     *("approval.requested", "approval.edited", "approval.resolved"),
@@ -39,12 +47,11 @@ def _names_events(pattern: str) -> str:
     raise Faulty(f"There is no event {quoted(pattern)}.", pattern, EventType.values)
 
 
-class WebhookEntry(Entry):
+class ReceiverEntry(Entry):
+    """What webhooks and hooks have in common."""
+
     url: Address = Field(title="Address", description="Each event is posted here as JSON.")
     allow_private: bool | None = Field(None, title=PRIVATE_TITLE, description=PRIVATE_HINT)
-    events: Annotated[list[Annotated[Name, AfterValidator(_names_events)]], ONE_OR_MANY] = Field(
-        [], description="Names, or globs such as call.*. With none, every event."
-    )
     secret: Secret = Field(
         None,
         description="Without one, Signoff makes one and shows it once. A secret that is replaced "
@@ -71,13 +78,59 @@ class WebhookEntry(Entry):
         return secret
 
 
-class Webhooks(Destinations[WebhookEntry, Webhook]):
-    key = "webhooks"
-    noun = "webhook"
-    spec = WebhookEntry
+ReceiverT = TypeVar("ReceiverT", bound=ReceiverEntry)
+
+
+class Receivers(Destinations[ReceiverT, Webhook]):
+    kind: ClassVar[Kind]
     table = Webhook
     address = "url"
     secret = "secret"
+
+    def rows(self, team: Team) -> Iterable[Webhook]:
+        return Webhook.objects.filter(team=team, kind=self.kind).order_by("id")
+
+    def check(self, entry: ReceiverT, row: Webhook, scope: Scope) -> Iterator[Fault]:
+        yield from super().check(entry, row, scope)
+        trusted = scope.as_operator or self._kept("include_content", entry, row)
+        if entry.include_content and not trusted:
+            reason = "Only the operator may send what private sessions hold to an address."
+            yield Fault(("include_content",), reason)
+        if row._state.adding and len(scope[self.key].names) > settings.LIMITS.webhooks:
+            yield Fault(("name",), f"A team can have {settings.LIMITS.webhooks} {self.key}.")
+
+    def fill(self, entry: ReceiverT, row: Webhook, scope: Scope) -> None:
+        before = row.secret
+        super().fill(entry, row, scope)
+        row.kind = self.kind
+        if entry.secret is None and not entry.secret_env:
+            row.secret = before  # It is never sent, so it may follow a receiver that moves.
+        if before and before != row.secret:
+            row.old_secret, row.old_secret_until = before, timezone.now() + OLD_SECRET_SIGNS
+
+    def export(self, row: Webhook) -> dict[str, Any]:
+        """What it is sent stands before how."""
+        entry, last = super().export(row), ("secret_env", "include_content", "enabled")
+        return dict(sorted(entry.items(), key=lambda item: item[0] in last))
+
+    def generate(self, row: Webhook) -> dict[str, str]:
+        if row.secret or row.secret_env:
+            return {}
+        row.secret = new_secret()
+        return {"secret": row.secret}
+
+
+class WebhookEntry(ReceiverEntry):
+    events: Annotated[list[Annotated[Name, AfterValidator(_names_events)]], ONE_OR_MANY] = Field(
+        [], description="Names, or globs such as call.*. With none, every event."
+    )
+
+
+class Webhooks(Receivers[WebhookEntry]):
+    key = "webhooks"
+    noun = "webhook"
+    kind = Kind.WEBHOOK
+    spec = WebhookEntry
     layout = Layout(
         blurb="Other systems that hear of turns and approvals. Each request is signed, and is "
         "tried again for three days.",
@@ -92,36 +145,9 @@ class Webhooks(Destinations[WebhookEntry, Webhook]):
             Part("Signature", ("secret", "secret_env")),
         ),
         looks={
-            "name": Look(half=True),
-            "url": Look(empty="https://"),
-            "allow_private": Look(empty="Automatic", half=True, for_operator=True),
+            **RECEIVER_LOOKS,
             "events": Look(
                 empty="Others, one on each line", labels={name: name for name in _USUAL_EVENTS}
             ),
-            "secret_env": Look(code=True, half=True, for_operator=True),
-            "include_content": Look(for_operator=True),
         },
     )
-
-    def check(self, entry: WebhookEntry, row: Webhook, scope: Scope) -> Iterator[Fault]:
-        yield from super().check(entry, row, scope)
-        trusted = scope.as_operator or self._kept("include_content", entry, row)
-        if entry.include_content and not trusted:
-            reason = "Only the operator may send what private sessions hold to an address."
-            yield Fault(("include_content",), reason)
-        if row._state.adding and len(scope[self.key].names) > settings.LIMITS.webhooks:
-            yield Fault(("name",), f"A team can have {settings.LIMITS.webhooks} webhooks.")
-
-    def fill(self, entry: WebhookEntry, row: Webhook, scope: Scope) -> None:
-        before = row.secret
-        super().fill(entry, row, scope)
-        if entry.secret is None and not entry.secret_env:
-            row.secret = before  # It is never sent, so it may follow a receiver that moves.
-        if before and before != row.secret:
-            row.old_secret, row.old_secret_until = before, timezone.now() + OLD_SECRET_SIGNS
-
-    def generate(self, row: Webhook) -> dict[str, str]:
-        if row.secret or row.secret_env:
-            return {}
-        row.secret = new_secret()
-        return {"secret": row.secret}

@@ -1,19 +1,23 @@
 """What ``signoff doctor`` checks of webhooks. It sends nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from approvals.webhooks.actions import undelivered
 from approvals.webhooks.config import SHORTEST_KEY_BYTES
-from approvals.webhooks.models import Webhook
+from approvals.webhooks.models import Kind, Webhook
 from signoff.doctor.findings import Finding, broken, note, ok
 
 
 def check_webhooks() -> Iterator[Finding]:
-    for webhook in Webhook.objects.select_related("team").order_by("team__name", "name"):
-        yield _examine(f"webhook {webhook.team.name}/{webhook.name}", webhook)
+    yield from map(examine, of_all_teams(Kind.WEBHOOK))
 
 
-def _examine(subject: str, webhook: Webhook) -> Finding:
+def of_all_teams(kind: Kind) -> Iterable[Webhook]:
+    return Webhook.objects.filter(kind=kind).select_related("team").order_by("team__name", "name")
+
+
+def examine(webhook: Webhook) -> Finding:
+    subject = f"{webhook.kind} {webhook.team.name}/{webhook.name}"
     if not webhook.enabled:
         return note(subject, "It is switched off.")
     try:

@@ -15,12 +15,22 @@ from signoff.signatures import keys_of
 TEST = "webhook.test"
 
 
+class Kind(models.TextChoices):
+    WEBHOOK = "webhook"
+    HOOK = "hook"  # An entry of ``approvals.hooks``. It is signed for, sent to and logged alike.
+
+
 class Webhook(TeamSetting):
+    kind = models.CharField(max_length=8, choices=Kind, default=Kind.WEBHOOK)
     name = models.CharField(max_length=64)
     url = models.TextField()
     allow_private = models.BooleanField(default=False)
     # Names and globs. With none, every event.
     events = OrderedJSONField(default=list)
+    # What a hook has instead.
+    moments = OrderedJSONField(default=list)
+    tools = OrderedJSONField(default=list)
+    timeout_seconds = models.PositiveSmallIntegerField(null=True)
     enabled = models.BooleanField(default=True)
     include_content = models.BooleanField(default=False)
     secret = EncryptedTextField(blank=True)
@@ -30,11 +40,17 @@ class Webhook(TeamSetting):
     old_secret_until = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["team", "name"], name="webhook_name_unique")]
+        constraints = [
+            models.UniqueConstraint(fields=["team", "kind", "name"], name="webhook_name_unique")
+        ]
+
+    @property
+    def section(self) -> str:
+        return f"{self.kind}s"
 
     @property
     def log_path(self) -> str:
-        return f"{reverse('webhook_deliveries')}?{urlencode({'name': self.name})}"
+        return f"{reverse(f'{self.kind}_deliveries')}?{urlencode({'name': self.name})}"
 
     @property
     def old_secret_signs(self) -> bool:
@@ -70,7 +86,7 @@ class WebhookDelivery(Outgoing):
     webhook_id = models.UUIDField()
     # Null for a test.
     session_id = models.UUIDField(null=True)
-    # The event, with only its subject's id and state as ``data``.
+    # The event, with only its subject's id and state as ``data``. For a hook, also its ``moment``.
     event = OrderedJSONField()
     # The latest attempts, oldest first.
     log = OrderedJSONField(default=list)

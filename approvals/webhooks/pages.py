@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from approvals.webhooks import actions
 from approvals.webhooks.access import access_webhook
-from approvals.webhooks.models import Webhook, WebhookDelivery
+from approvals.webhooks.models import Kind, Webhook, WebhookDelivery
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
 from signoff.accounts.views import form_page
@@ -29,8 +29,8 @@ PAGE_SIZE = 50
 @never_cache
 @require_safe
 @member_required
-def deliveries(request: HttpRequest, member: Member) -> HttpResponse:
-    webhook = _named(request, member)
+def deliveries(request: HttpRequest, member: Member, kind: Kind) -> HttpResponse:
+    webhook = _named(request, member, kind)
     found = WebhookDelivery.objects.filter(webhook_id=webhook.id).order_by("-id")
     if (status := request.GET.get("status")) in WebhookDelivery.Status.values:
         found = found.filter(status=status)
@@ -51,21 +51,21 @@ def deliveries(request: HttpRequest, member: Member) -> HttpResponse:
 
 @require_POST
 @member_required
-def send_test(request: HttpRequest, member: Member) -> HttpResponse:
-    webhook = _named(request, member)
-    actions.send_test(member, webhook.name)
+def send_test(request: HttpRequest, member: Member, kind: Kind) -> HttpResponse:
+    webhook = _named(request, member, kind)
+    actions.send_test(member, kind, webhook.name)
     return redirect(webhook.log_path)
 
 
 @require_POST
 @member_required
-def send_again(request: HttpRequest, member: Member) -> HttpResponse:
-    webhook = _named(request, member)
+def send_again(request: HttpRequest, member: Member, kind: Kind) -> HttpResponse:
+    webhook = _named(request, member, kind)
     try:
         if "delivery" in request.POST:
             actions.send_again(member, request.POST["delivery"])
         else:
-            actions.send_undelivered(member, webhook.name)
+            actions.send_undelivered(member, kind, webhook.name)
     except Conflict as problem:
         messages.error(request, problem.detail)
     return redirect(webhook.log_path)
@@ -74,16 +74,16 @@ def send_again(request: HttpRequest, member: Member) -> HttpResponse:
 @never_cache
 @form_page
 @member_required
-def rotate_secret(request: HttpRequest, member: Member) -> HttpResponse:
+def rotate_secret(request: HttpRequest, member: Member, kind: Kind) -> HttpResponse:
     require_admin(member)
-    webhook = _named(request, member)
+    webhook = _named(request, member, kind)
     if request.method == "POST":
-        return show_generated(request, actions.rotate_secret(member, webhook.name))
+        return show_generated(request, actions.rotate_secret(member, kind, webhook.name))
     return _render(request, "rotate.html", webhook, {})
 
 
-def _named(request: HttpRequest, member: Member) -> Webhook:
-    return access_webhook(member, request.GET.get("name", ""))
+def _named(request: HttpRequest, member: Member, kind: Kind) -> Webhook:
+    return access_webhook(member, kind, request.GET.get("name", ""))
 
 
 def _attempts_of(delivery: WebhookDelivery) -> list[dict[str, Any]]:
@@ -93,13 +93,21 @@ def _attempts_of(delivery: WebhookDelivery) -> list[dict[str, Any]]:
 def _render(
     request: HttpRequest, template: str, webhook: Webhook, context: dict[str, Any]
 ) -> HttpResponse:
-    around = {"places": places(), "place": place_of(sections()["webhooks"]), "webhook": webhook}
+    around = {
+        "places": places(),
+        "place": place_of(sections()[webhook.section]),
+        "webhook": webhook,
+    }
     return render(request, f"webhooks/{template}", context | around)
 
 
 urlpatterns = [
-    path("settings/webhooks/deliveries", deliveries, name="webhook_deliveries"),
-    path("settings/webhooks/test", send_test, name="test_webhook"),
-    path("settings/webhooks/resend", send_again, name="resend_webhook"),
-    path("settings/webhooks/rotate", rotate_secret, name="rotate_webhook_secret"),
+    path(f"settings/{kind}s/{word}", view, {"kind": kind}, name=name.format(kind))
+    for kind in Kind
+    for word, view, name in (
+        ("deliveries", deliveries, "{}_deliveries"),
+        ("test", send_test, "test_{}"),
+        ("resend", send_again, "resend_{}"),
+        ("rotate", rotate_secret, "rotate_{}_secret"),
+    )
 ]

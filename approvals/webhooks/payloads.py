@@ -60,6 +60,8 @@ class Payload(EventData):
     content: Content
     """Unless `full`, `data` lacks what people, models and tools wrote."""
     links: Links
+    moment: NotRequired[str]
+    """Only for a hook."""
 
 
 def stub_of(event: EventData) -> EventData:
@@ -70,12 +72,12 @@ def stub_of(event: EventData) -> EventData:
 
 
 def build_payload(webhook: Webhook, delivery: WebhookDelivery) -> Payload:
-    event: EventData = delivery.event.copy()
+    event: EventData = delivery.event.copy()  # A hook's has its moment too.
     session_id = delivery.session_id
     content: Content = "full"
     if session_id:
         content, event["data"] = _reveal(webhook, session_id, event)
-    return Payload(
+    return Payload(  # type: ignore[typeddict-item]
         **event,
         timestamp=event["at"],
         team=webhook.team.name,
@@ -88,10 +90,10 @@ def build_payload(webhook: Webhook, delivery: WebhookDelivery) -> Payload:
 def _reveal(
     webhook: Webhook, session_id: UUID, stub: EventData
 ) -> tuple[Content, Mapping[str, Any]]:
-    data = _read_data(session_id, stub["seq"] or 0)
+    data = read_data(session_id, stub["seq"] or 0)
     if data is None:
         return "deleted", stub["data"]
-    if webhook.include_content or _kind_of(stub) in _OVERSEEN or _is_open_to_team(session_id):
+    if webhook.include_content or _kind_of(stub) in _OVERSEEN or is_open_to_team(session_id):
         return "full", data
     outline = _only(_OUTLINE, data)
     if "error" in data:
@@ -99,14 +101,14 @@ def _reveal(
     return "withheld", outline
 
 
-def _read_data(session_id: UUID, seq: int) -> Mapping[str, Any] | None:
+def read_data(session_id: UUID, seq: int) -> Mapping[str, Any] | None:
     with suppress(SessionGone):
         for event in read_events(session_id, after=seq - 1, limit=1):
             return event["data"]
     return None
 
 
-def _is_open_to_team(session_id: UUID) -> bool:
+def is_open_to_team(session_id: UUID) -> bool:
     return Share.objects.filter(session=session_id, member=None).exists()
 
 

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from django.utils import timezone
 
 from approvals.webhooks.actions import switch_off_gone, warn_of_failure
-from approvals.webhooks.models import TEST, Webhook, WebhookDelivery
+from approvals.webhooks.models import TEST, Kind, Webhook, WebhookDelivery
 from approvals.webhooks.payloads import build_payload
 from approvals.webhooks.shapes import AttemptData
 from signoff import threads
@@ -38,7 +38,7 @@ class WebhookSender(Dispatcher[WebhookDelivery]):
         wait = min(answer.retry_after_seconds or 0, LONGEST_RETRY_AFTER_SECONDS) if answer else 0
         await threads.WRITERS.run(_record, webhook, row, attempt, wait)
         if reason:
-            final = row.type == TEST or attempt["http_status"] == HTTPStatus.GONE
+            final = row.type == TEST or _is_gone(webhook, attempt)
             raise Undelivered(reason, final=final, wait_seconds=wait)
 
 
@@ -47,7 +47,7 @@ def _prepare(delivery: WebhookDelivery) -> tuple[Webhook, bytes]:
     if webhook is None:
         raise Unwanted("The webhook has been removed.")
     if not (webhook.enabled or delivery.type == TEST):
-        raise Undelivered("The webhook is switched off.", final=True)
+        raise Undelivered(f"The {webhook.kind} is switched off.", final=True)
     return webhook, dump_json(build_payload(webhook, delivery)).encode()
 
 
@@ -78,7 +78,12 @@ def _record(
         return
     if wait_seconds:
         table.put_off(deliveries.filter(session_id__isnull=False), wait_seconds)
-    if attempt["http_status"] == HTTPStatus.GONE:
+    if _is_gone(webhook, attempt):
         switch_off_gone(webhook)
     elif delivery.attempts >= delivery.backoff.attempts:
         warn_of_failure(webhook, f"An event was given up after three days. {attempt['reason']}")
+
+
+def _is_gone(webhook: Webhook, attempt: AttemptData) -> bool:
+    """No answer switches a hook off: the calls that it guards would then run unchecked."""
+    return attempt["http_status"] == HTTPStatus.GONE and webhook.kind == Kind.WEBHOOK

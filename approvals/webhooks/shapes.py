@@ -20,6 +20,8 @@ class WebhookDeliveryData(TypedDict):
     id: str
     """Each of its requests carries this as `webhook-id`."""
     webhook: str
+    moment: str | None
+    """If this is set, `webhook` names a hook."""
     event: str
     session: str | None
     seq: int | None
@@ -38,6 +40,7 @@ def show_deliveries(deliveries: Sequence[WebhookDelivery]) -> list[WebhookDelive
         WebhookDeliveryData(
             id=str(delivery.id),
             webhook=names.get(delivery.webhook_id, ""),
+            moment=delivery.event.get("moment"),
             event=delivery.type,
             session=show_id(delivery.session_id),
             seq=delivery.event["seq"],

@@ -14,7 +14,7 @@ Status = WebhookDelivery.Status
 def trim_deliveries() -> bool:
     """Sent and failed ones are counted apart, so that successes push no failure out of the log."""
     most, more = settings.LIMITS.webhook_deliveries, False
-    for webhook in Webhook.objects.only("team_id", "name"):
+    for webhook in Webhook.objects.only("team_id", "kind", "name"):
         deliveries = WebhookDelivery.objects.filter(webhook_id=webhook.id)
         reason = f"More than {most:,} deliveries were waiting."
         given_up = {"reason": reason, "due_at": None, "finished_at": timezone.now()}

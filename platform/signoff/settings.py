@@ -37,6 +37,7 @@ EVENT_LISTENERS = [
     "agents.goals.pursuit.pursue",
     "approvals.notifications.listener.notify_of_requests",
     "approvals.webhooks.listener.queue_deliveries",
+    "approvals.hooks.listener.queue_for_hooks",
     "approvals.feeds.announce_to_inboxes",
     "approvals.trail.record_events",
     "agents.automation.running.settle_runs",
@@ -88,6 +89,7 @@ AUTOMATION_NOTIFIER = "approvals.notifications.automations.pass_on"
 SERVICES = [
     "approvals.notifications.sending.Notifier",
     "approvals.webhooks.sending.WebhookSender",
+    "approvals.hooks.running.HookRunner",
     "agents.mcp.service.McpService",
     "agents.kernel.service.KernelService",
     "signoff.chores.Chores",
@@ -100,6 +102,7 @@ CHORES: dict[str, float] = {
     "signoff.idempotency.attempts.forget_old_attempts": 600,
     "agents.departures.finish_departures": 5,
     "approvals.webhooks.trimming.trim_deliveries": 300,
+    "approvals.hooks.failures.forget_old_failures": 3600,
     "agents.shredding.shred_deleted": 10,
     "approvals.retention.erasing.go_on_erasing": 5,
     "approvals.retention.expiring.delete_due_sessions": 60,
@@ -121,6 +124,7 @@ DOCTOR_CHECKS = [
     "approvals.notifications.doctor.check_email",
     "approvals.notifications.doctor.check_channels",
     "approvals.webhooks.doctor.check_webhooks",
+    "approvals.hooks.doctor.check_hooks",
 ]
 # Each module declares its metrics, and has ``site_gauges()`` to read some from the database.
 METRIC_MODULES = ["agents.telemetry.metrics", "approvals.metrics"]
@@ -158,6 +162,7 @@ INSTALLED_APPS = [
     "approvals",
     "approvals.notifications",
     "approvals.webhooks",
+    "approvals.hooks",
     "approvals.retention",
     "allauth",
     "allauth.account",

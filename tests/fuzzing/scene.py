@@ -20,6 +20,7 @@ REQUESTS = ("approvals", "questions", "unknowns", "top-ups")
 LISTED_AT = {
     "mcp/servers": "settings/mcp_servers",
     "webhooks": "settings/webhooks",
+    "hooks": "settings/hooks",
     "notifications/channels": "settings/channels",
 }
 VALUES = {"agent": "support", "model": "main", "tool": "refund", "user": "teammate"}
@@ -52,6 +53,7 @@ class Scene(RemoteWorld):
             profiles=[{"name": "careful"}],
             mcp_servers=[{"name": "tracker", "url": f"{server.origin}/mcp", "per_user": True}],
             webhooks=[{"name": "ops", "url": server.tool_url("hook"), "events": ["turn.ended"]}],
+            hooks=[{"name": "log", "url": server.tool_url("hook"), "moments": ["turn_ended"]}],
         )
         self._start_busy_session()
         self._add_belongings()

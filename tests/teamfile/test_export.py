@@ -168,6 +168,16 @@ webhooks:
     include_content: true
     enabled: false
 
+hooks:
+  - name: ops
+    url: http://127.0.0.1:9003/check
+    moments: [before_call, turn_ended]
+    tools: [refund]
+    timeout: 5s
+    secret_env: OPS_SECRET
+    include_content: true
+    enabled: false
+
 schedules:
   - name: digest
     agent: support

@@ -73,10 +73,21 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("webhook", "Webhook"), ("hook", "Hook")],
+                        default="webhook",
+                        max_length=8,
+                    ),
+                ),
                 ("name", models.CharField(max_length=64)),
                 ("url", models.TextField()),
                 ("allow_private", models.BooleanField(default=False)),
                 ("events", signoff.fields.OrderedJSONField(default=list)),
+                ("moments", signoff.fields.OrderedJSONField(default=list)),
+                ("tools", signoff.fields.OrderedJSONField(default=list)),
+                ("timeout_seconds", models.PositiveSmallIntegerField(null=True)),
                 ("enabled", models.BooleanField(default=True)),
                 ("include_content", models.BooleanField(default=False)),
                 ("secret", signoff.secrets.EncryptedTextField(blank=True)),
@@ -92,7 +103,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(fields=("team", "name"), name="webhook_name_unique")
+                    models.UniqueConstraint(
+                        fields=("team", "kind", "name"), name="webhook_name_unique"
+                    )
                 ],
             },
         ),

@@ -40,7 +40,7 @@ TOPICS = (
     Topic(
         "Deliveries",
         "What Signoff sends to people and systems.",
-        "webhooks webhook-deliveries notifications",
+        "webhooks hooks webhook-deliveries notifications",
     ),
     Topic("MCP servers", "Their state and tools, and people's own tokens for them.", "mcp"),
     Topic("Account", "The caller's profile, password and tokens.", "me"),

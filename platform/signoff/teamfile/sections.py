@@ -27,6 +27,7 @@ SECTIONS = (
     "approvals.config.pauses.Pauses",
     "approvals.notifications.config.Channels",
     "approvals.webhooks.config.Webhooks",
+    "approvals.hooks.config.Hooks",
     "agents.automation.config.Schedules",
     "agents.automation.config.Triggers",
     "approvals.retention.config.Retention",

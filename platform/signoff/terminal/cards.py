@@ -97,6 +97,9 @@ def _terms(request: Json) -> Iterator[tuple[str, str | None]]:
     for number, suggestion in enumerate(request.get("suggestions", []), 1):
         yield f"Suggestion #{number}", suggestion
     yield "Rules", ", ".join(request.get("rules", []))
+    for demand in request.get("demands", []):
+        when = ", before the edit" * demand["before_edit"]
+        yield "Hook", f"{demand['hook']}{when}: {' '.join(demand['reason'].split())}"
     for requirement in request.get("requirements", []):
         yield "Needs", _needs(requirement)
     for vote in request.get("votes", []):
