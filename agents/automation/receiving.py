@@ -10,17 +10,21 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest
 from django.utils import timezone
-from django.views.decorators.csrf import csrf_exempt
+from rest_framework.request import Request
+from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from agents.access import find
 from agents.automation import running
 from agents.automation.access import locked
 from agents.automation.models import Automation, Kind, Run, Signature
 from agents.automation.signatures import Signed, verify
+from agents.shapes import show_id
+from signoff.api.operations import operation
+from signoff.api.views import ApiView
 from signoff.errors import Conflict, NotFound, Problem, TooLarge, TooMany
-from signoff.problems import as_problem, method_not_allowed, problem_response
 from signoff.text import clean_text, decode_text, dump_json, load_json
 
 PAYLOAD = (
@@ -32,28 +36,60 @@ _RATE_WINDOW = timedelta(minutes=1)
 _BETWEEN_NOTED_REFUSALS = timedelta(seconds=2)
 
 
-@csrf_exempt
-def hook(request: HttpRequest, row_id: str) -> HttpResponse:
-    try:
-        return _receive(request, row_id)
-    except Exception as error:
-        if (problem := as_problem(error)) is None:
+class TriggerReceiptData(TypedDict):
+    id: str
+    """The run's."""
+    duplicate: bool
+    session: str | None
+    turn: str | None
+
+
+class Deliveries(ApiView):
+    takes_token = False
+
+    @operation(
+        "deliver_to_trigger",
+        TriggerReceiptData,
+        status=(202, 200),
+        body=dict[str, Any],
+        headers={
+            "webhook-id": "Up to 200 visible ASCII characters, and no dot. Each id runs once.",
+            "webhook-timestamp": "The Unix time in seconds, at most five minutes off.",
+            "webhook-signature": "As the Standard Webhooks specification has it.",
+            "X-GitHub-Delivery": "For a trigger that takes GitHub's signature: in place of the id.",
+            "X-GitHub-Event": "For such a trigger: the agent is told this.",
+            "X-Hub-Signature-256": "For such a trigger: in place of the signature.",
+        },
+        errors={
+            400: "missing_header invalid_header",
+            403: "bad_signature stale_timestamp",
+            409: "trigger_paused",
+            413: "payload_too_large body_too_large",
+            429: "too_many_runs",
+            503: "no_secret",
+        },
+    )
+    def post(self, request: Request, id: str) -> Response:
+        """Start a trigger's run.
+
+        Sign the request with the trigger's secret. The body may be any JSON or text, and the agent
+        gets it as untrusted content. 200 means that nothing started: it was delivered before, or
+        is GitHub's ping. A refused delivery leaves its id free for another try.
+        """
+        trigger = find(Automation.objects.filter(kind=Kind.TRIGGER), id, "trigger")
+        try:
+            body = _body_of(request._request)
+            run, is_new = deliver(trigger.id, verify(trigger, request.headers, body), body)
+        except Problem as problem:
+            _note_refusal(trigger, problem)
             raise
-        return problem_response(problem)
-
-
-def _receive(request: HttpRequest, row_id: str) -> HttpResponse:
-    if request.method != "POST":
-        raise method_not_allowed(["POST"])
-    trigger = find(Automation.objects.filter(kind=Kind.TRIGGER), row_id, "trigger")
-    try:
-        body = _body_of(request)
-        run, is_new = deliver(trigger.id, verify(trigger, request.headers, body), body)
-    except Problem as problem:
-        _note_refusal(trigger, problem)
-        raise
-    answer = {"id": run.id, "duplicate": not is_new, "session": run.session_id, "turn": run.turn_id}
-    return JsonResponse(answer, status=202 if is_new and run.turn_id else 200)
+        answer = TriggerReceiptData(
+            id=str(run.id),
+            duplicate=not is_new,
+            session=show_id(run.session_id),
+            turn=show_id(run.turn_id),
+        )
+        return Response(answer, 202 if is_new and run.turn_id else 200)
 
 
 @transaction.atomic

@@ -107,7 +107,7 @@ def show_run(run: Run) -> RunData:
 
 
 def url_of(trigger: Automation, request: HttpRequest) -> str:
-    path = reverse("hook", args=[trigger.id])
+    path = reverse("deliver", args=[trigger.id])
     return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 

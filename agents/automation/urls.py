@@ -24,7 +24,7 @@ urlpatterns = [
     path("api/v1/triggers/<id>/resume", api.TriggerResumption.as_view()),
     path("api/v1/triggers/<id>/secret", api.TriggerSecret.as_view()),
     path("api/v1/triggers/<id>/runs", api.TriggerRuns.as_view()),
-    path("hooks/<row_id>", receiving.hook, name="hook"),
+    path("api/v1/triggers/<id>/deliveries", receiving.Deliveries.as_view(), name="deliver"),
     path("schedules/preview", pages.preview, name="preview_schedule"),
     path("schedules/<row_id>/run", pages.run_now, name="run_schedule"),
     path("triggers/<row_id>/secret", pages.rotate_secret, name="rotate_trigger_secret"),

@@ -58,7 +58,10 @@ def test_every_view_that_changes_something_declares_its_scope():
     changing = [view for view in views() if any(hasattr(view, method) for method in CHANGES)]
     own = [view for view in changing if not view.__module__.startswith("tests.")]
 
-    assert [view for view in own if not hasattr(view, "scope")] == []
+    assert [view for view in own if view.takes_token and not hasattr(view, "scope")] == []
+    assert [view.post.operation.id for view in own if not view.takes_token] == [
+        "deliver_to_trigger"
+    ]
 
 
 def test_each_route_refuses_an_admins_token_that_has_every_other_scope(cast):
@@ -68,7 +71,7 @@ def test_each_route_refuses_an_admins_token_that_has_every_other_scope(cast):
         (method, route, view.scope_for(method))
         for route, view in routes()
         for method in ("get", *CHANGES)
-        if hasattr(view, method)
+        if hasattr(view, method) and view.takes_token
     ]
     asked += [
         ("get", "api/v1/turns/<id>", "read"),

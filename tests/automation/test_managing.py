@@ -51,7 +51,7 @@ ROUTES = {
 def test_no_route_is_left_out():
     paths = [route.format(f"{key}/x") for key, routes in ROUTES.items() for _, route, _ in routes]
     paths += [f"api/v1/{key}" for key in (*ROUTES, "schedule-preview")]
-    paths += ["schedules", "schedules/new", "schedules/preview", "hooks/x"]
+    paths += ["schedules", "schedules/new", "schedules/preview", "api/v1/triggers/x/deliveries"]
     assert {resolve(f"/{path}").func for path in paths} == {u.callback for u in urls.urlpatterns}
 
 

@@ -18,6 +18,7 @@ from agents.models import Message, Session
 from signoff.audit.models import Entry
 from tests.automation.conftest import JOB, at_once, ended, runs
 from tests.notifications.conftest import person
+from tests.rig.answers import check_answer
 from tests.rig.waiting import wait_for
 from tests.scripted import call, say
 from tests.web.reading import read
@@ -29,7 +30,8 @@ def trigger(world, **changes):
 
 def post(row, body, headers):
     client, path = Client(enforce_csrf_checks=True), urlsplit(row["url"]).path
-    return client.generic("POST", path, body, headers=headers)
+    check_answer(answer := client.generic("POST", path, body, headers=headers))
+    return answer
 
 
 def standard(row, id="msg_1", body=b"{}", *, ago=timedelta(0), sent=None, **headers):
@@ -99,7 +101,10 @@ def test_what_is_not_signed_starts_nothing_and_the_owner_sees_why(world, signed_
     assert refusal(standard(row, webhook_timestamp="nan")) == stale
     assert refusal(standard(row, "a.b")) == (400, "invalid_header")
     assert refusal(github(row, "1")) == (400, "missing_header")
-    assert refusal(standard(row | {"url": "/hooks/nothing"})) == (404, "not_found")
+    assert refusal(standard(row | {"url": "/api/v1/triggers/nothing/deliveries"})) == (
+        404,
+        "not_found",
+    )
     assert refusal(Client().get(urlsplit(row["url"]).path)) == (405, "method_not_allowed")
     assert not Session.objects.exists()
 

@@ -56,6 +56,8 @@ budgets:
 webhooks:
   - {name: helpdesk, url: ORIGIN/tools/helpdesk, events: [turn.ended, "approval.*"]}
   - {name: warehouse, url: ORIGIN/tools/warehouse, events: [approval.requested]}
+hooks:
+  - {name: fraud, url: ORIGIN/tools/fraud, moments: [before_call, after_call], tools: [refund], enabled: false}
 
 retention:
   - {name: sessions, keep_for: 90 days}

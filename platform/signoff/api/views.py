@@ -45,6 +45,8 @@ class ApiView(APIView):
 
     read_scope: ClassVar[Scope] = Scope.READ
     scope: ClassVar[Scope]
+    # If not, it has no member and no scope, and finds the request's authority itself.
+    takes_token: ClassVar[bool] = True
     # Whether its POST may run again after a crash, because it stores ``attempt_id`` in the
     # action's own transaction. That id is set only for a request with an idempotency key.
     repeatable: ClassVar[bool] = False
@@ -64,6 +66,8 @@ class ApiView(APIView):
     query: dict[str, Any]
 
     def perform_authentication(self, request: Request) -> None:
+        if not self.takes_token:
+            return
         self.member = authenticate(request._request)
         request.user = self.member.user
         self.headers.update(count_request(self.member))
@@ -72,7 +76,8 @@ class ApiView(APIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        if request.method == "POST" and keys.HEADER in request.headers and hasattr(self, "post"):
+        is_keyed = self.takes_token and keys.HEADER in request.headers
+        if request.method == "POST" and is_keyed and hasattr(self, "post"):
             vars(self)["post"] = partial(self._post_once, self.post)
 
     def _post_once(

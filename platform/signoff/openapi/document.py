@@ -105,12 +105,12 @@ def _operation(route: Route, by_type: Mapping[Any, Schema]) -> dict[str, Any]:
         "tags": [topic_of(route.path).name],
         "summary": operation.summary,
         "description": operation.description,
-        "security": [{"token": [route.scope.value]}],
         "parameters": _parameters(route),
         "requestBody": _body(operation, by_type),
         "responses": _answers(operation, by_type) | refusals_of(route),
     }
-    return {key: value for key, value in described.items() if value}
+    security = [{"token": [route.scope.value]}] if route.scope else []
+    return {key: value for key, value in described.items() if value} | {"security": security}
 
 
 def _parameters(route: Route) -> list[dict[str, Any]]:
@@ -120,7 +120,7 @@ def _parameters(route: Route) -> list[dict[str, Any]]:
 
     operation = route.operation
     headers = dict(operation.headers)
-    if route.method == "post":
+    if route.method == "post" and route.scope:
         headers.setdefault(keys.HEADER, IDEMPOTENCY_KEY)
     query = operation.query().fields.items()
     return [

@@ -15,10 +15,12 @@ CODES = "x-extensible-enum"
 
 OF_ANY_REQUEST = {
     400: "unknown_parameter invalid_parameter bad_request",
-    401: "not_signed_in invalid_token token_expired",
-    403: "insufficient_scope no_team agents_not_allowed",
     429: "rate_limited",
     503: "database_unavailable disk_full secret_unreadable stopping",
+}
+OF_A_MEMBER = {
+    401: "not_signed_in invalid_token token_expired",
+    403: "insufficient_scope no_team agents_not_allowed",
 }
 OF_AN_OBJECT = {404: "not_found"}
 OF_A_SESSION = {404: "unshared"}
@@ -55,11 +57,12 @@ def refusals_of(route: Route) -> dict[str, Any]:
     operation = route.operation
     applying = [
         (operation.errors, True),
-        (OF_A_BODY, operation.body or operation.form),
+        (OF_A_BODY, route.scope and (operation.body or operation.form)),
         (OF_AN_OBJECT, route.path_parameters),
         (OF_A_SESSION, route.path.startswith("/sessions/")),
-        (OF_A_POST, route.method == "post"),
-        (OF_A_CHANGE, route.method != "get"),
+        (OF_A_POST, route.scope and route.method == "post"),
+        (OF_A_CHANGE, route.scope and route.method != "get"),
+        (OF_A_MEMBER, route.scope),
         (OF_ANY_REQUEST, True),
     ]
     codes: dict[int, list[str]] = {}

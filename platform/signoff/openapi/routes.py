@@ -18,7 +18,7 @@ _METHODS = ("get", "post", "put", "patch", "delete")
 class Route:
     method: str
     path: str
-    scope: Scope
+    scope: Scope | None  # None if it takes no token.
     operation: Operation
 
     @property
@@ -31,7 +31,8 @@ def declared_routes() -> Iterator[Route]:
         for method in _METHODS:
             if declared := getattr(getattr(view, method, None), "operation", None):
                 for its_path, operation in view.variants(path, declared):
-                    yield Route(method, its_path, view.scope_for(method), operation)
+                    scope = view.scope_for(method) if view.takes_token else None
+                    yield Route(method, its_path, scope, operation)
 
 
 def api_views() -> Iterator[tuple[str, type[ApiView]]]:
