@@ -193,6 +193,19 @@ def test_it_is_no_way_around_a_rule_about_origins(world, pursue):
     assert job.chat.statuses() == ["denied", "denied", "awaiting_approval"]
 
 
+def test_a_fork_takes_no_goal(world, pursue):
+    job = pursue([*step(1), say("In the fork.")])
+    job.set(token_budget=200)
+    job.at_rest()
+
+    fork = job.chat.fork()
+    fork.ask()
+
+    assert fork.snapshot()["goal"] is None
+    assert "report_goal" not in job.requests()[-1].tools
+    assert job.goal["tokens"] == 240
+
+
 def test_the_next_turn_does_not_repeat_what_may_have_run(world, pursue):
     world.server.tool("notify", drop=True)
     job = pursue([call("notify"), say("Unsure."), call("notify")])
