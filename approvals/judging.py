@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from agents.goals.briefing import only_reads
 from agents.kernel.change import Change
 from agents.kernel.gate import Allow, Ask, Case, Consultation, Deny, Fail, Hold, Verdict
 from agents.models import Call
@@ -63,8 +62,6 @@ def judge(change: Change, case: Case) -> Verdict:
 def ruling_on(change: Change, case: Case) -> Ruling:
     if case.member is None:
         return Ruling(Effect.DENY, Basis.USER_REMOVED)
-    if case.frame.checks_goal and not only_reads(case.tool):
-        return Ruling(Effect.DENY, Basis.GOAL_CHECK)
     ruling = rule_on(current_book(change), facts_of(change, case))
     if ruling.effect == Effect.ALLOW and case.after_unknown:
         return Ruling(Effect.ASK, Basis.UNKNOWN_OUTCOME, findings=ruling.findings)
@@ -83,6 +80,7 @@ def facts_of(change: Change, case: Case) -> Facts:
         untrusted=change.session.untrusted,
         caller=Caller(change.session.team_id, case.frame.turn.actor_id, change.session.id),
         planning=change.session.planning,
+        checks_goal=case.frame.checks_goal,
     )
 
 

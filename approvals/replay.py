@@ -118,7 +118,7 @@ def _past_calls(member: Member, patterns: Collection[str]) -> Iterator[tuple[Cal
         .select_related("frame", "turn__actor", "message")
         .only(
             *("tool", "arguments", "ruling", "changes", "message__created_at"),
-            *("frame__agent_path", "turn__origin", "turn__actor__username"),
+            *("frame__agent_path", "frame__checks_goal", "turn__origin", "turn__actor__username"),
         )
     )
     for call in calls.order_by("-id")[:CALLS_REPLAYED].iterator(100):
@@ -131,6 +131,7 @@ def _past_calls(member: Member, patterns: Collection[str]) -> Iterator[tuple[Cal
             profile=call.ruling.get("profile", ""),
             untrusted=call.ruling.get("untrusted", []),
             planning=call.ruling.get("planning", False),
+            checks_goal=call.frame.checks_goal,
         )
         yield call, facts
 

@@ -37,6 +37,7 @@ class Facts:
     # Whose workspace it is. None for a call in the past, whose files may be gone.
     caller: Caller | None = None
     planning: bool = False
+    checks_goal: bool = False
 
 
 class Finding(TypedDict):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from agents.goals.briefing import only_reads
 from agents.planning.tools import SUBMIT_PLAN
 from approvals.hooks.opinions import Demand, Opinion
 from approvals.models import Effect, Profile, Rule, Terms
@@ -17,6 +18,7 @@ class Basis(StrEnum):
     RULE = "rule"
     DEFAULT = "default"
     PROFILE = "profile"
+    GOAL_CHECK = "goal_check"
     PLAN_MODE = "plan_mode"
     PLAN_REVIEW = "plan_review"
     # Of a shell line: rules allow only some of it, or a deny rule cannot be ruled out.
@@ -31,7 +33,6 @@ class Basis(StrEnum):
     HOOK = "hook"
     UNATTENDED = "unattended"
     USER_REMOVED = "user_removed"
-    GOAL_CHECK = "goal_check"
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +78,7 @@ def rule_on(book: Book, facts: Facts) -> Ruling:
     else:
         findings = {rule: examine(rule, facts) for rule in book.rules_for(facts.tool.name)}
         ruling = _strictest(findings, facts)
-    if not facts.tool.read_only and (basis := _why_read_only(book, facts)):
+    if basis := _why_read_only(book, facts):
         return Ruling(Effect.DENY, basis, findings=ruling.findings)
     if facts.tool is SUBMIT_PLAN and (ruling.effect == Effect.ALLOW or not ruling.rules):
         return Ruling(Effect.ASK, Basis.PLAN_REVIEW, findings=ruling.findings)
@@ -111,7 +112,11 @@ def _on_line(book: Book, facts: Facts, line: str) -> Ruling:
 
 
 def _why_read_only(book: Book, facts: Facts) -> Basis | None:
-    """The profile comes first, since an approved plan would not lift it."""
+    """What keeps the call to reading. Plan mode comes last: an approved plan lifts no other."""
+    if facts.checks_goal and not only_reads(facts.tool):
+        return Basis.GOAL_CHECK
+    if facts.tool.read_only:
+        return None
     # Removing a profile must not loosen the sessions that are under it.
     is_removed = facts.profile and facts.profile not in book.profiles
     if facts.profile == Profile.READ_ONLY or is_removed:
