@@ -36,7 +36,7 @@ _OUTLINE = (
     *("session", "turn", "frame", "call", "task", "parent", "continues"),
     *("actor", "author", "requester", "settled_by", "agent", "agent_path", "tool", "model"),
     *("origin", "role", "kind", "depth", "position", "changed", "code", "usage"),
-    *("source", "waiting_for", "by_caller"),
+    *("source", "waiting_for", "by_caller", "rewound", "copy_of"),
     *("created_at", "started_at", "ended_at", "expires_at"),
 )
 
@@ -77,8 +77,8 @@ def build_payload(webhook: Webhook, delivery: WebhookDelivery) -> Payload:
     content: Content = "full"
     if session_id:
         content, event["data"] = _reveal(webhook, session_id, event)
-    return Payload(  # type: ignore[typeddict-item]
-        **event,
+    return Payload(
+        **event,  # type: ignore[typeddict-item]
         timestamp=event["at"],
         team=webhook.team.name,
         session=str(session_id) if session_id else None,

@@ -9,8 +9,10 @@ from agents.models import Call
 from approvals.hooks import consulting
 from approvals.hooks.doctor import check_hooks
 from approvals.notifications.models import Announcement
+from signoff.accounts.members import add_member
 from tests.approvals.refunds import REFUND, waiting_for_refund
 from tests.hooks.conftest import ALLOW_REFUNDS, PASS
+from tests.retention.test_erasing import finished, share, speak, tables_that_hold
 from tests.rig.commands import require_sandbox
 from tests.rig.scripts import by_prompt, job, with_subagents
 from tests.rig.waiting import wait_for
@@ -131,7 +133,7 @@ def test_no_grant_or_allow_rule_answers_a_demand(world, service, guarded, client
     assert (second["demands"], second["allow_again"]) == ([demand], [])
     client.force_login(world.cast.owner.user)
     card = client.get(f"/inbox/{second['id']}").text
-    assert "The hook guard demands approval" in card
+    assert "The hook <code>guard</code> demands approval" in card
     assert "A &lt;new&gt; account." in card
 
     world.kernel.crash()
@@ -297,3 +299,19 @@ def test_it_gets_only_the_arguments_that_an_admin_could_read(world, service):
     whole = ("full", {"path": "diary.txt"})
     assert sorted(got[:2], key=str) == [whole, ("withheld", None)]
     assert got[2:] == [whole, whole]
+
+
+def test_erasing_a_person_erases_what_hooks_quoted_of_them(world, service, guarded):
+    service.answer = lambda told: ask("About quokkas.")
+    world.server.script(REFUND, say("Done."))
+    chat, person = world.chat(), add_member("zoe", "acme")
+    share(chat, "zoe")
+    turn = speak(chat, person, "Go.")["turn"]
+    world.decide(wait_for(lambda: world.all("approvals", person))[0], member=person)
+    chat.ended(turn)
+    assert len(tables_that_hold("quokkas")) == 4
+
+    world.post("members/zoe/erasure", {"confirm": "zoe"}, world.cast.admin, status=None)
+    wait_for(finished)
+    assert tables_that_hold("quokkas") == {"audit_entry"}
+    world.server.effects.clear()  # The call's arguments are gone.
