@@ -148,7 +148,7 @@ def post_result(member: Member, call: Call, text: str, *, failed: bool = False) 
         raise TooLarge("result_too_large", detail, field=field)
     with open_change(turn.session_id, "post_result") as change:
         require_part(member, change.session)
-        call = sql.get(Call, call.id)
+        call, change.via = sql.get(Call, call.id), member.via
         handover.take_result(change, call, text, failed=failed)
     return call
 

@@ -193,6 +193,7 @@ def _locked(
             raise NotFound(request.kind)
         current.user = sql.get(User, member.user_id)
         require_may_act(current)
+        change.via = member.via
         request = sql.get(Request, request.id)
         request.call = sql.find(Call, request.call_id)
         request.requester = sql.get(User, request.requester_id)

@@ -24,12 +24,14 @@ CONTEXT_CHARACTERS = 1000
 def ask_for_approval(change: Change, case: Case, ruling: Ruling) -> Request:
     """Raises ``ToolError``, before any request is made, if the call cannot work."""
     diff = take_preview(change, case)
+    declared = case.tool.description if case.call.by_caller else ""
     approval = new_request(
         change,
         Request.Kind.APPROVAL,
         case.frame,
         call=case.call,
         preview=diff,
+        tool_description=shorten(declared.strip(), CONTEXT_CHARACTERS),
         after_unknown=case.after_unknown,
         asked_for=_start_of(turn=case.call.turn_id, frame=case.frame.session_id, role="user"),
         reason=_start_of(id=case.call.message_id),

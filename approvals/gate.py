@@ -20,6 +20,10 @@ from approvals.policy.book import read_profiles
 from approvals.shapes import in_full, show_by_kind
 from signoff.accounts.models import Member
 
+_LATE_SUCCESS = (Request.Finding.TOOK_EFFECT, "Their program sent a result after the deadline.")
+# A call can fail half done.
+_LATE_FAILURE = (Request.Finding.UNCLEAR, "Their program sent an error after the deadline.")
+
 
 class RuleGate:
     def consult(self, change: Change, case: Case) -> Consultation | None:
@@ -65,6 +69,14 @@ class RuleGate:
 
     def report_unknown(self, change: Change, frame: Frame, call: Call) -> None:
         open_request(change, new_request(change, Request.Kind.UNKNOWN, frame, call=call))
+
+    def answer_unknown(self, change: Change, call: Call, *, succeeded: bool) -> None:
+        # The note does not quote the result: admins read it, and the audit trail keeps it.
+        finding, note = _LATE_SUCCESS if succeeded else _LATE_FAILURE
+        pending = Request.objects.filter(call=call.id, status=Request.Status.PENDING)
+        for unknown in in_full(pending):
+            change.update(unknown, finding=finding)
+            settle_request(change, unknown, Request.Status.ACKNOWLEDGED, unknown.requester, note)
 
     def withdraw(self, change: Change, frame: Frame, call: Call | None = None) -> None:
         pending = Request.objects.filter(frame=frame.id, status=Request.Status.PENDING)

@@ -65,6 +65,8 @@ class ApprovalData(RequestData):
     tool: str
     # The requester's own program declared the tool and runs it, and not Signoff.
     by_caller: bool
+    tool_description: str | None
+    """The start of what that program says of its tool."""
     is_plan: bool
     """`arguments.plan` is then a plan. Approving it ends plan mode, and rejecting sends it back."""
     arguments: dict[str, Any]
@@ -161,6 +163,7 @@ def show_approval(request: Request) -> ApprovalData:
         **_show(request),
         tool=tool,
         by_caller=call.by_caller,
+        tool_description=request.tool_description or None,
         is_plan=request.is_plan,
         arguments=request.arguments,
         asked_arguments=call.asked_arguments,

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from agents.kernel import late_results
 from agents.kernel.builtins.questions import ask_user
 from agents.kernel.change import Change
 from agents.models import Call, EventType, Frame, Turn
@@ -37,6 +38,13 @@ _REQUESTS: dict[str, tuple[str, tuple[str, ...]]] = {
     EventType.TOP_UP_REQUESTED: ("requester", (*_ORIGIN, "budget")),
     EventType.TOP_UP_RESOLVED: ("settled_by", ("status", "budget", "note")),
 }
+_DECISIONS = (
+    EventType.APPROVAL_VOTED,
+    EventType.APPROVAL_EDITED,
+    EventType.UNKNOWN_ACKNOWLEDGED,
+    EventType.TOP_UP_RESOLVED,
+)
+LATE_RESULT = "call.answered_late"
 
 
 class _Entry(NamedTuple):
@@ -77,6 +85,15 @@ def _of_call(change: Change, type: str, call_id: UUID, data: Data) -> _Entry | N
     return _Entry(type, _discreet(content), requester, call.carries_on or call_id)
 
 
+def _of_notice(change: Change, type: str, call_id: UUID, data: Data) -> _Entry | None:
+    if data["code"] != late_results.CODE:
+        return None
+    if (entry := _of_call(change, LATE_RESULT, call_id, data)) is None:
+        return None
+    came = {"status": data["status"], "result_digest": chain.hash_text(data["result"])}
+    return entry._replace(content=_discreet({**entry.content, **came}))
+
+
 def _discreet(content: dict[str, Any]) -> dict[str, Any]:
     """A rule may ask about ``ask_user`` too. A short answer could be guessed from its digest."""
     if content.get("tool") != ask_user.name:
@@ -111,6 +128,8 @@ def _of_request(change: Change, type: str, request_id: UUID, data: Data) -> _Ent
         facts["editor"] = data["edited_by"][-1]
     actor_field, kept = _REQUESTS[type]
     content = {"request": request_id, **{name: facts[name] for name in kept}}
+    if type in _DECISIONS and change.via:
+        content["via"] = change.via
     call = change.get(Call, UUID(data["call"])) if data["call"] else None
     if call and type == EventType.APPROVAL_REQUESTED and "hooks" in (call.ruling or ()):
         content["hooks"] = call.ruling["hooks"]
@@ -134,6 +153,7 @@ _DESCRIBERS: dict[str, Callable[[Change, str, UUID, Data], _Entry | None]] = {
     EventType.CALL_STARTED: _of_call,
     EventType.CALL_RETRYING: _of_call,
     EventType.CALL_ENDED: _of_call,
+    EventType.NOTICE: _of_notice,
     EventType.SESSION_UPDATED: _of_session,
     **dict.fromkeys(_REQUESTS, _of_request),
 }

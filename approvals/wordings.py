@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agents.models.history import CALLER_PREFIX
+from signoff.accounts.models import Via
 from signoff.audit.summaries import Wording
 
 Facts = dict[str, Any]
@@ -19,6 +20,18 @@ _ENDINGS = {
     "cancelled": "was cancelled",
     "unknown": "has an unknown outcome",
 }
+
+
+def via_in_words(via: Via) -> str:
+    if via["kind"] == "browser":
+        return "in a browser"
+    return f"with the token {via['name']}" if via["name"] else f"with the token …{via['ending']}"
+
+
+def _decided(text: str) -> Wording:
+    return Wording(
+        lambda facts: f"{text.format_map(facts)}, {via_in_words(facts['via'])}", "receipt"
+    )
 
 
 def _started(facts: Facts) -> str:
@@ -104,12 +117,15 @@ WORDINGS: Mapping[str, Wording] = {
     "call.started": Wording(_started, "receipt"),
     "call.retrying": Wording("{who}'s call to {tool} was interrupted, and is repeated", "receipt"),
     "call.ended": Wording(_ended, "receipt"),
+    "call.answered_late": Wording(
+        "A late result says that {who}'s call to {tool} {status}", "receipt"
+    ),
     "approval.requested": Wording(
         lambda facts: f"{facts['agent_path'][-1]} asked to call {facts['tool']} for {facts['who']}",
         "receipt",
     ),
-    "approval.voted": Wording("{who} voted to {decision} a call to {tool}", "receipt"),
-    "approval.edited": Wording("{who} edited the arguments of a call to {tool}", "receipt"),
+    "approval.voted": _decided("{who} voted to {decision} a call to {tool}"),
+    "approval.edited": _decided("{who} edited the arguments of a call to {tool}"),
     "approval.escalated": Wording(_escalated, "receipt"),
     "approval.resolved": Wording(
         lambda facts: f"A request to call {facts['tool']} {_fate(facts)}", "receipt"

@@ -192,6 +192,9 @@ class ModelEvent(Stored):
 
 class Notice(Cause):
     call: NotRequired[str]
+    status: NotRequired[str]
+    result: NotRequired[str]
+    """With `status`, what came for a call that had ended."""
     attachments: NotRequired[list[str]]
     user: NotRequired[str | None]
     access: NotRequired[str]

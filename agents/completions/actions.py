@@ -19,6 +19,7 @@ from agents.completions.asking import Asking, Said, invalid
 from agents.completions.importing import as_text, import_conversation
 from agents.completions.models import Exchange
 from agents.extras.provenance import Provenance
+from agents.kernel.handover import GIVEN_UP
 from agents.models import Call, Event, EventType, Session, Turn
 from signoff.accounts.models import Member
 from signoff.errors import Conflict
@@ -31,8 +32,27 @@ _MAY_HAVE_RUN = (
 )
 
 
+class _TooLate(Conflict):
+    def __init__(self, session: Session) -> None:
+        detail = (
+            "The turn was stopped, gave up on these calls, or has their results already. "
+            "Add a user's message to go on."
+        )
+        super().__init__("result_too_late", detail)
+        self.session = session
+
+
 def open_exchange(member: Member, asking: Asking, body_digest: str, *, is_retry: bool) -> Exchange:
     """``is_retry``: the client lost an earlier attempt, whose work must not be done twice."""
+    try:
+        return _open(member, asking, body_digest, is_retry=is_retry)
+    except _TooLate as refusal:
+        for said in asking.news:  # They were rolled back with the exchange.
+            _post_result(member, refusal.session, said)
+        raise
+
+
+def _open(member: Member, asking: Asking, body_digest: str, *, is_retry: bool) -> Exchange:
     exchanges = _exchanges_of(member)
     find_first = partial(_first_attempt, exchanges, asking, body_digest, is_retry=is_retry)
     if first := find_first():
@@ -135,17 +155,20 @@ def _start(member: Member, asking: Asking) -> Session:
 def _post_results(member: Member, session: Session, asking: Asking) -> list[Said]:
     """Return the rest of the news. Late results join it, but alone they start nothing."""
     rest = [said for said in asking.news if said.role != "tool"]
-    late = []
-    for said in asking.news:
-        if said.role == "tool":
-            call = Call.objects.get(frame=session.id, id=said.tool_call_id or "")
-            try:
-                actions.post_result(member, call, said.text)
-            except Conflict:
-                if not rest:
-                    raise
-                late.append(said)
-    return [*late, *rest]
+    results = [said for said in asking.news if said.role == "tool"]
+    late = [said for said in results if not _post_result(member, session, said)]
+    if late == results and not rest:
+        raise _TooLate(session)
+    return [*late, *rest] if rest else []
+
+
+def _post_result(member: Member, session: Session, said: Said) -> bool:
+    """Return whether its turn took it."""
+    call = Call.objects.get(frame=session.id, id=said.tool_call_id or "")
+    try:
+        return actions.post_result(member, call, said.text).status not in GIVEN_UP
+    except Conflict:
+        return False
 
 
 def _post(

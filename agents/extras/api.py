@@ -15,8 +15,6 @@ from signoff.api.queries import Paging
 from signoff.api.views import ApiView, each
 from signoff.text import dump_json
 
-_TOO_SOON_OR_LATE = "not_started never_started already_answered deadline_passed call_cancelled"
-
 
 class DeclaredTool(serializers.Serializer[Any]):
     name = serializers.CharField(help_text="To models, rules and people it is `caller__NAME`.")
@@ -78,14 +76,15 @@ class CallResult(ApiView):
         body=NewResult,
         errors={
             403: "not_yours",
-            409: f"not_run_by_caller {_TOO_SOON_OR_LATE}",
+            409: "not_run_by_caller not_started never_started already_answered",
             413: "result_too_large",
         },
     )
     def post(self, request: Request, id: str) -> Response:
         """Post the result of a call that you have run.
 
-        Only the turn's actor can, and only once, between the handover and `expires_at`.
+        Only the turn's actor can, only once, and not before the handover. A call that is `unknown`
+        or `cancelled` by then stays so, and a `notice` with the code `late_result` keeps it.
         """
         call, body = access_call(self.member, id), self.parse(NewResult)
         failed = body["error"] is not None

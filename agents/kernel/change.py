@@ -17,6 +17,7 @@ from agents.feeds import push_events
 from agents.kernel import faults
 from agents.kernel.wakeups import announce
 from agents.models import Event, EventType, Frame, Runner
+from signoff.accounts.models import Via
 from signoff.rows import Row, Statement, Writes, make, run
 
 # SQLite has one writer at a time, and those that find it busy sleep and poll. Queue here instead.
@@ -38,6 +39,8 @@ class Change:
         self.woken: set[UUID] = set()
         # An earlier run of this transaction reported an error, and may have committed even so.
         self.is_retry = False
+        # If it is a person's decision, what they sent it with.
+        self.via: Via | None = None
         self._at_hand: dict[tuple[type[models.Model], UUID], Any] = {}
         self._writes = Writes()
         self._last: list[Statement] = []

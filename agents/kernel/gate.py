@@ -117,6 +117,9 @@ class Gate(Protocol):
     def report_unknown(self, change: Change, frame: Frame, call: Call) -> None:
         """Tell a person that a call may or may not have run."""
 
+    def answer_unknown(self, change: Change, call: Call, *, succeeded: bool) -> None:
+        """Its caller has said how it went, so nobody need check on it any more."""
+
     def withdraw(self, change: Change, frame: Frame, call: Call | None = None) -> None:
         """Close the requests that a frame, or one of its calls, waits for. It is ending."""
 

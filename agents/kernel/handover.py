@@ -11,9 +11,11 @@ from typing import Any
 from django.db.models import Q
 
 from agents.context import texts
+from agents.kernel import late_results
 from agents.kernel.builtins.base import KernelTool, Scope
 from agents.kernel.calls import emit_call, end_as_unknown, settle_call
 from agents.kernel.change import Change
+from agents.kernel.gate import gate
 from agents.kernel.standing import note_untrusted
 from agents.kernel.turns import resume_frame
 from agents.models import Call, EventType, Frame, Turn
@@ -24,22 +26,8 @@ from signoff.errors import Conflict
 
 # The calls that their callers may run now.
 AWAITED = Q(expires_at__isnull=False, ended_at__isnull=True)
-
-_ALREADY_ANSWERED = ("already_answered", "This call has its result already.")
-_TOO_LATE = (
-    "deadline_passed",
-    "The deadline has passed, so this call's outcome counts as unknown. "
-    "Record what happened in the inbox, or through /unknowns.",
-)
-_NOT_STARTED = ("not_started", "This call may not run yet. Wait until its status is running.")
-_REFUSALS: dict[str, tuple[str, str]] = {
-    Call.Status.PENDING: _NOT_STARTED,
-    Call.Status.AWAITING_APPROVAL: _NOT_STARTED,
-    Call.Status.RUNNING: _TOO_LATE,
-    Call.Status.UNKNOWN: _TOO_LATE,
-    Call.Status.CANCELLED: ("call_cancelled", "The turn was stopped, and takes no result."),
-}
-_NEVER_STARTED = ("never_started", "This call was not allowed to run, and takes no result.")
+# Of a call that ended without its caller's result.
+GIVEN_UP = (Call.Status.UNKNOWN, Call.Status.CANCELLED)
 
 
 def caller_tools(turn: Turn, frame: Frame) -> dict[str, Tool]:
@@ -48,12 +36,23 @@ def caller_tools(turn: Turn, frame: Frame) -> dict[str, Tool]:
 
 
 def take_result(change: Change, call: Call, text: str, *, failed: bool) -> None:
-    if not (call.is_open and call.expires_at and change.now < call.expires_at):
-        otherwise = _ALREADY_ANSWERED if call.started_at else _NEVER_STARTED
-        raise Conflict(*_REFUSALS.get(call.status, otherwise))
-    settle_call(change, call, Call.Status.FAILED if failed else Call.Status.SUCCEEDED, text)
-    if call.untrusted:
-        note_untrusted(change, call.tool)
+    """Until a worker has met the deadline, a result is in time."""
+    if call.expires_at is None and call.is_open:
+        raise Conflict(
+            "not_started", "This call may not run yet. Wait until its status is running."
+        )
+    if call.expires_at is None:
+        raise Conflict("never_started", "This call was not allowed to run, and takes no result.")
+    status = Call.Status.FAILED if failed else Call.Status.SUCCEEDED
+    if call.is_open:
+        settle_call(change, call, status, text)
+        if call.untrusted:
+            note_untrusted(change, call.tool)
+    elif call.status in GIVEN_UP and not late_results.has_one(change, call):
+        late_results.keep(change, call, status, text)
+        gate().answer_unknown(change, call, succeeded=not failed)
+    else:
+        raise Conflict("already_answered", "This call has its result already.")
 
 
 def meet_result_deadlines(change: Change, frame: Frame) -> datetime | None:

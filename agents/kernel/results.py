@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
+from agents.kernel import late_results
 from agents.kernel.calls import end_as_unknown, end_call
 from agents.kernel.change import Change
 from agents.kernel.gate import gate
 from agents.kernel.metering import model_call, store_once
 from agents.kernel.standing import note_untrusted
 from agents.kernel.state import FrameState
-from agents.models import Call, EventType, ModelCall
+from agents.models import Call, ModelCall
 from agents.tools.base import Output
-from signoff.text import shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +45,5 @@ def record_result(change: Change, state: FrameState, call: Call, result: Result)
 
 def record_late_result(change: Change, result: Result) -> None:
     """A call that finished just as it was cancelled stays cancelled, but its result is shown."""
-    call = result.call
-    if Call.objects.filter(id=call.id, status=Call.Status.CANCELLED).exists():
-        outcome = f"{result.status}: {shorten(result.output.text, 2000)}"
-        message = f"{call.tool} had already finished when it was stopped. Its outcome was {outcome}"
-        data = {"code": "late_result", "message": message, "call": str(call.id)}
-        change.emit(EventType.NOTICE, data, turn=call.turn_id, frame=call.frame_id)
+    if call := Call.objects.filter(id=result.call.id, status=Call.Status.CANCELLED).first():
+        late_results.keep(change, call, result.status, result.output.text)

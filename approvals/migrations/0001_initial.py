@@ -237,6 +237,7 @@ class Migration(migrations.Migration):
                 ("fingerprint", models.CharField(blank=True, max_length=64)),
                 ("budget", signoff.fields.OrderedJSONField(null=True)),
                 ("preview", signoff.fields.CleanTextField(blank=True)),
+                ("tool_description", signoff.fields.CleanTextField(blank=True)),
                 ("question", signoff.fields.OrderedJSONField(null=True)),
                 (
                     "finding",

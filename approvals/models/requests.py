@@ -104,6 +104,8 @@ class Request(models.Model):
     budget = OrderedJSONField(null=True)
     # The diff that the call would make, if its tool can tell.
     preview = CleanTextField(blank=True)
+    # What a caller says that its own tool does. Approvers have nowhere else to read it.
+    tool_description = CleanTextField(blank=True)
     # A running tool's question: as the arguments of ``ask_user``, and perhaps a ``form``.
     question = OrderedJSONField(null=True)
     finding = models.CharField(max_length=16, choices=Finding, blank=True)

@@ -10,7 +10,8 @@ from agents.models import Call, EventType
 from agents.models.history import CALLER_PREFIX
 from approvals.hooks.opinions import Opinion
 from approvals.models import Terms
-from signoff.accounts.models import Member
+from approvals.trail import LATE_RESULT
+from signoff.accounts.models import Member, Via
 from signoff.audit import chain
 from signoff.audit.erasing import ErasureData, erasures_of
 from signoff.audit.models import Entry
@@ -42,6 +43,7 @@ class ReceiptVoteData(TypedDict):
     note: str
     digest: str
     at: str
+    via: Via
     void: bool
     """Cast before an edit, or on a request that a later one replaced."""
 
@@ -50,6 +52,12 @@ class ReceiptFindingData(TypedDict):
     user: str
     finding: str
     note: str
+    at: str
+
+
+class LateResultData(TypedDict):
+    status: str
+    digest: str | None
     at: str
 
 
@@ -99,6 +107,8 @@ class Receipt(TypedDict):
     ended_at: str | None
     result_digest: str | None
     """The SHA-256 of the result, as the call's `result` has it."""
+    late_result: LateResultData | None
+    """What came after the call was given up or stopped. It leaves `status` as it was."""
     after_unknown: str | None
     """An earlier call to this tool that may have run.
     """
@@ -131,6 +141,9 @@ def build_receipt(entries: Sequence[Entry]) -> Receipt:
                 vote["void"] = True
         if entry["content"] is None:
             _forget(receipt, entry["type"])
+        elif entry["type"] == LATE_RESULT:
+            status, digest = entry["content"]["status"], entry["content"].get("result_digest")
+            receipt["late_result"] = LateResultData(status=status, digest=digest, at=entry["at"])
         else:
             _take_in(receipt, entry, entry["content"])
     return receipt
@@ -150,11 +163,7 @@ def _take_in(receipt: Receipt, entry: AuditEntryData, content: dict[str, Any]) -
             receipt["edited_by"].append(user)
             _ask(receipt, content)
         case EventType.APPROVAL_VOTED:
-            decision, note, digest = content["decision"], content["note"], content["digest"]
-            vote = ReceiptVoteData(
-                user=user, decision=decision, note=note, digest=digest, at=at, void=False
-            )
-            receipt["votes"].append(vote)
+            receipt["votes"].append(_vote(user, at, content))
         case EventType.APPROVAL_RESOLVED:
             receipt["approval_status"] = content["status"]
             if content["status"] == "approved":
@@ -177,6 +186,18 @@ def _take_in(receipt: Receipt, entry: AuditEntryData, content: dict[str, Any]) -
     _copy(receipt, content)
 
 
+def _vote(user: str, at: str, content: dict[str, Any]) -> ReceiptVoteData:
+    return ReceiptVoteData(
+        user=user,
+        decision=content["decision"],
+        note=content["note"],
+        digest=content["digest"],
+        at=at,
+        via=content["via"],
+        void=False,
+    )
+
+
 def _ask(receipt: Receipt, content: dict[str, Any]) -> None:
     receipt["approval"], receipt["approval_status"] = content["request"], "pending"
     receipt["status"] = Call.Status.AWAITING_APPROVAL
@@ -186,7 +207,7 @@ def _forget(receipt: Receipt, type: str) -> None:
     """What an erased entry overruled must not pass for the last word."""
     if type in _ASKING:
         receipt["arguments"] = None
-    if type.startswith("call.") or type == EventType.APPROVAL_RESOLVED:
+    if (type.startswith("call.") and type != LATE_RESULT) or type == EventType.APPROVAL_RESOLVED:
         receipt["status"] = None
     if type == EventType.APPROVAL_RESOLVED:
         receipt["approval_status"] = None

@@ -63,6 +63,7 @@ def _budget(budget: dict[str, Any] | None) -> dict[str, Any] | None:
 BLANKS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("text", "title", "output", "result", "context", "key", "server"), _words),
     **dict.fromkeys(("asked_for", "reason", "preview", "response", "answer", "note"), _words),
+    "tool_description": _words,
     **dict.fromkeys(("attachments", "todos", "suggestions", "offers", "allow_again"), _emptied),
     **dict.fromkeys(("layout", "form", "caller_tools", "advice"), _nothing),
     **dict.fromkeys(("output_schema", "structured_output"), _nothing),
@@ -94,7 +95,7 @@ def blank_event(type: str, data: dict[str, Any], person: Person, *, theirs: bool
         if data.get("user") == person.username:
             data["message"] = NOTICE
         elif theirs:
-            data["message"] = GONE
+            data |= dict.fromkeys(data.keys() & {"message", "result"}, GONE)
     elif type == EventType.SESSION_REWOUND:
         if data["by"] == person.username:
             data["restored"] = [GONE] * len(data["restored"])

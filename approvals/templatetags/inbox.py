@@ -14,9 +14,11 @@ from approvals.access import readable_requests, requests_of
 from approvals.explaining import Explanation, explain
 from approvals.models import Request
 from approvals.web.cards import Card, cards_of
+from approvals.wordings import via_in_words
 from signoff.accounts.models import Member
 
 register = template.Library()
+register.filter(via_in_words)
 
 # Beyond this the badge reads "99+", so that no page pays for counting thousands.
 MOST_COUNTED = 99

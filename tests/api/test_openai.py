@@ -144,6 +144,8 @@ def test_the_clients_own_tools_pass_the_gate(client, team, server, stream):
     team.post(f"turns/{talk.about['turn']}/cancel", status=202)
     with pytest.raises(openai.ConflictError, match="was stopped"):
         talk(*late)
+    events = team.all(f"sessions/{talk.about['session']}/events")
+    assert [e["data"]["result"] for e in events if e["type"] == "notice"] == ["Fine."]
     assert talk("Go on.").content.endswith("As you wish.")
     assert len(team.all("sessions")) == 1
 

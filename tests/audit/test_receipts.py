@@ -54,17 +54,22 @@ def test_a_receipt_tells_the_whole_story_and_outlives_its_session(world, server,
     path = f"calls/{approval['call']}/receipt"
     assert fields(world.get(path), "status", "rules") == ("awaiting_approval", ["large-refunds"])
     world.decide(approval, member=ada)
+    world.client(bob)
+    bob.tokens.update(name="ci")
     edit = {"arguments": {"amount": 200}, "digest": approval["digest"]}
     edited = world.post(f"approvals/{approval['id']}/edit", edit, bob)
     world.decide(edited, member=bob, note="Half is fair.")
-    world.decide(edited, member=ada)
+    vote = {"decision": "approve", "digest": edited["digest"]}
+    signed_in(ada).post(f"/api/v1/approvals/{approval['id']}/decision", vote, "application/json")
     chat.ended()
-    assert [line for line in tail.summaries() if "token" not in line] == [
+    hers, his = ada.tokens.get(), bob.tokens.get()
+    assert [line for line in tail.summaries() if "created" not in line] == [
         "helper asked to call refund for owner",
-        "ada voted to approve a call to refund",
-        "bob edited the arguments of a call to refund",
-        "bob voted to approve a call to refund",
-        "ada voted to approve a call to refund",
+        f"ada voted to approve a call to refund, with the token …{hers.ending}",
+        "bob edited the arguments of a call to refund, with the token ci",
+        "bob voted to approve a call to refund, with the token ci",
+        "ada signed in",
+        "ada voted to approve a call to refund, in a browser",
         "A request to call refund was approved",
         "helper started refund for owner, with approval",
         "owner's call to refund succeeded",
@@ -96,6 +101,10 @@ def test_a_receipt_tells_the_whole_story_and_outlives_its_session(world, server,
         ("bob", edited["digest"], "Half is fair.", False),
         ("ada", edited["digest"], "", False),
     ]
+    assert [vote["via"] for vote in receipt["votes"][1:]] == [
+        {"kind": "token", "id": str(his.id), "name": "ci", "ending": his.ending},
+        {"kind": "browser"},
+    ]
     exported = parse(text)
     assert [exported[e["seq"] - 1]["hash"] == e["hash"] for e in receipt["entries"]] == [True] * 8
     assert "A private" not in text
@@ -111,7 +120,7 @@ def test_a_receipt_tells_the_whole_story_and_outlives_its_session(world, server,
         401,
     ]
     auditor = signed_in(cast.auditor)
-    assert "bob approved: Half is fair." in read(auditor, page).text
+    assert "bob approved with the token ci: Half is fair." in read(auditor, page).text
     assert page in read(auditor, "/audit").values("href")
 
     erasing.erase(cast.team, erasing.entries_of_person(cast.team, "bob"))
@@ -186,7 +195,7 @@ def test_calls_that_never_ran_or_may_have_run_have_receipts(world, server, signe
     phrases = [
         "admin found that it had no effect: Not in their log.",
         "It is denied by the rule no-huge.",
-        "owner rejected: No.",
+        f"owner rejected with the token …{world.cast.owner.tokens.get().ending}: No.",
         "A request to call refund was cancelled",
     ]
     for receipt, phrase in zip(found, phrases, strict=True):
@@ -252,10 +261,11 @@ def test_questions_escalations_top_ups_and_profiles(world, server):
     world.post(f"top-ups/{top_up['id']}/decision", {"decision": "reject"}, world.cast.admin)
     chat.ended()
 
+    ending = world.cast.owner.tokens.get().ending
     assert [line for line in tail.summaries() if not line.startswith("The operator")] == [
         "support asked to call ask_user for owner",
         "A request to call ask_user was escalated to finance",
-        "owner voted to approve a call to ask_user",
+        f"owner voted to approve a call to ask_user, with the token …{ending}",
         "A request to call ask_user was approved",
         "support started ask_user for owner, with approval",
         "support asked owner a question",

@@ -47,7 +47,12 @@ def test_a_call_is_approved_as_edited_waits_through_a_restart_and_takes_one_resu
     assert waits == [{"kind": "approval", "call": approval["call"]}]
     assert (approval["by_caller"], world.all("awaited-calls")) == (True, [])
     assert answer(world, {"id": approval["call"]}, status=409)["code"] == "not_started"
-    assert "owner's own program declared this tool" in read(browser, f"/{chat.path}").text
+    card = read(browser, f"/{chat.path}").text
+    assert "owner's own program declared this tool" in card
+    assert (approval["tool_description"], "claim Pay at the till." in card) == (
+        PAY["description"],
+        True,
+    )
     edit = {"arguments": {"amount": 4}, "digest": approval["digest"]}
     world.post(f"approvals/{approval['id']}/edit", edit | {"arguments": {}}, status=400)
     world.decide(world.post(f"approvals/{approval['id']}/edit", edit))
@@ -94,12 +99,11 @@ def test_calls_go_out_together_or_in_order_and_an_error_reaches_the_model(world)
     assert world.get(chat.path)["untrusted"] == ["caller__scan"]
 
 
-def test_past_its_deadline_the_outcome_is_unknown_and_a_repeat_asks(world):
+def test_past_its_deadline_the_outcome_is_unknown_until_a_result_comes(world, signed_in):
     chat, awaited = handed_over(world, call(*PAYMENT), timeout_seconds=60)
     world.kernel.crash()
     Call.objects.update(expires_at=timezone.now())
     Runner.objects.update(holder="", lease_expires_at=None, due_at=timezone.now())
-    assert answer(world, awaited, status=409)["code"] == "deadline_passed"
     assert world.all("awaited-calls") == []
 
     world.kernel.start()
@@ -107,6 +111,20 @@ def test_past_its_deadline_the_outcome_is_unknown_and_a_repeat_asks(world):
     [repeat] = chat.pending()
     assert repeat["after_unknown"] == chat.pending("unknowns")[0]["call"] == awaited["id"]
     assert "may or may not have taken effect" in world.server.requests[1].results[0]
+
+    long = "Paid. " * 1000
+    assert answer(world, awaited, result=long)["status"] == "unknown"
+    assert answer(world, awaited, status=409)["code"] == "already_answered"
+    assert chat.event("notice")["data"]["result"] == long
+    assert chat.event("unknown.acknowledged")["data"]["finding"] == "took_effect"
+    receipt = world.get(f"calls/{awaited['id']}/receipt")
+    assert (receipt["status"], receipt["late_result"]["digest"]) == (
+        "unknown",
+        chain.hash_text(long),
+    )
+    page = read(signed_in(world.cast.auditor), f"/receipts/{awaited['id']}").text
+    assert "A late result says that owner's call to caller__pay succeeded" in page
+    assert not Entry.objects.filter(content__contains="Paid.").exists()
     world.decide(repeat)
     again = chat.event("call.handed_over", 2)["data"]
     assert again["idempotency_key"] == awaited["idempotency_key"]
@@ -118,8 +136,19 @@ def test_a_cancel_after_the_handover_says_that_it_may_have_run(world):
     chat.cancel()
 
     assert "may already have taken effect" in world.get(f"calls/{awaited['id']}")["result"]
-    assert answer(world, awaited, status=409)["code"] == "call_cancelled"
     assert world.all("awaited-calls") == []
+    assert answer(world, awaited, error="Jammed.")["status"] == "cancelled"
+    assert chat.event("notice")["data"]["message"].endswith("Its outcome was failed: Jammed.")
+
+
+def test_a_result_is_in_time_until_a_worker_has_given_up_on_it(world):
+    chat, awaited = handed_over(world, say("Done."))
+    world.kernel.stop()
+    Call.objects.update(expires_at=timezone.now())
+
+    assert answer(world, awaited)["status"] == "succeeded"
+    world.kernel.start()
+    assert chat.ended()["outcome"] == "completed"
 
 
 def test_only_the_actor_posts_a_result_and_only_a_sound_one(world, api, settings):

@@ -1,5 +1,5 @@
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from typing import Any, Literal, NotRequired
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.contrib.auth.models import AbstractUser
@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models.signals import m2m_changed, post_delete, post_save
 from django.dispatch import receiver
 from django.utils.crypto import salted_hmac
+from typing_extensions import TypedDict
 
 from signoff.accounts.scopes import Scope
 from signoff.errors import Forbidden
@@ -131,6 +132,15 @@ class Group(TeamSetting):
         return self.name
 
 
+class Via(TypedDict):
+    """What a member acted with. A token is named as in its owner's list of tokens."""
+
+    kind: Literal["browser", "token"]
+    id: NotRequired[str]
+    name: NotRequired[str]
+    ending: NotRequired[str]
+
+
 class Member(TeamSetting):
     """A user in a team. Every request and every action is made as a member."""
 
@@ -163,6 +173,13 @@ class Member(TeamSetting):
     @property
     def access_ends_at(self) -> datetime | None:
         return self.token.expires_at if self.token else None
+
+    @property
+    def via(self) -> Via:
+        if self.token is None:
+            return Via(kind="browser")
+        token = self.token
+        return Via(kind="token", id=str(token.id), name=token.name, ending=token.ending)
 
     def require_scope(self, scope: Scope) -> None:
         if self.token and not {scope, Scope.ALL}.intersection(self.token.scopes):

@@ -93,6 +93,7 @@ def _terms(request: Json) -> Iterator[tuple[str, str | None]]:
     yield "Asked by", request.get("server") and f"the MCP server {request['server']}"
     yield "Asked for", " ".join(request.get("asked_for", "").split())
     yield "Agent's claim", " ".join(request.get("reason", "").split())
+    yield "Tool's claim", " ".join((request.get("tool_description") or "").split())
     yield "Budget", request.get("budget", {}).get("description")
     for number, suggestion in enumerate(request.get("suggestions", []), 1):
         yield f"Suggestion #{number}", suggestion
