@@ -307,7 +307,8 @@ ACCOUNT_FORMS = {
     "login": "signoff.signin.forms.SignInForm",
     "change_password": "signoff.signin.forms.ChangePasswordForm",
 }
-ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": None}  # See signoff.signin.throttle.
+# See signoff.signin.throttle.
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": None, "change_password": None}
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_LOGIN_METHODS = {"username"}
 ACCOUNT_PRESERVE_USERNAME_CASING = False

@@ -110,5 +110,5 @@ def test_a_token_changes_a_password_only_with_the_old_one_and_cannot_guess_it(ca
     assert change(PASSWORD, "short") == "invalid_password"
     assert not change(PASSWORD, " another long one ")
     assert User.objects.get(username="owner").check_password(" another long one ")
-    guesses = [change(PASSWORD, "a third long one") for _ in range(4)]
-    assert guesses == ["wrong_password"] * 3 + ["rate_limited"]
+    guesses = [change(PASSWORD, "a third long one") for _ in range(6)]
+    assert guesses == ["wrong_password"] * 5 + ["rate_limited"]

@@ -101,6 +101,14 @@ def test_a_user_links_their_account_and_unlinks_it(arrive, cast):
     assert who(arrive("s1")) == ""
 
 
+def test_a_browser_cannot_swap_the_identity_that_opens_its_account(arrive, cast):
+    browser = arrive("s1", "money")
+    name = who(browser)
+
+    assert "Unlink that first" in words(arrive("s2", "money", browser=browser, path=LINK).answer)
+    assert who(arrive("s1", "money")) == name != ""
+
+
 def test_the_provider_is_no_way_round_a_second_factor(arrive):
     first = arrive("kim", "staff")
     assert "could not sign in" in words(first.post("/accounts/security/unlink"))

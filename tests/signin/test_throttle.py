@@ -90,3 +90,16 @@ def test_signing_in_again_buys_no_more_codes(cast):
     pass_time(minutes=5)
     enter_code(browser, codes[0])
     assert who(browser) == "owner"
+
+
+def test_changing_a_password_buys_no_more_guesses(cast, api, signed_in):
+    set_password(cast.owner.user, PASSWORD)
+    browser, new = signed_in(cast.owner), "another long one"
+    form = {"oldpassword": "wrong", "password1": new, "password2": new}
+    for _ in range(3):
+        assert "This is not your password." in words(browser.post("/accounts/password", form))
+    for _ in range(2):
+        api(cast.owner).post("/api/v1/me/password", {"current": "wrong", "new": new})
+
+    assert "Too many failed sign-ins" in words(sign_in("owner").answer)
+    assert "Too many" in words(browser.post("/accounts/password", form | {"oldpassword": PASSWORD}))

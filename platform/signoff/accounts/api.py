@@ -10,7 +10,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from signoff.accounts.attempts import count_attempt
 from signoff.accounts.links import set_password
 from signoff.accounts.models import Role, Theme
 from signoff.accounts.profile import change_profile
@@ -21,6 +20,7 @@ from signoff.api.hints import among
 from signoff.api.operations import operation
 from signoff.api.views import ApiView
 from signoff.errors import Invalid
+from signoff.signin.throttle import require_password
 
 
 class MeData(TypedDict):
@@ -95,13 +95,10 @@ class Password(ApiView):
     def post(self, request: Request) -> Response:
         """Change your password.
 
-        Five attempts a minute.
+        A wrong `current` counts as a failed sign-in towards the limits on those.
         """
         user, change = self.member.user, self.parse(PasswordChange)
-        # Counted with the page's attempts, or a stolen token could guess at the password here.
-        count_attempt(request._request, "change_password", user)
-        if not user.check_password(change["current"]):
-            raise Invalid("wrong_password", "This is not your password.", field="current")
+        require_password(request._request, user, change["current"], "current")
         try:
             validate_password(change["new"], user)
         except ValidationError as error:

@@ -9,13 +9,13 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from signoff.accounts import invitations, links
 from signoff.accounts.access import choose_team, may_use_password, member_required, sign_in
-from signoff.accounts.attempts import count_attempt
 from signoff.accounts.forms import FirstAdminForm, PasswordForm, ProfileForm, SignUpForm
 from signoff.accounts.models import Invitation, Member, User
 from signoff.accounts.profile import change_profile
 from signoff.accounts.token_form import tokens_context
 from signoff.accounts.tokens import create_token, revoke_token
 from signoff.errors import Conflict, Invalid
+from signoff.signin import throttle
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -72,7 +72,7 @@ def _sign_up(request: HttpRequest, token: str, found: Invitation) -> HttpRespons
     form = SignUpForm(request.POST or None)
     if form.is_valid():
         # The form says whether a username is taken, so it must not be asked without end.
-        count_attempt(request, "signup")
+        throttle.count(request, "sign_up")
         try:
             member = invitations.sign_up(token, **form.cleaned_data)
         except Conflict as problem:

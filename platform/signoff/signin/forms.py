@@ -10,7 +10,7 @@ from django import forms
 
 from signoff.accounts.forms import PasswordForm
 from signoff.accounts.models import User
-from signoff.errors import TooMany
+from signoff.errors import Invalid, TooMany
 from signoff.mail_settings import ADDRESS_CHARACTERS
 from signoff.secrets import decrypt, encrypt
 from signoff.signin import throttle
@@ -37,6 +37,14 @@ class ChangePasswordForm(account_forms.ChangePasswordForm):  # type: ignore[misc
             field.label = label
             del field.widget.attrs["placeholder"]
         self.fields["password1"].help_text = PasswordForm.base_fields["password"].help_text
+
+    def clean_oldpassword(self) -> str:
+        typed: str = self.cleaned_data["oldpassword"]
+        try:
+            throttle.require_password(context.request, self.user, typed, "oldpassword")
+        except (Invalid, TooMany) as problem:
+            raise forms.ValidationError(problem.detail) from None
+        return typed
 
 
 class _ThrottledCode(mfa_forms.BaseAuthenticateForm):  # type: ignore[misc]

@@ -58,6 +58,10 @@ def admit(
 
 
 def link(user: User, provider: Provider, person: Person) -> None:
+    # Someone who has only the provider is asked for nothing, so a borrowed browser would do.
+    if is_linked(user, provider) and _owner(provider, person) != user:
+        detail = f"Your account is linked to another at {provider.name}. Unlink that first."
+        raise Conflict("already_linked", detail)
     with transaction.atomic():
         _bind(user, provider, person)
     apply_standings(user, standings_for(person.groups))

@@ -1,4 +1,4 @@
-"""Bounds on what can be tried without being signed in.
+"""Bounds on guessing, and on what can be tried without being signed in.
 
 They are counted in the database, so they outlast a restart and hold while Redis is away.
 """
@@ -16,12 +16,13 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from signoff.errors import TooMany
+from signoff.accounts.models import User
+from signoff.errors import Invalid, TooMany
 from signoff.outgoing.table import purge
 from signoff.proxies import client_address
 from signoff.signin.models import AttemptCount
 
-Action = Literal["password", "code", "mail"]
+Action = Literal["password", "code", "mail", "sign_up"]
 
 
 class Bound(NamedTuple):
@@ -35,12 +36,18 @@ BOUNDS: dict[Action, list[Bound]] = {
     "password": [Bound("both", 5, 5), Bound("account", 25, 15), Bound("address", 50, 5)],
     "code": [Bound("account", 5, 5), Bound("account", 30, 24 * 60), Bound("address", 50, 5)],
     "mail": [Bound("account", 3, 15), Bound("account", 10, 24 * 60), Bound("address", 20, 15)],
+    "sign_up": [Bound("address", 20, 1)],
 }
-_WHAT = {"password": "failed sign-ins", "code": "wrong codes", "mail": "requests for a mail"}
+_WHAT = {
+    "password": "failed sign-ins",
+    "code": "wrong codes",
+    "mail": "requests for a mail",
+    "sign_up": "attempts to sign up",
+}
 
 
 @transaction.atomic
-def count(request: HttpRequest, action: Action, account: str) -> list[AttemptCount]:
+def count(request: HttpRequest, action: Action, account: str = "") -> list[AttemptCount]:
     """An attempt that any bound refuses counts towards none."""
     now, network = timezone.now(), _network(request)
     whose = {"account": account, "address": network, "both": f"{network} {account}"}
@@ -65,6 +72,13 @@ def guess(request: HttpRequest, action: Action, account: str) -> Iterator[None]:
     for row in counts:
         same_window = AttemptCount.objects.filter(digest=row.digest, ends_at=row.ends_at)
         same_window.update(count=F("count") - 1)
+
+
+def require_password(request: HttpRequest, user: User, typed: str, field: str) -> None:
+    """For a change of password. Or a stolen token or browser would get guesses of its own."""
+    with guess(request, "password", user.username):
+        if not user.check_password(typed):
+            raise Invalid("wrong_password", "This is not your password.", field=field)
 
 
 def forget_old_attempts() -> bool:
