@@ -14,6 +14,7 @@ from agents.automation.telling import tell
 from agents.automation.terms import When, checked, terms_of
 from agents.automation.timing import Timing
 from signoff.accounts.models import Member
+from signoff.accounts.scopes import Scope
 from signoff.audit import trail
 from signoff.errors import Conflict, Forbidden
 from signoff.signatures import new_secret
@@ -45,6 +46,8 @@ def edit(member: Member, row: Automation, changes: Mapping[str, Any]) -> Automat
     before = terms_of(row)
     retimed = {"cron": "", "at": ""} if changes.get("cron") or changes.get("at") else {}
     drafting.revise(member, row, {**before, **retimed, **changes})
+    if before["profile"] not in ("", row.profile):  # As for a session's.
+        member.require_scope(Scope.DECIDE)
     if "prompt" in changes:  # The words are now the owner's own.
         row.untrusted, row.by_agent = [], False
     row.save()
@@ -71,15 +74,15 @@ def delete(member: Member, row: Automation) -> None:
 def pause(member: Member, row: Automation) -> Automation:
     """A run that has started goes on. Pausing twice does no harm."""
     row, name = claim(member, row), member.user.username
-    if owns(member, row) and not row.pause_reason:
-        row.pause_reason = f"Its owner, {name}, paused it."
+    if owns(member, row) and not row.stopped_by_owner:
+        row.pause_reason, row.stopped_by_owner = f"Its owner, {name}, paused it.", True
     elif not owns(member, row) and not row.held_by:
         row.held_by = name
         tell(row, "was paused", f"{name}, an admin, paused it. Only an admin can resume it.")
     else:
         return row
     row.due_at = None
-    row.store("pause_reason", "held_by", "due_at")
+    row.store("pause_reason", "stopped_by_owner", "held_by", "due_at")
     trail.append(records.entry(row, "paused", member.user))
     return row
 
@@ -93,12 +96,12 @@ def resume(member: Member, row: Automation) -> Automation:
     if not may_resume(member, row):
         who = "an admin" if row.held_by else "its owner"
         raise Forbidden("not_yours", f"{row.why_paused} Only {who} can resume it.")
-    if row.pause_reason and (owns(member, row) or row.declared):
+    if row.pause_reason and _may_lift_reason(member, row):
         _require_no_obstacle(row)
-        row.pause_reason, row.failures_in_a_row = "", 0
+        row.pause_reason, row.stopped_by_owner, row.failures_in_a_row = "", False, 0
     row.held_by = ""
     row.plan(timezone.now())
-    row.store("pause_reason", "held_by", "failures_in_a_row", "due_at")
+    row.store("pause_reason", "stopped_by_owner", "held_by", "failures_in_a_row", "due_at")
     if not owns(member, row) and not row.why_paused:
         tell(row, "was resumed", f"{member.user.username}, an admin, resumed it.")
     trail.append(records.entry(row, "resumed", member.user))
@@ -108,7 +111,7 @@ def resume(member: Member, row: Automation) -> Automation:
 def may_resume(member: Member, row: Automation) -> bool:
     if row.held_by:
         return member.is_admin
-    return member.may_act and (owns(member, row) or (member.is_admin and row.declared))
+    return member.may_act and _may_lift_reason(member, row)
 
 
 @transaction.atomic
@@ -151,6 +154,11 @@ def preview(member: Member, *, cron: str = "", at: str = "", time_zone: str = ""
     if faults := list(drafting.if_passed(when)):
         raise Refused(faults)
     return when.timing
+
+
+def _may_lift_reason(member: Member, row: Automation) -> bool:
+    """Admins look after the team file's, but do not overrule the person whom one acts as."""
+    return owns(member, row) or (member.is_admin and row.declared and not row.stopped_by_owner)
 
 
 def _require_no_obstacle(row: Automation) -> None:

@@ -62,6 +62,8 @@ class Automation(TeamSetting):
 
     # Two pauses, so that neither the owner nor an admin can lift the other's.
     pause_reason = CleanTextField(blank=True)
+    # The reason is the owner's own word, and not that it failed or could not run.
+    stopped_by_owner = models.BooleanField(default=False)
     held_by = models.CharField(max_length=150, blank=True)
     failures_in_a_row = models.PositiveIntegerField(default=0)
     # What the owner has been told since they last opened its page.

@@ -101,6 +101,30 @@ def test_neither_the_owner_nor_an_admin_lifts_the_others_pause(world, mailbox, s
     assert "owner paused their schedule digest" in trail
 
 
+def test_an_admin_resumes_what_the_file_declares_unless_its_owner_paused_it(world):
+    world.configure(schedules=[DECLARED | {"cron": "@daily"}])
+    admin, path = world.cast.admin, f"schedules/{world.all('schedules')[0]['id']}"
+    Automation.objects.update(pause_reason="It failed.")
+    assert world.post(f"{path}/resume", member=admin)["state"] == "active"
+
+    Automation.objects.update(pause_reason="It failed.")
+    world.post(f"{path}/pause")
+    world.post(f"{path}/resume", member=admin, status=403)
+    world.post(f"{path}/pause", member=admin)
+    assert world.post(f"{path}/resume", member=admin)["state"] == "paused"
+    assert world.post(f"{path}/resume")["state"] == "active"
+
+
+def test_a_token_that_cannot_decide_does_not_lift_a_schedules_profile(world):
+    path = f"/api/v1/schedules/{schedule(world)['id']}"
+    writer, decider = (holder(world.cast.owner, "write", *more) for more in ([], ["decide"]))
+
+    assert writer.patch(path, {"profile": "read-only"}).status_code == 200
+    assert writer.patch(path, {"profile": ""}).json()["scope"] == "decide"
+    assert writer.patch(path, {"name": "other"}).json()["profile"] == "read-only"
+    assert decider.patch(path, {"profile": ""}).status_code == 200
+
+
 def test_an_edit_changes_only_what_it_names_and_is_recorded(world, settings):
     row = schedule(world, keep_for="1 day", profile="read-only")
     path = f"schedules/{row['id']}"

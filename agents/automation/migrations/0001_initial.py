@@ -55,6 +55,7 @@ class Migration(migrations.Migration):
                 ("changed_by", models.CharField(blank=True, max_length=150)),
                 ("changed_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("pause_reason", signoff.fields.CleanTextField(blank=True)),
+                ("stopped_by_owner", models.BooleanField(default=False)),
                 ("held_by", models.CharField(blank=True, max_length=150)),
                 ("failures_in_a_row", models.PositiveIntegerField(default=0)),
                 ("unread", models.PositiveIntegerField(default=0)),
