@@ -25,6 +25,7 @@ from signoff.accounts.models import Member, User
 from signoff.audit import trail
 from signoff.batches import repeat_for
 from signoff.errors import Conflict
+from signoff.idempotency.attempts import forget_answers_about
 
 _TRIES = 5
 # A chore removes what is left after this.
@@ -72,6 +73,7 @@ def mark_deleted(change: Change, by: User | None, reason: str) -> None:
     change.update(session, deleted=True)
     session.runners.update(holder="", lease_expires_at=None, due_at=None, lease=F("lease") + 1)
     session.shares.all().delete()
+    forget_answers_about(session.id)
     entry = trail.statements(
         session.team_id, "session.deleted", facts, actor=by, subject=session.id, at=change.now
     )

@@ -91,3 +91,6 @@ class CallResult(ApiView):
         value = body["error"] if failed else body["result"]
         text = value if isinstance(value, str) else dump_json(value)
         return Response(show_call(actions.post_result(self.member, call, text, failed=failed)))
+
+    def subjects_of(self, answer: Any) -> list[str]:
+        return [answer["frame"]]  # Only a root frame has such calls, and its id is the session's.

@@ -160,6 +160,9 @@ class DecideMany(ApiView):
         ]
         return Response({"results": results})
 
+    def subjects_of(self, answer: Any) -> list[str]:
+        return [each["approval"]["session"] for each in answer["results"] if each["approval"]]
+
     def _show(self, outcome: Request | Problem) -> dict[str, Any]:
         if isinstance(outcome, Request):
             return {"approval": show_to(self.member, [outcome])[0], "error": None}

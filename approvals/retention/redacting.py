@@ -15,9 +15,12 @@ from agents.forking.actions import FORKED
 from agents.goals.standing import current_goal
 from agents.kernel.change import Change
 from agents.models import Call, Event, EventType, Frame, Mail, Message, Summary, Task, Turn
+from approvals.lifecycle import report
 from approvals.models import Request, Vote
 from approvals.retention.blanking import BLANKS, GONE, REJECTED, Person, blank_event, blank_goal
 from approvals.retention.models import Erasure
+from approvals.shapes import in_full
+from signoff.idempotency.attempts import forget_answers_about
 from signoff.text import dump_json
 
 TURNS_AT_ONCE = 10
@@ -79,7 +82,11 @@ class Redaction:
         took_part = self.their_turns.exists()
         if took_part and self.session.runners.filter(lease_expires_at__gt=self.change.now).exists():
             return False
+        voted_on = self._take_back_votes()
         self._blank_decisions()
+        for approval in in_full(Request.objects.filter(id__in=voted_on)).order_by("id"):
+            report(self.change, EventType.APPROVAL_REMINDED, approval)
+        forget_answers_about(self.session.id)
         if (goal := current_goal(self.change)) and goal.actor_id == self.user.id:
             self.change.update(goal, actor=self.stand_in, detail="", **blank_goal(goal.findings))
         if self.session.fork:
@@ -92,6 +99,13 @@ class Redaction:
             self._rebuild_notes()
             self._blank_title()
         return True
+
+    def _take_back_votes(self) -> list[UUID]:
+        """Under a stand-in's name, a vote would not keep them or their keeper from a second."""
+        pending = Request.objects.filter(session=self.session, status=Request.Status.PENDING)
+        votes = Vote.objects.filter(request__in=pending, user=self.user)
+        votes.update(counts_for=[])
+        return list(votes.values_list("request", flat=True))
 
     def _blank_decisions(self) -> None:
         requests = Request.objects.filter(session=self.session)

@@ -14,6 +14,7 @@ from django.urls import reverse
 from typing_extensions import TypedDict
 
 from agents.events import EventData, read_events
+from agents.models import Session
 from agents.sharing.models import Share
 from agents.sql import SessionGone
 from approvals.webhooks.models import Webhook, WebhookDelivery
@@ -102,9 +103,11 @@ def _reveal(
 
 
 def read_data(session_id: UUID, seq: int) -> Mapping[str, Any] | None:
-    with suppress(SessionGone):
-        for event in read_events(session_id, after=seq - 1, limit=1):
-            return event["data"]
+    """A deleted session's rows last until they are shredded."""
+    if Session.objects.filter(id=session_id, deleted=False).exists():
+        with suppress(SessionGone):
+            for event in read_events(session_id, after=seq - 1, limit=1):
+                return event["data"]
     return None
 
 

@@ -18,6 +18,8 @@ from agents.memory.models import Note
 from signoff.errors import TooMany
 from signoff.idempotency import attempts
 from signoff.idempotency.models import Attempt
+from tests.rig.waiting import wait_for
+from tests.scripted import calls, say
 
 TOKENS, NOTES = "/api/v1/me/tokens", "/api/v1/notes"
 NOTE = {"text": "Tea at four."}
@@ -154,3 +156,23 @@ def test_keys_are_forgotten_after_a_day_and_cost_nothing_unless_sent(cast, api, 
         assert client.post(NOTES, {"text": "No key."}).status_code == 201
     assert queries
     assert not [query for query in queries if "idempotency" in query["sql"]]
+
+
+@pytest.mark.both_databases
+def test_deleting_a_session_takes_the_answers_that_quote_it(world):
+    world.server.script(calls(*[("refund", {"amount": 41})] * 2), say("Done."))
+    client, start = world.client(), ("/api/v1/sessions", {"agent": "support", "title": "Secret"})
+    session = post(client, *start).json()["id"]
+    post(client, NOTES, NOTE, "note")
+    world.post(f"sessions/{session}/messages", {"text": "Go."}, status=202)
+    one, two = wait_for(lambda: world.all("approvals"))
+    vote = {"decision": "reject", "digest": one["digest"]}
+    assert post(client, f"/api/v1/approvals/{one['id']}/decision", vote, "one").status_code == 200
+    votes = {"decision": "reject", "approvals": [{"id": two["id"], "digest": two["digest"]}]}
+    assert post(client, "/api/v1/approvals/decisions", votes, "many").status_code == 200
+    assert post(client, "/api/v1/approvals/decisions", {}, "bad").status_code == 400
+
+    world.request("DELETE", f"sessions/{session}")
+
+    assert {each.key for each in Attempt.objects.all() if each.body} == {"note", "bad"}
+    assert refusal(post(client, *start)) == (409, "idempotency_answer_unavailable")

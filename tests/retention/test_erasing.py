@@ -18,6 +18,7 @@ from approvals.retention.models import Erasure
 from signoff.accounts.members import add_member
 from signoff.accounts.models import User
 from signoff.errors import Conflict, Invalid
+from signoff.idempotency.models import Attempt
 from tests.attachments.samples import picture, upload
 from tests.audit.reading import check, export
 from tests.automation.conftest import schedule
@@ -111,7 +112,8 @@ def live_a_life(world, signed_in):
     withdrawn = speak(chat, person, f"{WORDS} later", mode="queue")
     world.request("DELETE", f"{chat.path}/messages/{withdrawn['id']}", member=person)
     edit = {"arguments": {"amount": 3, "reason": WORDS}, "digest": approval["digest"]}
-    edited = world.post(f"approvals/{approval['id']}/edit", edit, world.cast.admin)
+    path, key = f"/api/v1/approvals/{approval['id']}/edit", {"Idempotency-Key": "edit"}
+    edited = world.client(world.cast.admin).post(path, edit, headers=key).json()
     world.decide(edited, member=person, note=WORDS, allow_again={"lasting": "7d"})
     assert chat.ended(turn)["outcome"] == "completed"
     world.server.script(call("write_plan", {"plan": WORDS}))
@@ -205,6 +207,7 @@ def test_an_admin_deletes_within_the_team_and_the_trail_stays(world, signed_in):
     wait_for(finished)
 
     assert tables_that_hold(WORDS) == {"audit_entry"}
+    assert Attempt.objects.get().body == ""  # It is encrypted, so the search above is blind to it.
     assert tables_that_hold(NAME) == {"audit_entry", "accounts_user"}
     assert world.get(f"calls/{call_id}/receipt", admin)["requester"] == NAME
     assert (home_of(elsewhere.team_id, elsewhere.user_id) / "kept.txt").exists()
@@ -300,3 +303,20 @@ def test_every_column_that_refers_to_a_user_has_been_thought_of():
     }
 
     assert found == {*f"{deleted} {replaced} {of_the_account}".split(), "Erasure.stand_in"}
+
+
+def test_a_person_who_comes_back_does_not_count_twice(world):
+    rule = {"name": "two", "tool": "refund", "effect": "ask"}
+    person = add_member(NAME, "acme", groups=["finance"])
+    world.configure(rules=[rule | {"approvers": {"group": "finance", "count": 2}}])
+    world.server.script(call("refund", {"amount": 2}))
+    chat = world.chat()
+    chat.send()
+    [approval] = chat.pending()
+    world.decide(approval, member=person)
+
+    world.post(ERASURE, {"confirm": NAME}, world.cast.admin, 202)
+    wait_for(finished)
+
+    after = world.decide(approval, member=add_member(NAME, "acme", groups=["finance"]))
+    assert (after["status"], after["requirements"][0]["approvals"]) == ("pending", 1)

@@ -86,14 +86,17 @@ def test_a_private_session_shows_its_words_only_where_the_operator_said_so(
         assert verified(receiver, len(chat.events()))[-1]["data"]["output"] == "For everyone."
 
 
+@pytest.mark.parametrize("shredded", [True, False])
 def test_a_deleted_session_leaves_how_its_work_ended_and_nothing_else(
-    world, cast, kernel, receiver
+    world, cast, kernel, receiver, monkeypatch, shredded
 ):
+    if not shredded:
+        monkeypatch.setattr("agents.deleting.shred", lambda session_id: False)
     add_webhook(cast, receiver, events=["approval.*", "turn.ended"], include_content=True)
     chat, approval = waiting_for_refund(world)
 
     assert world.request("DELETE", chat.path).status_code == 204
-    world.forget_deleted()
+    world.chats.clear()
 
     with running(kernel, WebhookSender):
         payloads = verified(receiver, 3)

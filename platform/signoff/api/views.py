@@ -1,8 +1,10 @@
 """The base of every API view."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, ClassVar, TypeVar
+from uuid import UUID
 
 from django.core.exceptions import ValidationError as FieldValidationError
 from django.db.models import Model, QuerySet
@@ -83,6 +85,8 @@ class ApiView(APIView):
     def _post_once(
         self, post: Callable[..., Response], request: Request, **kwargs: Any
     ) -> HttpResponseBase:
+        subjects: set[UUID] = set()
+
         def act(attempt_id: str) -> HttpResponseBase:
             self.attempt_id = attempt_id
             try:
@@ -92,9 +96,18 @@ class ApiView(APIView):
             response = self.finalize_response(request, response)
             if isinstance(response, Response):
                 response.render()
+                for named in (kwargs.get("id"), *self.subjects_of(response.data or {})):
+                    with suppress(ValueError):
+                        subjects.add(UUID(str(named)))
             return response
 
-        return answer_once(self.member, request._request, act, repeatable=self.repeatable)
+        return answer_once(
+            self.member, request._request, act, repeatable=self.repeatable, subjects=subjects
+        )
+
+    def subjects_of(self, answer: Any) -> Iterable[object]:
+        """With the path's id, these must include each session that the answer quotes from."""
+        return answer.get("id"), answer.get("session")
 
     @classmethod
     def scope_for(cls, method: str) -> Scope:

@@ -5,9 +5,10 @@ is claimed and has no answer is therefore in doubt, and its request is not repea
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.db import DatabaseError, IntegrityError, transaction
@@ -19,7 +20,7 @@ from signoff.accounts.models import Member
 from signoff.errors import Conflict
 from signoff.idempotency.fingerprints import fingerprint_of
 from signoff.idempotency.keys import HEADER, KeyReused, checked_key
-from signoff.idempotency.models import Attempt
+from signoff.idempotency.models import Attempt, Subject
 
 logger = logging.getLogger(__name__)
 
@@ -43,8 +44,12 @@ def answer_once(
     act: Callable[[str], HttpResponseBase],
     *,
     repeatable: bool,
+    subjects: Iterable[UUID],
 ) -> HttpResponseBase:
-    """``act`` is given the attempt's id. A ``repeatable`` one stores that with what it changes."""
+    """``act`` is given the attempt's id. A ``repeatable`` one stores that with what it changes.
+
+    By the time it returns, ``subjects`` holds the ids of what its answer is about.
+    """
     mine = Attempt(
         member=member,
         key=checked_key(request.headers[HEADER]),
@@ -63,8 +68,14 @@ def answer_once(
     try:
         response = act(str(first.id))
     finally:
-        _conclude(first, response, is_own=first is mine)
+        _conclude(first, response, subjects, is_own=first is mine)
     return response
+
+
+def forget_answers_about(subject_id: UUID) -> None:
+    """Their keys stay taken, so that a retry repeats nothing."""
+    about = Subject.objects.filter(subject_id=subject_id).values("attempt")
+    Attempt.objects.filter(id__in=about).update(body="", is_whole=False)
 
 
 def forget_old_attempts() -> bool:
@@ -72,7 +83,7 @@ def forget_old_attempts() -> bool:
     kept_since = timezone.now() - timedelta(hours=settings.LIMITS.idempotency_hours)
     old = Attempt.objects.filter(created_at__lt=kept_since).values_list("id", flat=True)
     if ids := list(old[:_BATCH]):
-        Attempt.objects.filter(id__in=ids).delete()
+        Attempt.objects.filter(id__in=ids).only("id").delete()
     return len(ids) == _BATCH
 
 
@@ -101,7 +112,7 @@ def _require_repeatable(first: Attempt, repeatable: bool) -> None:
 
 def _replay(first: Attempt, mine: Attempt) -> HttpResponse:
     if not first.is_whole:
-        reason = "was a stream, or too large to keep"
+        reason = "was a stream, too large to keep, or about something that has been deleted"
     elif "no-store" in first.headers.get("Cache-Control", "") and first.token_id != mine.token_id:
         reason = "held a secret, which only the token that asked for it may have again"
     else:
@@ -111,13 +122,19 @@ def _replay(first: Attempt, mine: Attempt) -> HttpResponse:
     raise Conflict("idempotency_answer_unavailable", detail)
 
 
-def _conclude(attempt: Attempt, response: HttpResponseBase | None, *, is_own: bool) -> None:
+def _conclude(
+    attempt: Attempt, response: HttpResponseBase | None, subjects: Iterable[UUID], *, is_own: bool
+) -> None:
     unanswered = Attempt.objects.filter(id=attempt.id, status=None)
     try:
         if response is None or response.status_code >= 500:
             unanswered.update(answer_due_at=timezone.now())
         elif response.status_code < 400 or "Retry-After" not in response:
-            unanswered.update(**_to_keep(response))
+            with transaction.atomic():
+                if unanswered.update(**_to_keep(response)):
+                    Subject.objects.bulk_create(
+                        Subject(attempt=attempt, subject_id=each) for each in subjects
+                    )
         elif is_own:  # Nothing was done, and the caller is told to try again.
             unanswered.delete()
     except DatabaseError as error:  # The caller is still owed the answer.

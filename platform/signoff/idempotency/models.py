@@ -26,3 +26,11 @@ class Attempt(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["member", "key"], name="attempt_key_unique")]
+
+
+class Subject(models.Model):
+    """Something that a kept answer may quote. Deleting it takes the answer's body too."""
+
+    pk = models.CompositePrimaryKey("subject_id", "attempt")
+    subject_id = models.UUIDField()
+    attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="subjects")

@@ -49,4 +49,29 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="Subject",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "subject_id",
+                        "attempt",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("subject_id", models.UUIDField()),
+                (
+                    "attempt",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="subjects",
+                        to="idempotency.attempt",
+                    ),
+                ),
+            ],
+        ),
     ]
