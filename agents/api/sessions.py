@@ -1,4 +1,5 @@
 from contextlib import nullcontext
+from uuid import UUID
 from typing import Any
 
 from django.db import transaction
@@ -450,6 +451,9 @@ class CancelTask(ApiView):
         """Cancel a background task."""
         actions.cancel_task(self.member, access_task(self.member, id))
         return Response(shapes.show_task(access_task(self.member, id)), status=202)
+
+    def subjects_of(self, answer: Any) -> list[UUID]:
+        return list(Task.objects.filter(id=answer["id"]).values_list("session", flat=True))
 
 
 class Summaries(ApiView):
