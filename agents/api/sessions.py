@@ -1,6 +1,6 @@
 from contextlib import nullcontext
-from uuid import UUID
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 from rest_framework import serializers
