@@ -36,7 +36,7 @@ def lacks_advice(change: Change, case: Case) -> bool:
 
 def consultation(change: Change, case: Case) -> Consultation:
     hooks, call = _hooks_for(change, case), case.call
-    stamp = {"about": _about(case, hooks), "at": change.now.isoformat()}
+    stamp = {"about": _about(change, case, hooks), "at": change.now.isoformat()}
     # The audit trail shows admins the arguments of every call that can change something.
     audited = call.changes and call.tool != ask_user.name
     private = not (audited or is_open_to_team(change.session.id))
@@ -70,19 +70,21 @@ def _hooks_for(change: Change, case: Case) -> list[Hook]:
 
 
 def _opinions(change: Change, case: Case) -> list[Opinion] | None:
-    """None unless today's hooks have lately been asked about these very arguments."""
+    """None unless today's hooks have lately been asked about the call as it stands."""
     if not (hooks := _hooks_for(change, case)):
         return []
     advice = case.call.advice
-    if not advice or advice["about"] != _about(case, hooks):
+    if not advice or advice["about"] != _about(change, case, hooks):
         return None
     is_fresh = change.now < datetime.fromisoformat(advice["at"]) + ADVICE_LASTS
     return advice["opinions"] if is_fresh else None
 
 
-def _about(case: Case, hooks: list[Hook]) -> str:
-    call = case.call
-    return json_digest(call.tool, call.arguments, len(call.edited_by), [hook.key for hook in hooks])
+def _about(change: Change, case: Case, hooks: list[Hook]) -> str:
+    """Whatever a hook is told that can change while the call waits."""
+    call, standing = case.call, (sorted(case.groups), change.session.untrusted)
+    keys = [hook.key for hook in hooks]
+    return json_digest(call.tool, call.arguments, len(call.edited_by), *standing, keys)
 
 
 def _propose(change: Change, case: Case) -> ProposedCall:

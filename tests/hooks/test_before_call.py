@@ -315,3 +315,14 @@ def test_erasing_a_person_erases_what_hooks_quoted_of_them(world, service, guard
     wait_for(finished)
     assert tables_that_hold("quokkas") == {"audit_entry"}
     world.server.effects.clear()  # The call's arguments are gone.
+
+
+def test_it_is_asked_again_once_an_earlier_call_has_read_untrusted_content(world, service):
+    world.configure(hooks=[service.entry(tools="notify")], tools={"lookup": {"untrusted": True}})
+    service.answer = lambda told: deny("Not after that.") if told["untrusted"] else PASS
+    world.server.script(calls(("lookup", {}), ("notify", {})), say("No."))
+    chat = world.chat()
+
+    chat.ask()
+
+    assert chat.statuses() == ["succeeded", "denied"]
