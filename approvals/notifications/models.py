@@ -23,10 +23,15 @@ class Occasion(models.TextChoices):
     TEST = "test", "Test"
     RUN_ENDED = "run.ended", "Result of a run"
     AUTOMATION = "automation", "Schedule or trigger"
+    GOAL_PAUSED = "goal.paused", "Goal paused"
+    GOAL_ACHIEVED = "goal.achieved", "Goal achieved"
 
 
-# These go to a channel only when it is named for them, and pass its filters.
-ADDRESSED = frozenset({Occasion.TEST, Occasion.RUN_ENDED, Occasion.AUTOMATION})
+# These go to a channel only when it is named for them, and pass its filters. A goal names none.
+ADDRESSED = frozenset(
+    {Occasion.TEST, Occasion.RUN_ENDED, Occasion.AUTOMATION}
+    | {Occasion.GOAL_PAUSED, Occasion.GOAL_ACHIEVED}
+)
 REQUEST_EVENTS = frozenset(Occasion.values) - ADDRESSED - {Occasion.WARNING}
 
 

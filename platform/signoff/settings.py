@@ -36,6 +36,7 @@ DRAIN_SECONDS: float = _environment.drain_seconds
 EVENT_LISTENERS = [
     "agents.goals.pursuit.pursue",
     "approvals.notifications.listener.notify_of_requests",
+    "approvals.notifications.goals.notify_of_goal",
     "approvals.webhooks.listener.queue_deliveries",
     "approvals.hooks.listener.queue_for_hooks",
     "approvals.feeds.announce_to_inboxes",

@@ -4,9 +4,11 @@ from agents.models import Runner
 from approvals.models import Request, Requirement
 from approvals.notifications.models import Delivery
 from signoff.teamfile.entries import save_entry
-from tests.notifications.conftest import add_channel, drain, log, person
+from tests.goals.conftest import OBJECTIVE, Pursuit, claim, verdict
+from tests.notifications.conftest import SITE, add_channel, drain, log, person
 from tests.notifications.test_mail import ask_for_refund
-from tests.scripted import call, say
+from tests.scripted import call, refuse, say
+from tests.sharing.company import share
 
 
 def test_an_edit_a_reminder_an_escalation_and_an_unknown_outcome_each_reach_their_people(
@@ -81,3 +83,40 @@ def test_turns_that_wait_for_one_budget_are_announced_once(world, mailbox):
     second.cancel(), third.cancel()
     wait_at_the_limit()
     assert len(log()) == 2
+
+
+def test_whoever_set_a_goal_hears_when_it_stops_by_itself(world, mailbox, receiver):
+    person("owner")
+    add_channel(world.cast, "everyone", f"json://{receiver.host}/")
+    job = Pursuit(world, [refuse("Private words.")], checker=[verdict()])
+    job.set()
+    assert job.paused() == "refused"
+    job.act("resume")
+    job.asked(2)
+    job.act("pause")
+    job.act("resume")
+    job.chat.cancel(job.open_turn())
+    assert job.paused() == "cancelled"
+    job.then(claim(), say("Done."))
+    job.act("resume")
+    job.at_rest()
+
+    drain(world.kernel)
+
+    assert log() == [("owner", "goal.paused", "sent"), ("owner", "goal.achieved", "sent")]
+    texts = {mail["Subject"]: mail.get_body("plain").get_content() for mail in mailbox.mails}
+    assert texts.keys() == {"Your goal is paused", "Your goal is achieved"}
+    assert "The model refused." in texts["Your goal is paused"]
+    assert all(f"{SITE}/sessions/{job.chat.id}" in text for text in texts.values())
+    assert not any(words in str(texts) for words in (OBJECTIVE, "Private words."))
+
+
+def test_a_goal_that_someone_else_stops_by_turning_plan_mode_on_is_mailed(world, mailbox):
+    person("owner")
+    job = Pursuit(world)
+    share(job.chat)
+    job.set()
+
+    world.request("PATCH", job.chat.path, {"planning": True}, world.cast.teammate)
+
+    assert log() == [("owner", "goal.paused", "pending")]

@@ -118,6 +118,8 @@ class Migration(migrations.Migration):
                             ("test", "Test"),
                             ("run.ended", "Result of a run"),
                             ("automation", "Schedule or trigger"),
+                            ("goal.paused", "Goal paused"),
+                            ("goal.achieved", "Goal achieved"),
                         ],
                         max_length=32,
                     ),
