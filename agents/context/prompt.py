@@ -10,7 +10,7 @@ from zlib import crc32
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from agents.context import texts
-from agents.context.rendering import Rendering
+from agents.context.rendering import Rendering, wrap
 from agents.context.sizes import estimate_tokens
 from agents.models import Agent
 from agents.providers.types import Prompt, ToolSpec
@@ -73,7 +73,8 @@ def write_tail(
         sections.append(texts.SCRATCHPAD.format(notes=dump_json(scratchpad)))
     if open_todos(todos):
         sections.append(texts.TODOS.format(todos=list_todos(todos)))
-    return "\n\n".join([*sections, *filter(None, reminders)])
+    # Models wrote these, and must not be able to imitate the objective or the plan that follows.
+    return "\n\n".join([*(wrap("{text}", each) for each in sections), *filter(None, reminders)])
 
 
 def open_todos(todos: list[dict[str, str]]) -> list[dict[str, str]]:

@@ -157,7 +157,7 @@ def _build(change: Change, state: FrameState) -> None:
         write_tail(
             change.now,
             setup.actor.time_zone,
-            state.session.scratchpad,
+            {} if frame.checks_goal else state.session.scratchpad,
             frame.todos,
             [
                 *about_planning(state.session, frame),

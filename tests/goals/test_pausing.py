@@ -6,6 +6,7 @@ import pytest
 
 from agents.goals.models import Goal
 from agents.goals.texts import CHECKER
+from agents.kernel.recovery import MAX_CRASHES
 from agents.models import Session
 from signoff.accounts.models import Role
 from tests.goals.conftest import OBJECTIVE, claim, step, verdict
@@ -226,3 +227,16 @@ def test_deleting_its_session_ends_it(world, pursue):
 
     assert (Session.objects.count(), Goal.objects.count()) == (0, 0)
     world.forget_deleted()
+
+
+def test_it_pauses_when_its_turn_keeps_crashing_the_worker(world, pursue):
+    holds = [Hold() for _ in range(MAX_CRASHES)]
+    job = pursue([say("Poison", hold=hold) for hold in holds])
+    job.set()
+
+    for hold in holds:
+        assert hold.reached.wait(10)
+        world.kernel.restart()
+
+    assert (job.paused(), job.goal["turns"]) == ("cannot_run", 1)
+    assert "The server stopped 5 times" in job.goal["pause"]["message"]
