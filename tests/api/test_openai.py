@@ -261,8 +261,14 @@ def test_a_reply_that_is_joined_late_loses_no_words_and_no_usage(client, team, s
         say("No.", usage=(300, 1, 0)),
     )
     ask = {"model": "support", "messages": [user("Refund it.")]}
-    with client.chat.completions.stream(**ask, stream_options={"include_usage": True}):
+    # A dropped connection is noticed only some time later, so the server is made to end this one.
+    token = team.post("me/tokens", status=201)
+    first = client.with_options(api_key=token["secret"]).chat.completions
+    with first.stream(**ask, stream_options={"include_usage": True}) as stream:
         assert hold.reached.wait(20)
+        team.request("DELETE", f"me/tokens/{token['id']}")
+        with pytest.raises(openai.APIError, match="revoked"):
+            list(stream)
     hold.release()
     [approval] = wait_for(lambda: team.all("approvals"))
     team.get(f"turns/{approval['turn']}?wait=20")
