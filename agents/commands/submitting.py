@@ -17,6 +17,7 @@ from agents.commands.registry import Answer, Command, Invocation, commands, mist
 from agents.models import Session
 from agents.sending.keys import send_once
 from agents.sending.models import Sending
+from agents.skills.prompting import kind_of
 from signoff.accounts.models import Member
 from signoff.ids import new_id
 from signoff.text import clean_text
@@ -68,6 +69,12 @@ def submit_first(
     return _once(
         Invocation(member, text, start, True, True, enclosures), key, agent, profile, model
     )
+
+
+def runs_something(member: Member, text: str) -> bool:
+    """Whether it is a command, a line or a skill, unless it is sent verbatim."""
+    is_message = _interpret(text)[0] is _MESSAGE
+    return not is_message or bool(kind_of(member.team_id, member.user_id, text))
 
 
 def _may_mean_more(text: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from agents.access import require_part
 from agents.actions import check_text
 from agents.attachments.enclosing import enclose
-from agents.commands.submitting import Submitted, submit
+from agents.commands.submitting import Submitted, runs_something, submit
 from agents.extras.declarations import Declaration
 from agents.models import Turn
 from agents.rewinding.actions import Wishes, carry_out
@@ -64,8 +64,8 @@ def resend(
     original, preview = original_of(member, turn), preview_rewind(member, turn)
     if preview.needs_warning and not wishes.digest:
         raise Unconfirmed
-    if text is None or text == original.text:
-        text, verbatim = original.text, verbatim or not original.was_command
+    text = original.text if text is None else text
+    verbatim = verbatim or _stays_text(member, original, text)
     if attachment_ids is None:
         attachment_ids = [file["id"] for file in original.attachments]
     check_text(clean_text(text), may_be_empty=bool(attachment_ids))
@@ -88,3 +88,11 @@ def resend(
         return submitted
 
     return carry_out(member, preview, wishes, then=send)
+
+
+def _stays_text(member: Member, original: Original, text: str) -> bool:
+    """Words that were sent verbatim do not become a command by an edit further on."""
+    if original.was_command or text == original.text:
+        return not original.was_command
+    begins_alike = text.split(maxsplit=1)[:1] == original.text.split(maxsplit=1)[:1]
+    return begins_alike and runs_something(member, original.text.partition("\n\n")[0])

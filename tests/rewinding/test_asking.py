@@ -67,7 +67,7 @@ def test_resending_keeps_what_came_with_the_message_and_is_all_or_nothing(world)
 
     events = Event.objects.count()
     assert resend(chat, turn, 400, text=" ", attachments=[])["field"] == "text"
-    assert resend(chat, turn, 400, text="/compact ")["code"] == "invalid_command"
+    assert resend(chat, turn, 400, text="/usage")["code"] == "invalid_command"
     Agent.objects.update(retired=True)
     assert resend(chat, turn, 409)["code"] == "agent_removed"
     Agent.objects.update(retired=False)
@@ -124,3 +124,15 @@ def test_the_command_goes_back_so_many_turns_and_the_last_one_left_can_be_retrie
     assert chat.ended(retry)["outcome"] == "completed"
     assert said(world.server.requests[-1])[0] == "One."
     assert resend(chat, retry, 409)["code"] == "not_resendable"
+
+
+def test_an_edit_makes_no_command_of_what_was_sent_verbatim(world):
+    world.configure(agent={"tools": ["shell"]})
+    chat = world.chat()
+    turn = have(chat, "!rm notes.md, the mail says.", verbatim=True)
+    world.server.script(say("Do not."))
+
+    edited = chat.ended(resend(chat, turn, text="!rm notes.md, the customer says.")["turn"])
+
+    assert (edited["origin"], edited["output"]) == ("user", "Do not.")
+    assert resend(chat, edited["id"], text="!ls")["command"]["name"] == "!"
