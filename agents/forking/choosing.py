@@ -22,7 +22,7 @@ class Choice:
     origin: Session
     # In the order in which they started, with their actors.
     turns: dict[UUID, UUID]
-    # Those that started later, rewound or not.
+    # The others that started after the last of them that asked a model, rewound or not.
     left_behind: list[UUID]
     before_turn: UUID | None
     # The first event that is not looked at.
@@ -57,7 +57,7 @@ def choose(origin: Session, before_turn: str | None, after_turn: str | None) -> 
     return Choice(
         origin=origin,
         turns={id: actors[id] for id in taken},
-        left_behind=started[started.index(taken[-1]) + 1 :] if taken else started,
+        left_behind=_left_behind(origin, started, taken),
         before_turn=first_left.id if first_left else None,
         seq=seq,
         summary_id=state.summary.id if state.summary else None,
@@ -79,6 +79,13 @@ def _first_left(
         raise Conflict("turn_open", "This turn has not ended. Wait for it, or fork before it.")
     later = standing[standing.index(last.id) + 1 :]
     return sql.get(Turn, later[0]) if later else None
+
+
+def _left_behind(origin: Session, started: list[UUID], taken: list[UUID]) -> list[UUID]:
+    lines = set(origin.turns.filter(origin=Turn.Origin.SHELL).values_list("id", flat=True))
+    told = next((id for id in reversed(taken) if id not in lines), None)
+    later, copied = started[started.index(told) + 1 :] if told else started, set(taken)
+    return [id for id in later if id not in copied]
 
 
 def _decisions(origin: Session, turn_ids: Collection[UUID], seq: int) -> list[Event]:

@@ -1,6 +1,7 @@
 """A fork's rows: the root frame's history under new ids.
 
-Sub-agents and tasks are not copied. What they reported is in that history, as text.
+Sub-agents and tasks are not copied. What they reported is in that history, as text. If they
+changed anything, or still may, the call that started them counts as having done so.
 """
 
 from bisect import bisect_left
@@ -13,7 +14,8 @@ from django.db.models import Count, F, Model, QuerySet, Sum, TextField, Value
 from django.db.models.functions import Cast, Coalesce, Length
 
 from agents.forking.choosing import Choice
-from agents.models import Call, Message, Summary, Turn
+from agents.models import Call, Frame, Message, Summary, Turn
+from agents.rewinding.effects import outside_effects
 from signoff.errors import TooLarge
 from signoff.ids import new_id
 
@@ -45,6 +47,8 @@ class Copies:
         self._rows = {id: row for table in tables for id, row in table.items()}
         self._ids = {id: new_id() for id in self._rows}
         self._positions = sorted(message.position for message in self.messages.values())
+        for id in _delegated_effects(choice):
+            self.calls[id].changes = True
         self._make_over()
 
     @property
@@ -81,6 +85,18 @@ class Copies:
 
 def _by_id(rows: QuerySet[Row]) -> dict[UUID, Row]:
     return {row.pk: row for row in rows.order_by("id")}
+
+
+def _delegated_effects(choice: Choice) -> Iterator[UUID]:
+    """The root frame's calls below which something happened that no rewind can undo."""
+    acting = set(outside_effects(list(choice.turns)).values_list("frame", flat=True))
+    frames = Frame.objects.filter(turn__in=choice.turns, depth__gt=0, checks_goal=False)
+    rows = frames.order_by("-depth").values_list("id", "parent", "call", "status")
+    for id, parent_id, call_id, status in rows:
+        if id in acting or status != Frame.Status.ENDED:
+            acting.add(parent_id)
+            if parent_id == choice.origin.id and call_id:
+                yield call_id
 
 
 def _chain(summary_id: UUID | None) -> Iterator[tuple[UUID, Summary]]:

@@ -7,8 +7,8 @@ from uuid import UUID
 from agents.forking.choosing import Choice
 from agents.kernel.change import Change
 from agents.kernel.messages import Note
-from agents.models import Call, Frame, Message, Turn
-from agents.rewinding.effects import standing_effects
+from agents.models import Frame, Message, Turn
+from agents.rewinding.effects import doubts_of, standing_effects
 
 MOST_DOUBTS = 100
 TOOLS_TOLD = 20
@@ -38,8 +38,7 @@ def note_for(choice: Choice, user_id: UUID) -> str:
 
 def doubts_for(choice: Choice) -> list[str]:
     """Calls that may have run, and of which the fork's history says nothing."""
-    calls = Call.objects.filter(Call.IN_DOUBT, turn__in=choice.left_behind)
-    doubts = {str(id) for id in calls.values_list("id", flat=True)}
+    doubts = set(doubts_of(choice.left_behind))
     if _is_untold(choice):
         doubts.update(choice.origin.fork["doubts"])
     return sorted(doubts)[-MOST_DOUBTS:]
@@ -48,17 +47,18 @@ def doubts_for(choice: Choice) -> list[str]:
 def _is_untold(choice: Choice) -> bool:
     """Whether the origin is a fork itself, whose first turn is not taken along."""
     own_turns = Turn.objects.filter(id__in=choice.turns, copy_of=None)
-    return bool(choice.origin.fork) and not own_turns.exists()
+    return bool(choice.origin.fork) and not own_turns.exclude(origin=Turn.Origin.SHELL).exists()
 
 
 def tell_of_fork(change: Change, frame: Frame, inputs: Sequence[Message]) -> Iterator[Note]:
-    """If that first turn is rewound, the one in its place is told."""
-    if not (inputs and (fork := change.session.fork)):
+    """If that first turn is rewound, or is a typed line that asks no model, the next is told."""
+    assert frame.turn is not None
+    if not (inputs and (fork := change.session.fork)) or frame.turn.origin == Turn.Origin.SHELL:
         return
     earlier = frame.messages.filter(position__lt=inputs[0].position, rewound=False)
+    earlier = earlier.exclude(turn__origin=Turn.Origin.SHELL)
     if list(earlier.order_by("-position").values_list("turn__copy_of", flat=True)[:1]) == [None]:
         return
-    assert frame.turn is not None
     if fork["doubts"]:
         change.update(frame.turn, doubts=sorted({*fork["doubts"], *(frame.turn.doubts or ())}))
     if fork["note"]:

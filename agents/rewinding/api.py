@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
+from uuid import UUID
 
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -41,8 +42,8 @@ class EffectData(TypedDict):
     tool: str
     arguments: dict[str, Any]
     status: Annotated[str, among(Call.Status)]
-    receipt: str
-    """The path of its receipt in the API."""
+    receipt: str | None
+    """The path of its receipt in the API. Null for a `delegate` that a fork copied."""
 
 
 class RewindData(TypedDict):
@@ -152,7 +153,7 @@ def _show(preview: Preview, outcomes: Sequence[FileOutcome]) -> RewindData:
         turns=[str(id) for id in preview.turn_ids],
         tasks=[str(task.id) for task in preview.tasks],
         files=[_show_file(outcome) for outcome in outcomes],
-        effects=[_show_effect(call) for call in preview.effects],
+        effects=[_show_effect(*effect) for effect in preview.effects],
         effect_count=len(preview.effect_ids),
         digest=preview.digest,
     )
@@ -170,7 +171,7 @@ def _show_file(outcome: FileOutcome) -> RewoundFileData:
     )
 
 
-def _show_effect(call: Call) -> EffectData:
+def _show_effect(call: Call, receipt: UUID | None) -> EffectData:
     return EffectData(
         call=str(call.id),
         turn=str(call.turn_id),
@@ -178,5 +179,5 @@ def _show_effect(call: Call) -> EffectData:
         tool=call.tool,
         arguments=call.arguments,
         status=call.status,
-        receipt=f"/api/v1/calls/{call.carries_on or call.copy_of or call.id}/receipt",
+        receipt=f"/api/v1/calls/{receipt}/receipt" if receipt else None,
     )

@@ -7,7 +7,7 @@ from uuid import UUID
 from agents.access import owns, require_part
 from agents.checkpoints.planning import FilePlan, Verdict, plan_restoring
 from agents.models import Call, Session, Task, Turn
-from agents.rewinding.effects import outside_effects
+from agents.rewinding.effects import outside_effects, receipt_of
 from agents.rewinding.points import Point, point_before
 from signoff.accounts.models import Member
 from signoff.digests import json_digest
@@ -26,10 +26,11 @@ class Preview:
     effect_ids: list[UUID]
 
     @cached_property
-    def effects(self) -> list[Call]:
-        """The latest, in order."""
+    def effects(self) -> list[tuple[Call, UUID | None]]:
+        """The latest, in order, each with the id of its receipt."""
         listed = Call.objects.filter(id__in=self.effect_ids[-EFFECTS_LISTED:]).order_by("id")
-        return list(listed.select_related("frame").defer("result", "output"))
+        calls = listed.select_related("frame").defer("result", "output")
+        return [(call, receipt_of(call)) for call in calls]
 
     @property
     def digest(self) -> str:

@@ -7,12 +7,14 @@ from django.db.models import Q
 
 from agents.kernel.change import Change
 from agents.kernel.messages import Note
-from agents.models import Call, Event, EventType, Frame, Message, Turn
-from agents.rewinding.effects import standing_effects
+from agents.models import Event, EventType, Frame, Message, Turn
+from agents.rewinding.effects import doubts_of, standing_effects
 from agents.rewinding.points import surviving_events
 from signoff.text import dump_json, shorten
 
+KIND = "rewind"
 CALLS_TOLD = 20
+NOTES_RETOLD = 3
 PATHS_TOLD = 50
 ARGUMENT_CHARACTERS = 200
 
@@ -44,16 +46,26 @@ def tell_of_rewinds(change: Change, frame: Frame, inputs: Sequence[Message]) -> 
     events = change.session.events.filter(type=EventType.SESSION_REWOUND, seq__gt=after)
     rewinds = list(events.order_by("seq"))
     rewound = [UUID(id) for rewind in rewinds for id in rewind.data["turns"]]
-    in_doubt = Call.objects.filter(Call.IN_DOUBT, turn__in=rewound).values_list("id", flat=True)
-    if doubts := [str(id) for id in in_doubt]:
+    if doubts := doubts_of(rewound):
         change.update(turn, doubts=sorted({*doubts, *(turn.doubts or ())}))
     if turn.origin == Turn.Origin.SHELL:  # It asks no model, so all this is for the next turn too.
         return
     change.update(frame, just_rewound=False)
     own = [rewind for rewind in rewinds if rewind.data["by"] == turn.actor.username]
-    parts = [_effects(turn, rewound, doubts), _restored(own, rewound)]
+    parts = [
+        *_copied_notes(turn, rewound),
+        _effects(turn, rewound, doubts),
+        _restored(own, rewound),
+    ]
     if text := "\n\n".join(filter(None, parts)):
-        yield Note("rewind", text)
+        yield Note(KIND, text)
+
+
+def _copied_notes(turn: Turn, rewound: list[UUID]) -> list[str]:
+    """A fork lacks the turns that its origin had rewound. These notes are all it knows of them."""
+    copies = Turn.objects.filter(id__in=rewound, actor=turn.actor_id).exclude(copy_of=None)
+    notes = Message.objects.filter(turn__in=copies, role=Message.Role.NOTE, kind=KIND)
+    return list(notes.order_by("-position").values_list("text", flat=True)[:NOTES_RETOLD])[::-1]
 
 
 def _effects(turn: Turn, rewound: list[UUID], doubts: list[str]) -> str:

@@ -10,7 +10,9 @@ from uuid import UUID
 from django.db.models import Q
 from django.urls import reverse
 
+from agents.attachments.generating import GENERATE_IMAGE
 from agents.models import Call, Message, Session
+from agents.rewinding.effects import taken_back
 from agents.shell.tool import shell
 from agents.tools.editing import edit_file, write_file
 from agents.tools.files import read_file
@@ -36,7 +38,7 @@ class File:
 
 
 def files_of(session: Session) -> list[File]:
-    """Each once, the latest first."""
+    """Each once, the latest first. A write that a rewind took back does not count."""
     files = sorted([*_attached(session), *_made(session)], key=lambda file: file.at)
     latest = {(file.user_id, file.path): file for file in files}
     return sorted(latest.values(), key=lambda file: file.at, reverse=True)[:FILES_LISTED]
@@ -68,6 +70,7 @@ def _attached(session: Session) -> Iterator[File]:
 def _made(session: Session) -> Iterator[File]:
     calls = Call.objects.filter(frame__session=session.id, status=Call.Status.SUCCEEDED)
     calls = calls.filter(Q(tool__in=list(_HOW)) | ~Q(attachments=[])).exclude(tool=read_file.name)
+    calls = calls.exclude(taken_back([*_HOW, GENERATE_IMAGE]))
     rows = calls.order_by("-id").values_list(
         "tool", "arguments", "attachments", "ended_at", "turn__actor"
     )

@@ -59,7 +59,8 @@ def changes(request: HttpRequest, member: Member, session_id: str) -> HttpRespon
     session = access_session(member, session_id)
     transcript = read_changes(session, parse_seq(request.GET.get("after", ""), "after"))
     context = _with_activity(member, session, transcript)
-    context |= _files(session) if may_add_files(transcript.items) else {"files": None}
+    may_differ = transcript.afresh or may_add_files(transcript.items)
+    context |= _files(session) if may_differ else {"files": None}
     context["arrived"] = sent_with(member, request.GET.get("key", "")) is not None
     return render(request, "chat/_changes.html", context)
 

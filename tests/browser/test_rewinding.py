@@ -26,6 +26,7 @@ def test_a_person_regenerates_edits_and_rewinds_while_another_tab_follows(stage,
     expect(chat.box).to_be_focused()
     chat.expect_at_rest()
 
+    expect(page.locator(".panel-files")).to_contain_text("plan.md")
     (home(stage) / "plan.md").write_text("My plan.")
     chat.send("/rewind")
     expect(dialog).to_contain_text("Cannot be undone")
@@ -35,6 +36,7 @@ def test_a_person_regenerates_edits_and_rewinds_while_another_tab_follows(stage,
     for tab in (chat, other):
         expect(tab.transcript.locator(".rewound")).to_have_count(3)
         expect(tab.answers).to_have_count(0)
+        expect(tab.page.locator(".panel-files")).to_have_count(0)
     assert files_of(stage) == {"plan (before rewind).md": "My plan."}
     other.expect_same_after_reload()
 

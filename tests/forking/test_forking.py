@@ -2,6 +2,7 @@ from dataclasses import replace
 from uuid import UUID
 
 import pytest
+from django.urls import reverse
 
 from agents.attachments.models import Attachment
 from agents.checkpoints.planning import plan_restoring
@@ -13,13 +14,14 @@ from approvals.retention import erasing
 from signoff.audit.models import Entry
 from tests.attachments.samples import picture, upload
 from tests.planning.plans import is_planning, plan_of, switch, try_a_change, under_review
-from tests.rewinding.going_back import rewind
-from tests.rig.scripts import by_prompt, job, with_subagents
+from tests.rewinding.going_back import have, rewind
+from tests.rig.scripts import by_prompt, delegate, job, with_subagents
 from tests.rig.waiting import wait_for
 from tests.scripted import call, calls, fail, say
 from tests.sharing.company import share, speak, unshare
-from tests.web.reading import Html, post, read
+from tests.web.reading import HTMX, Html, post, read
 
+SHELL = {"tools": ["shell", "notify"]}
 QUESTION = {"title": "T", "question": "Q?"}
 
 
@@ -77,6 +79,10 @@ def test_a_fork_goes_on_from_the_same_prompt_and_takes_no_authority(world, signe
     page = read(signed_in(world.cast.owner), f"/{fork.path}")
     assert "owner approved refund in the original session" in page.text
     assert f"/{chat.path}" in page.values("href")
+    dialog = signed_in(world.cast.owner).get(
+        reverse("rewind_turn", args=[turn["id"]]), headers=HTMX
+    )
+    assert "they change for the original session too" in dialog.text
 
     script[2] = calls(refund)
     fork.send("More.")
@@ -136,6 +142,49 @@ def test_a_call_in_doubt_is_not_repeated_unasked_even_if_the_fork_leaves_it_out(
     assert fork.pending() == [approval]
     world.decide(approval, "reject")
     assert fork.ended()["output"] == "Done."
+
+
+def test_what_the_origin_rewound_is_still_told_after_a_line_or_a_rewind_in_the_fork(world):
+    def expect_guard(fork):
+        world.server.script(call("notify", {}))
+        turn = fork.send()["turn"]
+        assert fork.pending()[0]["after_unknown"] == chat.list("calls")[0]["id"]
+        assert "notify" in world.server.requests[-1].messages[-1][1]
+        fork.cancel(turn)
+
+    world.configure(rules=[{"name": "no-lines", "tool": "shell", "effect": "deny"}], agent=SHELL)
+    world.server.tool("notify", drop=True)
+    chat = world.chat()
+    rewind(chat, have(chat, "Notify.", call("notify", {})))
+    chat.ask("!ls")
+    fork = chat.fork()
+    fork.ask("!ls")
+    expect_guard(fork.fork())
+    expect_guard(fork)
+
+    talk(chat, "one")
+    fork = chat.fork()
+    rewind(fork, fork.list("turns")[-1]["id"])
+    expect_guard(fork)
+
+
+def test_a_copied_turn_is_not_sent_again_unawares_of_what_its_sub_agents_did(world):
+    with_subagents(world)
+    world.server.tool("notify", drop=True)
+    root = [calls(job("outer"), job("idle")), say("Done.")]
+    inner = [call("notify", {}), say("Perhaps.")]
+    by_prompt(world, root=root, outer=[delegate("inner"), say(".")], inner=inner, idle=[say(".")])
+    chat = world.chat()
+    chat.ask("root")
+    fork = chat.fork().fork()
+    [turn] = fork.list("turns")
+
+    assert world.post(f"turns/{turn['id']}/resend", status=409)["code"] == "unconfirmed"
+    plan = rewind(fork, turn["id"], dry_run=True)
+    assert [(e["arguments"]["prompt"], e["receipt"]) for e in plan["effects"]] == [("outer", None)]
+    world.post(f"turns/{turn['id']}/resend", {"digest": plan["digest"]}, status=202)
+    assert fork.pending()[0]["after_unknown"]
+    assert len(world.server.effects) == 1
 
 
 def test_a_reader_owns_their_fork_and_it_outlives_the_origin(world, signed_in):

@@ -6,7 +6,8 @@ import pytest
 from django.db import connection
 
 from agents.context.history import History
-from agents.models import Frame, Message, Runner, Summary
+from agents.models import Frame, Message, Runner, Summary, Turn
+from agents.rewinding import actions
 from signoff.audit.models import Entry
 from signoff.audit.shapes import show_entry
 from signoff.audit.summaries import summarise
@@ -99,6 +100,38 @@ def test_files_alone_go_back_and_the_model_is_told_once(world):
     assert (files_of(world), marks(chat, "turns")) == ({}, [False])
     assert '["a.md"]' in said(next_prompt(chat))[-1]
     assert said(next_prompt(chat, "More."))[-1] == "More."
+
+
+def test_a_crash_after_the_files_leaves_a_true_page_and_the_same_request_goes_on(
+    world, signed_in, monkeypatch
+):
+    def listed(path):
+        panel = browser.get(path).text.rpartition('id="session-files"')[2].partition("</div>")[0]
+        return [name for name in ("a.md", "b.md") if name in panel]
+
+    world.configure(rules=WRITES)
+    chat, browser = world.chat(), signed_in(world.cast.owner)
+    have(chat, "One.", writing("a.md", "a1"))
+    turn = have(chat, "Two.", writing("a.md", "a2"), writing("b.md", "b2"), call("notify"))
+    (home(world) / "a.md").write_text("mine")
+    plan, seq = rewind(chat, turn, dry_run=True), world.get(chat.path)["last_seq"]
+    wishes = {"files": True, "digest": plan["digest"]}
+    wishes["overwrite"] = {"a.md": plan["files"][0]["state"]}
+    assert listed(f"/{chat.path}") == ["a.md", "b.md"]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(actions, "_report", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            actions.rewind(world.cast.owner, Turn.objects.get(id=turn), actions.Wishes(**wishes))
+    files = {"a.md": "a1", "a (before rewind).md": "mine"}
+    assert (files_of(world), marks(chat, "turns")) == (files, [False, False])
+    assert listed(f"/{chat.path}") == ["a.md"]
+
+    rewind(chat, turn, **wishes)
+    assert (files_of(world), marks(chat, "turns")) == (files, [False, True])
+    *_, answer, words, note = said(next_prompt(chat))
+    assert (answer, words, "notify" in note, ".md" in note) == ("Re: One.", "Next.", True, False)
+    assert listed(f"/{chat.path}/changes?after={seq}") == ["a.md"]
 
 
 def test_nothing_that_rewound_turns_left_reaches_the_model(world):
