@@ -7,10 +7,11 @@ from tests.gallery.walk import walk
 _AUDIT = """async options => (await axe.run({resultTypes: ["violations"], ...options})).violations
     .filter(violation => ["serious", "critical"].includes(violation.impact))
     .map(violation => `${violation.id}: ${violation.nodes[0].html.slice(0, 200)}`)"""
-# Each has the template of a page that is checked.
-_TWINS = (
-    "settings-(?!rules).*-remove|settings-(agents|budgets|folders|groups|models|rules|tools)-new"
-    "|accounts-usage.*|memory-new|skills-one-edit"
+# Forms, questions before a deletion, and lists that share their template with another.
+_MINOR = (
+    "settings-(?!(rules|rules-edit|members|budgets|usage)$).*|accounts-(?!tokens$|profile$).*"
+    "|.*-one-(?!timeline).*|(?!schedules).*-(new|upload)|(admin|reference-objects|triggers).*"
+    "|notifications|files-details|inbox-settled|(memory|skills)-one|reference-events"
 )
 _OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
@@ -28,15 +29,18 @@ def faults_of(page):
     return faults
 
 
-@pytest.mark.timeout(400)
-def test_no_page_has_a_serious_fault(site, server, new_page):
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize(
+    "skip", [_MINOR, pytest.param("$^", marks=pytest.mark.thorough)], ids=["main", "all"]
+)
+def test_no_page_has_a_serious_fault(site, server, new_page, skip):
     scene = Scene(site, server)
     scene.fill()
     visitor = new_page(scene.site, reduced_motion="reduce")
     visitor.goto("/accounts/login")
     page = new_page(scene.site, scene.accounts["ada"], reduced_motion="reduce")
 
-    pages = walk(page, {"home": "/", **scene.highlights}, skip=_TWINS)
+    pages = walk(page, {"home": "/", **scene.highlights}, skip=skip)
     found = {name: faults_of(page) for name in pages}
     found["sign-in"] = faults_of(visitor)
 

@@ -1,4 +1,4 @@
-"""Which tests run: live ones only on request, and under CI all the others."""
+"""Which tests run: live and thorough ones only on request, and under CI all the others."""
 
 import os
 
@@ -9,17 +9,22 @@ def pytest_addoption(parser):
     parser.addoption(
         "--live-model", metavar="URL", help="also run the tests that need a real model at URL"
     )
+    parser.addoption(
+        "--thorough", action="store_true", help="also run the cases that CI has no time for"
+    )
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "live: needs a real model; runs only with --live-model")
+    config.addinivalue_line("markers", "thorough: runs only with --thorough")
 
 
 def pytest_collection_modifyitems(config, items):
-    live = [item for item in items if item.get_closest_marker("live")]
-    if live and not config.getoption("--live-model"):
-        config.hook.pytest_deselected(items=live)
-        items[:] = [item for item in items if item not in live]
+    for marker, option in [("live", "--live-model"), ("thorough", "--thorough")]:
+        marked = [item for item in items if item.get_closest_marker(marker)]
+        if marked and not config.getoption(option):
+            config.hook.pytest_deselected(items=marked)
+            items[:] = [item for item in items if not item.get_closest_marker(marker)]
 
 
 @pytest.fixture(scope="session")

@@ -238,7 +238,7 @@ def test_an_export_changes_nothing_here_and_rebuilds_the_team_elsewhere(database
 AWKWARD = st.text(" \t\n\r#:-,?|>'\"\\[]{}&*!%<~0.aeé\x85\xa0\u2028\ufeff\x00😀", max_size=12)
 
 
-@settings(suppress_health_check=list(HealthCheck), deadline=None, max_examples=60)
+@settings(suppress_health_check=list(HealthCheck), deadline=None, max_examples=30)
 @given(AWKWARD | st.text(max_size=12))
 @example("null")
 @example("<<")

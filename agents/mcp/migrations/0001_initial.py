@@ -7,11 +7,10 @@ from django.db import migrations, models
 import signoff.fields
 import signoff.ids
 import signoff.secrets
+from signoff.initial_migration import InitialMigration
 
 
-class Migration(migrations.Migration):
-    initial = True
-
+class Migration(InitialMigration):
     dependencies = [
         ("accounts", "0001_initial"),
     ]

@@ -3,11 +3,10 @@ import django.utils.timezone
 from django.db import migrations, models
 
 import signoff.ids
+from signoff.initial_migration import InitialMigration
 
 
-class Migration(migrations.Migration):
-    initial = True
-
+class Migration(InitialMigration):
     dependencies = [
         ("accounts", "0001_initial"),
         ("agents", "0001_initial"),

@@ -4,11 +4,10 @@ from django.db import migrations, models
 
 import signoff.fields
 import signoff.ids
+from signoff.initial_migration import InitialMigration
 
 
-class Migration(migrations.Migration):
-    initial = True
-
+class Migration(InitialMigration):
     dependencies = [
         ("accounts", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),

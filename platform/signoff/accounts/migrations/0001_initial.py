@@ -6,11 +6,10 @@ from django.conf import settings
 from django.db import migrations, models
 
 import signoff.ids
+from signoff.initial_migration import InitialMigration
 
 
-class Migration(migrations.Migration):
-    initial = True
-
+class Migration(InitialMigration):
     dependencies = [
         ("auth", "0012_alter_user_first_name_max_length"),
     ]

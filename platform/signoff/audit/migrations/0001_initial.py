@@ -1,11 +1,10 @@
 from django.db import migrations, models
 
 from signoff.audit.guards import create_guards
+from signoff.initial_migration import InitialMigration
 
 
-class Migration(migrations.Migration):
-    initial = True
-
+class Migration(InitialMigration):
     dependencies = []
 
     operations = [
