@@ -185,10 +185,14 @@ def test_two_people_approve_a_thirds_refund_across_a_restart(stage, server, cast
     auditor = stage.browser_of(cast.auditor, expected_errors=OUTAGE)
     auditor.goto("/inbox?scope=team")
     gus.goto("/inbox")
+    # He saves while the page's modules, and so htmx, are still on their way.
+    late = []
+    gus.route("**/js/clock*.js", lambda route: late.append(route), times=1)
     gus.get_by_role("link", name="Edit arguments").click()
     amount = gus.get_by_role("textbox", name="amount")
     amount.fill("fifty")
     gus.get_by_role("button", name="Save").click()
+    late[0].continue_()
     expect(gus.get_by_role("alert").last).to_contain_text("amount cannot be read")
     expect(amount).to_have_value("fifty")
     amount.fill("50")
