@@ -46,10 +46,10 @@ def test_a_session_from_its_title_to_its_deletion_by_keyboard(stage, server):
     choose(sidebar.get_by_role("button", name="Options for Older"), "Pin", 0)
     expect(tab.get_by_role("list", name="Pinned")).to_have_text("Older")
     with page.expect_download() as download:
-        choose(options, "JSON", 4)
+        choose(options, "JSON", 5)
     assert json.loads(download.value.path().read_text())["session"]["title"] == "Paid"
 
-    choose(options, "Archive", 2)
+    choose(options, "Archive", 3)
     expect(sidebar.get_by_role("link", name="Paid")).to_have_count(0)
     tab.keyboard.press("Control+k")
     tab.keyboard.type("muller")
@@ -58,7 +58,7 @@ def test_a_session_from_its_title_to_its_deletion_by_keyboard(stage, server):
     tab.keyboard.press("Enter")
     expect(ChatPage(tab).transcript).to_contain_text("Pay back Müller")
 
-    choose(options, "Delete", 5)
+    choose(options, "Delete", 6)
     page.get_by_role("alertdialog").get_by_role("button", name="Delete").press("Enter")
     page.wait_for_url("/")
     expect(tab.get_by_text("There is no such session.")).to_be_visible()

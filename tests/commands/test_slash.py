@@ -151,6 +151,7 @@ def test_only_what_a_person_wrote_runs_a_skill(world, server):
 
     world.request("PATCH", f"schedules/{row['id']}", {"prompt": "/digest in brief"})
     world.post(f"schedules/{row['id']}/runs", status=202)
+    assert len(ended(world, row)) == 2
     assert skills_run() == 1
 
 

@@ -51,7 +51,9 @@ def test_no_log_holds_a_secret_or_a_word_of_a_conversation(new_site, server):
     chat.send("MARK message")
     remote.decide(chat.pending()[0], note="MARK note")
     turns.append(chat.ended())
-    remote.post(f"{chat.path}/messages?key=MARK", {"text": "MARK refused"}, status=500)
+    remote.post(f"{chat.path}/messages?key=MARK", {"text": "MARK message"}, status=400)
+    assert remote.all("sessions?q=MARK")
+    remote.post(f"{chat.path}/messages", {"text": "MARK refused"}, status=500)
     assert (
         site.api().get("/api/v1/agents", headers={"Authorization": "Bearer MARK"}).status_code
         == 401
@@ -64,7 +66,9 @@ def test_no_log_holds_a_secret_or_a_word_of_a_conversation(new_site, server):
         assert "CheckViolation: 23514 picky" in log
         assert "MARK" not in log
         assert remote.accounts["owner"].token not in log
-    assert f"POST /api/v1/{chat.path}/messages 202" in site.web.log
+    for status in (202, 400, 500):
+        assert f"POST /api/v1/{chat.path}/messages {status}" in site.web.log
+    assert "GET /api/v1/sessions 200" in site.web.log
     lines = [json.loads(line) for line in worker.log.splitlines() if "is ready" not in line]
     [crash] = [line for line in lines if "picky" in line.get("error", "")]
     assert (crash["session"], crash["turn"]) == (chat.id, turns[2]["id"])

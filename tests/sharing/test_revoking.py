@@ -8,14 +8,14 @@ import pytest
 from signoff import push, revoking
 from signoff.accounts.roster import remove_member
 from signoff.accounts.tokens import create_token, revoke_token
-from signoff.errors import Forbidden
+from signoff.errors import Problem
 from signoff.sockets import identify
 
 
 def test_a_push_ends_an_idle_connection(cast, kernel, signed_in, monkeypatch):
     monkeypatch.setattr(push, "CHECK_SECONDS", 600)
 
-    def assert_ends(member, headers, revoke):
+    def assert_ends(member, headers, revoke, code="not_signed_in"):
         begun = threading.Event()
 
         async def stream():
@@ -31,8 +31,9 @@ def test_a_push_ends_an_idle_connection(cast, kernel, signed_in, monkeypatch):
         following = asyncio.run_coroutine_threadsafe(job, kernel.loop)
         assert begun.wait(20)
         revoke()
-        with pytest.raises(Forbidden):
+        with pytest.raises(Problem) as refusal:
             following.result(20)
+        assert refusal.value.code == code
 
     def cookie_of(browser):
         return {"cookie": f"sessionid={browser.cookies['sessionid'].value}"}
@@ -43,7 +44,9 @@ def test_a_push_ends_an_idle_connection(cast, kernel, signed_in, monkeypatch):
 
     owner, teammate, auditor = cast.owner, cast.teammate, cast.auditor
     bearer, browser = {"authorization": f"Bearer {create_token(owner)}"}, signed_in(owner)
-    assert_ends(owner, bearer, lambda: revoke_token(owner, owner.tokens.latest("id").id))
+    assert_ends(
+        owner, bearer, lambda: revoke_token(owner, owner.tokens.latest("id").id), "invalid_token"
+    )
     assert_ends(owner, cookie_of(browser), lambda: browser.post("/accounts/logout"))
     assert_ends(owner, cookie_of(signed_in(owner)), lambda: change(owner.user, password="new"))
     assert_ends(
@@ -53,4 +56,5 @@ def test_a_push_ends_an_idle_connection(cast, kernel, signed_in, monkeypatch):
         teammate,
         cookie_of(signed_in(teammate)),
         lambda: remove_member(cast.admin, "teammate", None),
+        "no_team",
     )

@@ -5,6 +5,7 @@ from uuid import uuid4
 
 import pytest
 from django.db.models import F
+from django.http import QueryDict
 from django.utils import timezone
 
 from agents.models import ModelCall, Session
@@ -147,18 +148,19 @@ def test_a_period_is_a_preset_or_two_days_and_a_bad_one_is_explained(cast, api, 
         assert [usage["days"][n]["day"] for n in (0, -1)] == list(map(str, days)), query
     browser = signed_in(cast.admin)
     for query, advice in {
-        "period=year": "period: Use 7d, 30d, 90d, month or last-month.",
+        "period=year": "Use 7d, 30d, 90d, month or last-month.",
         "since=31/03/2026": "since: Write a day",
         "until=0001-01-01": "until: Write a day",
         "since=2026-03-02&until=2026-03-01": "is after the last",
         "since=2024-01-01&until=2025-01-01": "at most 366 days",
-        "by=day": "by: Use user, agent or model.",
+        "by=day": "Use user, agent or model.",
     }.items():
         for response in (
             client.get(f"/api/v1/usage?{query}"),
             browser.get(f"/settings/usage?{query}"),
         ):
             assert (response.status_code, advice in response.text) == (400, True), query
+            assert any(f"{name}: " in response.text for name in QueryDict(query)), query
 
 
 def test_what_is_unknown_is_never_zero_and_names_stay_text(cast, signed_in):
