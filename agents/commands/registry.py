@@ -53,6 +53,8 @@ class Invocation:
     enclosures: Mapping[str, Any] = field(default_factory=dict)
     # The files that the argument names as ``@path``.
     mentioned: Sequence[Attachment] = ()
+    # What the command's ``prepare`` returned.
+    prepared: Any = None
 
     @cached_property
     def session(self) -> Session:
@@ -97,6 +99,8 @@ class Command:
     on_start_page: bool = False
     # Whether it passes its argument on through ``Invocation.send``. Only then may it have files.
     sends_message: bool = False
+    # Slow work that stores nothing. It goes before the transaction, so that no lock waits for it.
+    prepare: Callable[[Invocation], object] | None = None
 
     @property
     def word(self) -> str:

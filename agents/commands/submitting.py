@@ -91,6 +91,8 @@ def _once(typed: Invocation, key: str, *place: UUID | str) -> Submitted:
         _check(command, invocation)
         if command.sends_message:
             invocation = _with_files(invocation)
+        if command.prepare:
+            invocation = replace(invocation, prepared=command.prepare(invocation))
         with transaction.atomic():
             _keep(sending, command, invocation, command.run(invocation))
 

@@ -1,6 +1,7 @@
 """Forking a session. The origin is locked twice for a moment, and is not changed."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -34,6 +35,15 @@ WORDINGS = {"session.forked": Wording("{who} forked a session of {owner}")}
 _MARK = " (fork)"
 
 
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A fork whose rows are not stored yet."""
+
+    choice: Choice
+    fork: Session
+    writes: Writes
+
+
 def fork_session(
     member: Member,
     origin: Session,
@@ -43,6 +53,17 @@ def fork_session(
     source: Session.Source = Session.Source.WEB,
 ) -> Session:
     """Whoever may read a session may fork it, and owns the fork."""
+    return store_fork(member, origin, draft_fork(member, origin, source, before_turn, after_turn))
+
+
+def draft_fork(
+    member: Member,
+    origin: Session,
+    source: Session.Source,
+    before_turn: str | None = None,
+    after_turn: str | None = None,
+) -> Draft:
+    """Call it outside a transaction, which would keep the origin locked while it is copied."""
     require_may_act(member)
     if origin.agent.retired:
         detail = f"The agent {origin.agent.name} was removed. Start a session with another."
@@ -50,9 +71,13 @@ def fork_session(
     with transaction.atomic():
         choice = choose(_lock(member, origin), before_turn, after_turn)
     fork = Session(team_id=member.team_id, owner=member.user, agent=origin.agent, source=source)
-    writes = _write_out(choice, fork)
+    return Draft(choice, fork, _write_out(choice, fork))
+
+
+def store_fork(member: Member, origin: Session, draft: Draft) -> Session:
+    choice, fork = draft.choice, draft.fork
     with transaction.atomic():
-        writes.flush()
+        draft.writes.flush()
         origin = _lock(member, origin)
         if not choice.still_holds():
             raise Conflict("origin_changed", "The session was rewound meanwhile. Try again.")

@@ -2,6 +2,7 @@ from dataclasses import replace
 from uuid import UUID
 
 import pytest
+from django.db import connection
 from django.urls import reverse
 
 from agents.attachments.models import Attachment
@@ -243,6 +244,20 @@ def test_a_fork_is_whole_or_absent(world, settings, monkeypatch):
     monkeypatch.setattr(actions, "note_for", lambda *_: str(rewind(chat, two)))
     assert world.post(f"{chat.path}/fork", status=409)["code"] == "origin_changed"
     assert Session.objects.count() == 4
+
+
+def test_neither_route_nor_command_holds_a_lock_while_it_copies(world, monkeypatch):
+    have(chat := world.chat(), "One.")
+    retell, in_transaction = actions.retell, []
+
+    def watched(*arguments):
+        in_transaction.append(connection.in_atomic_block)
+        return retell(*arguments)
+
+    monkeypatch.setattr(actions, "retell", watched)
+    chat.fork()
+    chat.send("/fork")
+    assert in_transaction == [False, False]
 
 
 def test_a_fork_is_no_way_out_of_plan_mode(world):
