@@ -52,7 +52,9 @@ class RewindData(TypedDict):
     tasks: list[str]
     """Their running tasks, which a rewind of the conversation stops."""
     files: list[RewoundFileData]
-    """What the file tools have changed since. They are listed even without `files`."""
+    """What the file tools have changed since. They are listed even without `files`. A dry run
+    lists at most 100, and leaves conflicts out last."""
+    file_count: int
     effects: list[EffectData]
     """The last 100 other calls that ran, or may have, and can change things."""
     effect_count: int
@@ -109,7 +111,7 @@ class Rewind(ApiView):
         turn = find(session.turns.all(), body.pop("before_turn"), "turn")
         if body.pop("dry_run"):
             preview = preview_rewind(self.member, turn)
-            return Response(_show(preview, [FileOutcome(plan) for plan in preview.files]))
+            return Response(_show(preview, [FileOutcome(plan) for plan in preview.listed_files]))
         return Response(_show(*rewind(self.member, turn, Wishes(**body))))
 
 
@@ -153,6 +155,7 @@ def _show(preview: Preview, outcomes: Sequence[FileOutcome]) -> RewindData:
         turns=[str(id) for id in preview.turn_ids],
         tasks=[str(task.id) for task in preview.tasks],
         files=[_show_file(outcome) for outcome in outcomes],
+        file_count=len(preview.files),
         effects=[_show_effect(*effect) for effect in preview.effects],
         effect_count=len(preview.effect_ids),
         digest=preview.digest,

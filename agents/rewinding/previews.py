@@ -14,6 +14,7 @@ from signoff.digests import json_digest
 from signoff.errors import Conflict, Forbidden
 
 EFFECTS_LISTED = 100
+FILES_LISTED = 100
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,12 @@ class Preview:
         listed = Call.objects.filter(id__in=self.effect_ids[-EFFECTS_LISTED:]).order_by("id")
         calls = listed.select_related("frame").defer("result", "output")
         return [(call, receipt_of(call)) for call in calls]
+
+    @cached_property
+    def listed_files(self) -> list[FilePlan]:
+        """By path. If there are too many, conflicts are taken first, since they need an answer."""
+        taken = sorted(self.files, key=lambda plan: plan.verdict != Verdict.CONFLICT)
+        return sorted(taken[:FILES_LISTED], key=lambda plan: plan.path)
 
     @property
     def digest(self) -> str:
