@@ -12,6 +12,7 @@ _MINOR = (
     "settings-(?!(rules|rules-edit|members|budgets|usage)$).*|accounts-(?!tokens$|profile$).*"
     "|.*-one-(?!timeline).*|(?!schedules).*-(new|upload)|(admin|reference-objects|triggers).*"
     "|notifications|files-details|inbox-settled|(memory|skills)-one|reference-events"
+    "|chat-(small-refund|fork|label|schedule)|webhook-log|retention|erase-member"
 )
 _OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 

@@ -12,7 +12,7 @@ _ALIKE = re.compile(r"^/(admin|reference/\w+)/.+")
 
 def walk(page, starts, skip="$^"):
     """Open each page in turn, and yield its name. ``starts`` are addresses by name."""
-    queue = deque(starts.items())
+    queue = deque(start for start in starts.items() if not re.fullmatch(skip, start[0]))
     seen = {name_of(address) for address in starts.values()}
     while queue:
         name, address = queue.popleft()

@@ -271,16 +271,9 @@ STORIES = {
 STORY_OF = {commit: story for story, commits in STORIES.items() for commit in commits.split()}
 
 
-# By default each commit is broken in every way and on both databases, but not in every pairing.
-CASES = [
-    pytest.param(commit, kind, database, marks=[pytest.mark.thorough] * ((c + k + d) % 2))
-    for c, commit in enumerate(COMMITS)
-    for k, kind in enumerate(["crash before", "crash after", "error after"])
-    for d, database in enumerate(["sqlite", "postgresql"])
-]
-
-
-@pytest.mark.parametrize(("commit", "kind", "database"), CASES, indirect=["database"])
+@pytest.mark.both_databases
+@pytest.mark.parametrize("kind", ["crash before", "crash after", "error after"])
+@pytest.mark.parametrize("commit", COMMITS)
 def test_the_story_ends_the_same_way(world, monkeypatch, commit, kind):
     world.expects_errors = True
     monkeypatch.setattr(service, "SWEEP_SECONDS", 0.05)

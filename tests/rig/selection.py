@@ -1,6 +1,7 @@
 """Which tests run: live and thorough ones only on request, and under CI all the others."""
 
 import os
+from collections import defaultdict
 
 import pytest
 
@@ -20,11 +21,25 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
+    _share_cases_between_databases(items)
     for marker, option in [("live", "--live-model"), ("thorough", "--thorough")]:
         marked = [item for item in items if item.get_closest_marker(marker)]
         if marked and not config.getoption(option):
             config.hook.pytest_deselected(items=marked)
             items[:] = [item for item in items if not item.get_closest_marker(marker)]
+
+
+def _share_cases_between_databases(items):
+    """A test with several cases runs on both databases, and each of its cases on one of them."""
+    cases = defaultdict(list)
+    for item in items:
+        if item.get_closest_marker("both_databases"):
+            cases[item.function, item.callspec.params["database"]].append(item)
+    for (_, database), group in cases.items():
+        for number, item in enumerate(group if len(group) > 1 else ()):
+            # In pairs, so that a parameter with two values meets both databases.
+            if (number + 1) // 2 % 2 == (database == "sqlite"):
+                item.add_marker(pytest.mark.thorough)
 
 
 @pytest.fixture(scope="session")

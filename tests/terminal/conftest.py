@@ -5,6 +5,7 @@ import signal
 import subprocess
 import termios
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import pytest
 
@@ -19,7 +20,11 @@ class Terminal:
         self._ours, theirs = pty.openpty()
         termios.tcsetwinsize(theirs, (24, 80))
         streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
-        self.process = subprocess.Popen([SIGNOFF, *arguments], env=environment, **streams)
+        # A suite that runs in the background ignores SIGINT, and would pass that on.
+        heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        self.process = subprocess.Popen(
+            [SIGNOFF, *arguments], env=environment, preexec_fn=heed_ctrl_c, **streams
+        )
         os.close(theirs)
         self.shown, self._read_to = b"", 0
 
