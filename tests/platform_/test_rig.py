@@ -36,6 +36,7 @@ def test_live():
 """
 
 
+@pytest.mark.thorough
 @pytest.mark.usefixtures("browser")
 def test_console_errors_and_skips_fail_and_the_browser_disturbs_no_other_test(tmp_path):
     (tmp_path / "test_sample.py").write_text(SAMPLE)

@@ -111,11 +111,12 @@ def test_each_limit_stops_a_command_and_is_named(terminal, sleepers, monkeypatch
         "head -c 600K /dev/zero | tee a >b; sleep 100": "The workspace is full.",
         "echo more >c": "File size limit exceeded|Exit status 153",
         "rm b c": "Exit status 0.",
-        "head -c 2M /dev/zero >a; wc -c <a; rm a": "1048576",
     }
     for command, words in cases.items():
         result = terminal.run(command)[:500]
         assert any(each in result for each in words.split("|")), (command, result)
+    monkeypatch.setattr(watching, "DISK_SECONDS", 100)  # It might see the file before it is gone.
+    assert "1048576" in terminal.run("head -c 2M /dev/zero >a; wc -c <a; rm a")
     assert len(sleepers) == 0
     assert "at most 600 in the foreground" in terminal.run("true", timeout_seconds=601)
 
