@@ -24,13 +24,13 @@ from agents.attachments.models import Attachment
 from agents.extras.declarations import Declaration, checked_context, checked_tools
 from agents.extras.provenance import Provenance as Provenance
 from agents.extras.provenance import checked_provenance
-from agents.kernel import cancelling, faults, handover, mailbox, retrying, standing
+from agents.json_schemas import Schema
+from agents.kernel import cancelling, faults, handover, mailbox, retrying, session_updates
 from agents.kernel.change import Change, open_change
 from agents.kernel.gate import gate
 from agents.kernel.titling import title_endpoints
 from agents.model_choice import checked_model
 from agents.models import Call, EventType, Frame, Mail, Message, Runner, Session, Task, Turn
-from agents.schemas import Schema
 from agents.sending.keys import send_once
 from agents.sending.models import Sending
 from signoff.accounts.access import require_operator
@@ -228,7 +228,7 @@ def set_profile(member: Member, session: Session, profile: str) -> None:
             raise Forbidden("not_owner", detail, field="profile")
         if change.session.profile not in ("", profile):
             member.require_scope(Scope.DECIDE)
-        standing.set_profile(change, profile, member.user.username)
+        session_updates.set_profile(change, profile, member.user.username)
 
 
 def rename_session(member: Member, session: Session, title: str) -> None:
@@ -236,7 +236,7 @@ def rename_session(member: Member, session: Session, title: str) -> None:
     if not (title := _checked_title(title)):
         raise Invalid("invalid_field", "title: The title is empty.", field="title")
     with open_change(session.id, "update_session") as change:
-        standing.set_title(change, title, member.user.username)
+        session_updates.set_title(change, title, member.user.username)
 
 
 def switch_model(member: Member, session: Session, name: str) -> None:
@@ -249,7 +249,7 @@ def switch_model(member: Member, session: Session, name: str) -> None:
             payer = turn.actor.display_name
             detail = f"{payer} has a turn under way, and pays for it. Switch when it has ended."
             raise Forbidden("not_yours", detail, field="model")
-        if standing.set_model(change, name, member.user.username):
+        if session_updates.set_model(change, name, member.user.username):
             own = session.agent.model.name if session.agent.model else "the agent's own"
             message = f"{member.user.username} switched the model to {name or own}."
             notice = {"code": "model_switched", "message": message, "user": member.user.username}

@@ -1,8 +1,8 @@
 from urllib.parse import parse_qs
 
 from agents.access import access_session
-from agents.events import parse_seq
-from agents.following import follow_session
+from agents.events.following import follow_session
+from agents.events.stored import parse_seq
 from agents.web.drafts import with_drafts_as_html
 from signoff.accounts.models import Member
 from signoff.sockets import FeedConsumer, Stream

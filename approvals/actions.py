@@ -7,12 +7,13 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Prefetch, prefetch_related_objects
 
-from agents import question_forms, sql
+from agents import sql
 from agents.access import require_may_act
 from agents.kernel.calls import release_call, settle_call
 from agents.kernel.change import Change, open_change
 from agents.kernel.turns import resume_frame
 from agents.models import Call, EventType, Frame
+from agents.tools import question_forms
 from approvals import texts
 from approvals.access import counts_for, group_names, has_had_say
 from approvals.budgets.top_ups import Amount, top_up

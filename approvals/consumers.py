@@ -5,7 +5,7 @@ from django.db.models import Count, Max, Q, QuerySet
 from django.http import QueryDict
 from django.utils import timezone
 
-from agents.events import EventData, show_events
+from agents.events.stored import EventData, show_events
 from agents.models import Event
 from approvals.access import pending_count, requests_of, visible_requests
 from approvals.feeds import INBOXES

@@ -13,10 +13,10 @@ from typing import Any
 from django.db.models import QuerySet
 from typing_extensions import TypedDict
 
+from agents.json_schemas import StoredSchema
 from agents.mcp.naming import SEPARATOR, may_mean
 from agents.models import Call
 from agents.models.history import CALLER_PREFIX
-from agents.schemas import StoredSchema
 from agents.toolbox import tools_of_team
 from agents.tools.base import Tool
 from agents.tools.editing import write_file

@@ -45,7 +45,7 @@ class Person:
         pass
 
     async def on_question(self, message, form):
-        from agents.question_forms import checked_form, checked_values
+        from agents.tools.question_forms import checked_form, checked_values
 
         values = checked_values(checked_form(form), samples_for(form))
         return {"action": "accept", "content": values}

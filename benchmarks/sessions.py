@@ -44,7 +44,7 @@ def main():
 def measure():
     from django.db import connection
 
-    from agents.deleting import delete_session
+    from agents.deleting.actions import delete_session
     from agents.exporting.download import Export
     from agents.listing.groups import read_sidebar
     from agents.listing.lists import after, listed_for

@@ -12,8 +12,8 @@ from rest_framework.response import Response
 from typing_extensions import TypedDict
 
 from agents.access import access_session
-from agents.events import MAX_SEQ, parse_seq, read_events
-from agents.following import follow_session
+from agents.events.following import follow_session
+from agents.events.stored import MAX_SEQ, parse_seq, read_events
 from agents.models import EventType
 from signoff.api.hints import named
 from signoff.api.operations import operation

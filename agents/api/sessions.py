@@ -12,8 +12,9 @@ from agents import actions, shapes
 from agents.access import access_session, access_task, agents_of, find
 from agents.commands.shapes import AcceptedData, show_submitted
 from agents.commands.submitting import submit
-from agents.deleting import delete_own_session
-from agents.events import show_added_messages
+from agents.deleting.actions import delete_own_session
+from agents.events.snapshots import SnapshotData, take_snapshot
+from agents.events.stored import show_added_messages
 from agents.exporting.as_json import SessionExportData
 from agents.exporting.download import Export
 from agents.extras.api import DeclaredTool
@@ -27,7 +28,6 @@ from agents.listing.shapes import ListedSessionData, show_listed
 from agents.model_choice import offered_models
 from agents.models import Call, EventType, Frame, Message, Session, Summary, Task
 from agents.planning.actions import set_planning
-from agents.snapshots import SnapshotData, take_snapshot
 from signoff.accounts.scopes import Scope
 from signoff.api.operations import Page, operation
 from signoff.api.queries import Flag, Id, Paging, Query, Slicing, Username, choice, text

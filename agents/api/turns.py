@@ -14,7 +14,7 @@ from rest_framework.response import Response
 
 from agents import actions
 from agents.access import access_session, access_turn, find
-from agents.feeds import SESSIONS
+from agents.events.pushes import SESSIONS
 from agents.models import Outcome, Turn
 from agents.shapes import TurnData, show_turns
 from signoff import threads

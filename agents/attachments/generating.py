@@ -11,10 +11,10 @@ from pydantic import Field
 from agents.attachments.keeping import keep_image, set_path
 from agents.checkpoints.keeping import save_kept
 from agents.endpoints import endpoints_for_job
+from agents.json_schemas import Schema
 from agents.models import Job
 from agents.providers.drawing import Drawing, draw
 from agents.providers.types import Api, Endpoint, ModelError
-from agents.schemas import Schema
 from agents.tools.base import (
     Arguments,
     Output,

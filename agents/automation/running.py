@@ -13,7 +13,7 @@ from agents.automation.telling import tell
 from agents.kernel.change import Change, open_change
 from agents.kernel.gate import gate
 from agents.kernel.mailbox import root_frame
-from agents.kernel.standing import note_untrusted
+from agents.kernel.session_updates import note_untrusted
 from agents.kernel.turns import start_turn
 from agents.models import Call, EventType, Mail, Outcome, Task, Turn
 from agents.skills.prompting import kind_of

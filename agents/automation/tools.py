@@ -13,7 +13,7 @@ from agents.automation.models import Automation, Kind
 from agents.automation.telling import tell_of_change
 from agents.automation.terms import PROMPT_CHARACTERS, terms_of
 from agents.kernel.builtins.base import Scope, kernel_tool
-from agents.kernel.standing import note_untrusted
+from agents.kernel.session_updates import note_untrusted
 from agents.models import Session
 from agents.tools.base import Arguments, Caller, Preview, ToolError, parse_arguments
 from signoff.accounts.models import Member

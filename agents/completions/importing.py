@@ -7,7 +7,7 @@ from agents.kernel.change import open_change
 from agents.kernel.endings import Ending
 from agents.kernel.mailbox import root_frame
 from agents.kernel.messages import add_message
-from agents.kernel.standing import note_untrusted
+from agents.kernel.session_updates import note_untrusted
 from agents.kernel.turns import end_turn, start_turn
 from agents.models import Message, Outcome, Session, Turn
 from agents.providers.types import Stop

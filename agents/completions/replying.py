@@ -9,8 +9,8 @@ from agents.completions.asking import Said, extend_digest
 from agents.completions.models import Exchange
 from agents.completions.standstill import Standstill, standstill_of
 from agents.completions.usage import usage_until_now
-from agents.events import EventData
-from agents.following import follow_session
+from agents.events.following import follow_session
+from agents.events.stored import EventData
 from agents.models import EventType, Message, Outcome
 from signoff import threads
 

@@ -45,5 +45,5 @@ class Jobs(Section[JobEntry, Job]):
             yield Fault(("model",), f"{name} cannot see images, so it will describe none.")
         if entry.name == Job.Name.GENERATE_IMAGES and model.api in (Api.DEMO, Api.ANTHROPIC):
             yield Fault(("model",), f"{name} has no OpenAI-compatible API, so it will draw none.")
-        if entry.name == Job.Name.TITLES and model.api == Api.DEMO:
+        if entry.name == Job.Name.WRITE_TITLES and model.api == Api.DEMO:
             yield Fault(("model",), f"{name} is a script, so it will write no titles.")

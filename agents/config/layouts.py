@@ -124,7 +124,7 @@ JOBS = Layout(
             labels={
                 "describe_images": "Describe images",
                 "generate_images": "Generate images",
-                "titles": "Write titles",
+                "write_titles": "Write titles",
             },
         ),
         "model": _HALF,

@@ -8,11 +8,11 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from agents.config import layouts
+from agents.json_schemas import Schema
 from agents.mcp.catalogue import listed_names
 from agents.mcp.naming import SEPARATOR, may_mean
 from agents.models import HttpTool
 from agents.models.history import CALLER_PREFIX
-from agents.schemas import Schema
 from agents.toolbox import BUILT_IN_NAMES, RESERVED_NAMES
 from signoff.accounts.models import Team
 from signoff.teamfile.destinations import (

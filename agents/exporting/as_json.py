@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 from django.db.models import Model, QuerySet
 
 from agents import shapes
-from agents.events import show_added_messages
+from agents.events.snapshots import SessionContents
+from agents.events.stored import show_added_messages
 from agents.goals.shapes import read_goal
 from agents.kernel.gate import gate
 from agents.models import Call, EventType, Session, Summary, Turn
 from agents.planning.shapes import show_plan
-from agents.snapshots import SessionContents
 from signoff.text import dump_json
 
 Row = TypeVar("Row", bound=Model)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from agents.events import EventData, read_events
+from agents.events.stored import EventData, read_events
 from agents.exporting.quoting import as_written, inline, verbatim
 from agents.models import EventType, Message, Outcome, Session
 

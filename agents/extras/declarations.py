@@ -7,8 +7,8 @@ from typing import Any
 
 from django.conf import settings
 
+from agents.json_schemas import Schema
 from agents.models.history import CALLER_PREFIX
-from agents.schemas import Schema
 from signoff.errors import Invalid, TooLarge
 from signoff.text import clean_json, clean_text, dump_json, shorten
 

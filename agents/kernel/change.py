@@ -12,8 +12,8 @@ from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.utils.module_loading import import_string
 
 from agents import sql
-from agents.events import EventData, show_event
-from agents.feeds import push_events
+from agents.events.pushes import push_events
+from agents.events.stored import EventData, show_event
 from agents.kernel import faults
 from agents.kernel.wakeups import announce
 from agents.models import Event, EventType, Frame, Runner
@@ -93,7 +93,7 @@ class Change:
         subject: UUID | None = None,
         in_subject: bool = False,
     ) -> None:
-        """With ``in_subject``, the data is not stored again: ``agents.events`` reads that row."""
+        """With ``in_subject``, the data is not stored again. Readers make it from that row."""
         self.session.last_seq += 1
         event = make(
             Event,

@@ -9,13 +9,13 @@ from django.conf import settings
 
 from agents.context import texts
 from agents.goals.texts import REPORT_GOAL
+from agents.kernel.background_calls import start_command
 from agents.kernel.builtins.answers import FINAL_ANSWER
 from agents.kernel.builtins.base import KernelTool, Scope
 from agents.kernel.builtins.reading import read_result
 from agents.kernel.builtins.searching import SEARCH_TOOLS
 from agents.kernel.calls import emit_call, end_call
 from agents.kernel.change import Change
-from agents.kernel.commands import start_command
 from agents.kernel.gate import Allow, Ask, Case, Consultation, Deny, Fail, Hold, gate
 from agents.kernel.setup import Setup
 from agents.kernel.state import FrameState

@@ -11,16 +11,16 @@ from typing import Any
 from django.db.models import Q
 
 from agents.context import texts
+from agents.json_schemas import StoredSchema
 from agents.kernel import late_results
 from agents.kernel.builtins.base import KernelTool, Scope
 from agents.kernel.calls import emit_call, end_as_unknown, settle_call
 from agents.kernel.change import Change
 from agents.kernel.gate import gate
-from agents.kernel.standing import note_untrusted
+from agents.kernel.session_updates import note_untrusted
 from agents.kernel.turns import resume_frame
 from agents.models import Call, EventType, Frame, Turn
 from agents.models.history import CALLER_PREFIX
-from agents.schemas import StoredSchema
 from agents.tools.base import Tool
 from signoff.errors import Conflict
 

@@ -8,12 +8,12 @@ from uuid import UUID
 
 from agents import sql
 from agents.context import texts
-from agents.feeds import SESSIONS, output_push
+from agents.events.pushes import SESSIONS, output_push
 from agents.kernel.change import Change
 from agents.kernel.gate import gate
 from agents.kernel.lease import Lease, LeaseLost
 from agents.kernel.mailbox import deliver_result
-from agents.kernel.standing import note_untrusted
+from agents.kernel.session_updates import note_untrusted
 from agents.models import Call, Frame, Mail, Message, Task
 from signoff import threads
 from signoff.ids import new_id

@@ -7,7 +7,7 @@ from agents.kernel.calls import end_as_unknown, end_call
 from agents.kernel.change import Change
 from agents.kernel.gate import gate
 from agents.kernel.metering import model_call, store_once
-from agents.kernel.standing import note_untrusted
+from agents.kernel.session_updates import note_untrusted
 from agents.kernel.state import FrameState
 from agents.models import Call, ModelCall
 from agents.tools.base import Output

@@ -15,7 +15,7 @@ from agents.kernel.change import Change
 from agents.kernel.endings import Ending, cut_short, failed
 from agents.kernel.state import FrameState
 from agents.kernel.tasks import running_tasks
-from agents.kernel.typed import ending_after
+from agents.kernel.typed_lines import ending_after
 from agents.models import Call, Message, Outcome, Turn
 from agents.providers.types import Stop
 from signoff.text import dump_json, load_json

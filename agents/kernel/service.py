@@ -12,7 +12,7 @@ from uuid import UUID
 
 from django.conf import settings
 
-from agents.feeds import ALL_RUNNERS, RUNNERS
+from agents.events.pushes import ALL_RUNNERS, RUNNERS
 from agents.kernel import wakeups
 from agents.kernel.admission import admit, due_runners, open_places
 from agents.kernel.holder import Holder

@@ -13,6 +13,7 @@ from agents import sql
 from agents.context.history import History
 from agents.goals.briefing import brief
 from agents.goals.verdicts import VERDICT
+from agents.json_schemas import Schema
 from agents.kernel.builtins.answers import final_answer_tool, is_object
 from agents.kernel.builtins.reading import read_result
 from agents.kernel.change import Change
@@ -24,7 +25,6 @@ from agents.kernel.window import Window
 from agents.mcp.readiness import Outage
 from agents.models import Call, Frame, Message, ModelCall, Session, Turn
 from agents.planning.tools import plan_tools
-from agents.schemas import Schema
 from agents.tools.base import OutsideTool, Tool
 
 

@@ -23,7 +23,7 @@ from agents.kernel.metering import meter_reply, open_draft
 from agents.kernel.outages import list_tools, report_outages
 from agents.kernel.results import Result, record_late_result, record_result
 from agents.kernel.reviews import GoOn, WaitForTasks, review
-from agents.kernel.standing import note_untrusted
+from agents.kernel.session_updates import note_untrusted
 from agents.kernel.state import FrameState
 from agents.models import Call, Message, ModelCall, Outcome, Summary
 from agents.providers.search import WEB_SEARCH

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from agents import sql
-from agents.feeds import SESSIONS
+from agents.events.pushes import SESSIONS
 from agents.kernel import faults
 from agents.kernel.lease import Lease
 from agents.kernel.state import FrameState

@@ -21,8 +21,8 @@ from agents.kernel.change import Change
 from agents.kernel.errands import Errand, Objection
 from agents.kernel.gate import Spender
 from agents.kernel.lease import Lease, LeaseLost
+from agents.kernel.session_updates import set_title
 from agents.kernel.setup import Setup, load_setup
-from agents.kernel.standing import set_title
 from agents.models import Frame, Job, Message, ModelCall
 from agents.providers.types import Api, Endpoint, ModelError, Prompt, Stop, Text, UserItem
 from signoff.text import clean_text, shorten
@@ -40,7 +40,7 @@ _QUOTED = re.compile("[\"'`\u201c\u201e\u2018\u00ab\u300c](.+)[\"'`\u201d\u201c\
 
 @lru_cache(maxsize=512)
 def title_endpoints(team_id: UUID, revision: int) -> tuple[Endpoint, ...]:
-    named = endpoints_for_job(team_id, Job.Name.TITLES)
+    named = endpoints_for_job(team_id, Job.Name.WRITE_TITLES)
     return tuple(endpoint for endpoint in named if endpoint.api != Api.DEMO)
 
 

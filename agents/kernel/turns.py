@@ -8,7 +8,7 @@ from agents import sql
 from agents.kernel.change import Change
 from agents.kernel.endings import Ending
 from agents.kernel.messages import add_mail
-from agents.kernel.typed import request_typed_call
+from agents.kernel.typed_lines import request_typed_call
 from agents.models import EventType, Frame, Mail, Outcome, Turn
 from agents.shapes import WaitData, show_mail, show_turn, show_turns
 from agents.usage import no_usage

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.conf import settings
 
-from agents.feeds import ALL_RUNNERS, RUNNERS
+from agents.events.pushes import ALL_RUNNERS, RUNNERS
 from signoff.hints import send_hint
 
 _receiver: Callable[[UUID], None] | None = None

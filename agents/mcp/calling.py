@@ -11,8 +11,8 @@ from agents.mcp.errors import Lost, Refusal, Trouble
 from agents.mcp.models import Link, Server
 from agents.mcp.pool import Listing, pool
 from agents.mcp.results import read_result
-from agents.question_forms import checked_form
 from agents.tools.base import Live, OutcomeUnknown, Output, ToolContext, ToolError
+from agents.tools.question_forms import checked_form
 from signoff.text import shorten
 
 MOST_QUESTIONS = 5

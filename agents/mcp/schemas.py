@@ -6,8 +6,8 @@ Every repair loosens it. The server checks the arguments against the original.
 import re
 from typing import Any
 
+from agents.json_schemas import Schema
 from agents.mcp.naming import choose_names
-from agents.schemas import Schema
 
 _ARGUMENT = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import partial
 
+from agents.json_schemas import StoredSchema
 from agents.mcp.calling import call_tool, longest_call
 from agents.mcp.definitions import Definition
 from agents.mcp.models import Link, Server
 from agents.mcp.naming import SEPARATOR
-from agents.schemas import StoredSchema
 from agents.tools.base import OutsideTool
 
 TRAITS = ("read_only", "repeatable", "parallel")

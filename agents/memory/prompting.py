@@ -8,7 +8,7 @@ from uuid import UUID
 from agents.context.sizes import estimate_tokens
 from agents.kernel import messages
 from agents.kernel.change import Change
-from agents.kernel.standing import note_untrusted
+from agents.kernel.session_updates import note_untrusted
 from agents.memory.access import notes_with
 from agents.memory.models import Note
 from agents.memory.terms import terms_of_query

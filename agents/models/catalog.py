@@ -52,7 +52,7 @@ class Job(TeamSetting):
     class Name(models.TextChoices):
         DESCRIBE_IMAGES = "describe_images"
         GENERATE_IMAGES = "generate_images"
-        TITLES = "titles"
+        WRITE_TITLES = "write_titles"
 
     name = models.CharField(max_length=64)
     model = models.ForeignKey(LanguageModel, models.CASCADE, related_name="+")

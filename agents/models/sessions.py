@@ -40,7 +40,7 @@ class Session(models.Model):
     formatting = CleanTextField(blank=True)
     # Set for a short-lived session: it stays out of the sidebar and memory, and is then purged.
     expires_at = models.DateTimeField(null=True)
-    # Nobody can find or lock it any more, and ``agents.shredding`` is removing its rows.
+    # Nobody can find or lock it any more, and ``agents.deleting.shredding`` is removing its rows.
     deleted = models.BooleanField(default=False)
     # Names stricter rules that hold for all its frames and tasks.
     profile = models.CharField(max_length=64, blank=True)

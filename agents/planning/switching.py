@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from agents.kernel.cancelling import cancel_task
 from agents.kernel.change import Change
 from agents.kernel.gate import gate
-from agents.kernel.standing import set_planning
+from agents.kernel.session_updates import set_planning
 from agents.kernel.tasks import running_tasks
 from agents.models import Call, Task
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from agents.kernel.builtins.base import Scope, kernel_tool
 from agents.kernel.change import Change
-from agents.kernel.standing import set_planning
+from agents.kernel.session_updates import set_planning
 from agents.models import Call, Frame, Session
 from agents.models.history import SUBMIT_PLAN_NAME
 from agents.planning import texts

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from agents.access import access_session, access_turn
 from agents.checkpoints.planning import Verdict
-from agents.events import parse_seq
+from agents.events.stored import parse_seq
 from agents.models import EventType, Turn
 from agents.rewinding import actions
 from agents.rewinding.previews import preview_rewind

@@ -22,7 +22,7 @@ from signoff.accounts.models import Member, Role
 def _departed(team_id: UUID, user_id: UUID, **_: Any) -> None:
     # The kernel is slow to load, and most commands need none of it.
     def finish() -> None:
-        from agents.departures import finish_departure
+        from agents.sharing.departures import finish_departure
 
         finish_departure(team_id, user_id)
 

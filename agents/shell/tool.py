@@ -15,7 +15,7 @@ from django.conf import settings
 from pydantic import Field
 
 from agents import skills
-from agents.schemas import Schema
+from agents.json_schemas import Schema
 from agents.shell import texts
 from agents.shell.process import NotStarted, Place
 from agents.shell.running import Ending, run_command

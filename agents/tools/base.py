@@ -26,8 +26,8 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
+from agents.json_schemas import Schema
 from agents.providers.types import Attempt, ToolSpec
-from agents.schemas import Schema
 from signoff.digests import json_digest
 
 _CUT = "\n[The result was longer than {limit:,} characters. The rest was dropped.]"
@@ -68,7 +68,7 @@ class Live(Protocol):
     async def ask(self, question: dict[str, Any], seconds: int) -> str | None:
         """Put a question in the user's inbox. None if nobody is there, or answers in time.
 
-        With a ``form`` (see ``agents.question_forms``), the answer is JSON, or "" if declined.
+        With a ``form`` (see ``question_forms``), the answer is JSON, or "" if declined.
         """
 
 

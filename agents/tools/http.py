@@ -8,8 +8,8 @@ from uuid import UUID
 import aiohttp
 from django.conf import settings
 
+from agents.json_schemas import StoredSchema
 from agents.models import HttpTool
-from agents.schemas import StoredSchema
 from agents.tools.base import OutcomeUnknown, OutsideTool, ToolContext, ToolError
 from signoff import outbound
 from signoff.text import decode_text, dump_json

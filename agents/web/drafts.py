@@ -9,8 +9,8 @@ import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from agents.events import EventData
-from agents.following import ends_draft
+from agents.events.following import ends_draft
+from agents.events.stored import EventData
 from agents.web.items import MESSAGE_CHARACTERS
 from signoff.markdown_stream import MarkdownStream
 

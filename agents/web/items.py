@@ -20,7 +20,7 @@ from agents.context.parts import reasoning_of, search_of
 from agents.kernel.retrying import UNFINISHED
 from agents.models import Call, Event, EventType, Frame, Message, Summary, Task, Turn
 from agents.usage import usage_by_turn
-from agents.web.commands import Printout, printout_of
+from agents.web.printouts import Printout, printout_of
 from agents.web.revisions import revision_of
 
 MESSAGE_CHARACTERS = 50_000

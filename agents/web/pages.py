@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from agents.access import access_session, agents_of, find
 from agents.context.parts import reasoning_of
-from agents.events import parse_seq
+from agents.events.stored import parse_seq
 from agents.kernel.gate import gate
 from agents.model_choice import offered_models
 from agents.models import Call, Message, Session

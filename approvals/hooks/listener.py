@@ -2,7 +2,7 @@
 
 from zlib import crc32
 
-from agents.events import EventData
+from agents.events.stored import EventData
 from agents.kernel.change import Change
 from agents.models import EventType, Mail, Message, Turn
 from approvals.hooks import packages

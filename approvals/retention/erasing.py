@@ -16,14 +16,14 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.automation.models import Automation, Run
-from agents.deleting import delete_session
-from agents.departures import finish_departure
+from agents.deleting.actions import delete_session
+from agents.deleting.shredding import shred
 from agents.kernel.change import open_change
 from agents.memory.index import drop_deleted_terms
 from agents.memory.models import Note
 from agents.models import Runner, Session, Turn
 from agents.sending.models import Sending
-from agents.shredding import shred
+from agents.sharing.departures import finish_departure
 from agents.skills import copies
 from agents.workspaces.places import home_volume
 from approvals.models import Grant, TopUp

@@ -8,10 +8,10 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents.deleting import mark_deleted
+from agents.deleting.actions import mark_deleted
+from agents.deleting.shredding import shred
 from agents.kernel.change import open_change
 from agents.models import Session
-from agents.shredding import shred
 from approvals.retention.models import Period
 from approvals.retention.periods import audit_cutoff, expired_sessions, idle_sessions
 from signoff.audit import erasing

@@ -9,7 +9,7 @@ from uuid import UUID
 from django import template
 
 from agents.models import Call, Session
-from agents.question_forms import fields_of
+from agents.tools.question_forms import fields_of
 from approvals.access import readable_requests, requests_of
 from approvals.explaining import Explanation, explain
 from approvals.models import Request

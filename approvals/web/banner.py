@@ -3,7 +3,7 @@
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from agents.events import EventData
+from agents.events.stored import EventData
 from signoff import threads
 from signoff.accounts.models import Member
 from signoff.push import Push

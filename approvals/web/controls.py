@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from agents.access import find
-from agents.question_forms import read_posted
+from agents.tools.question_forms import read_posted
 from agents.web.posts import done, typed
 from approvals import actions
 from approvals.access import access_request

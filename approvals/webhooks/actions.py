@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.access import find
-from agents.events import EventData
+from agents.events.stored import EventData
 from approvals.notifications.outbox import warn_admins
 from approvals.webhooks.access import access_webhook, deliveries_of
 from approvals.webhooks.models import TEST, Kind, Webhook, WebhookDelivery, lane_of

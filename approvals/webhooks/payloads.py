@@ -13,7 +13,7 @@ from django.conf import settings
 from django.urls import reverse
 from typing_extensions import TypedDict
 
-from agents.events import EventData, read_events
+from agents.events.stored import EventData, read_events
 from agents.models import Session
 from agents.sharing.models import Share
 from agents.sql import SessionGone

@@ -80,7 +80,7 @@ class _Client:
         self._seen = {}
 
     async def turn(self, name, prompt, seed=()):
-        from agents.following import follow_session
+        from agents.events.following import follow_session
         from signoff import threads
 
         session = await threads.READERS.run(self._post, name, prompt, seed)

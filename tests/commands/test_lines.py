@@ -18,7 +18,7 @@ def _sandbox():
 
 @pytest.mark.parametrize("wire", WIRES)
 def test_a_line_asks_no_model_and_a_later_one_sees_it(world, server, wire):
-    titles = {"name": "titles", "model": "main"}
+    titles = {"name": "write_titles", "model": "main"}
     world.configure(model={"api": wire}, agent=SHELL, rules=[ALLOWED], jobs=[titles])
     chat = world.chat()
 

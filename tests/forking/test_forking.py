@@ -9,7 +9,7 @@ from agents.attachments.models import Attachment
 from agents.checkpoints.planning import plan_restoring
 from agents.forking import actions
 from agents.kernel.change import open_change
-from agents.kernel.standing import note_untrusted
+from agents.kernel.session_updates import note_untrusted
 from agents.models import Session, Turn
 from approvals.retention import erasing
 from signoff.audit.models import Entry

@@ -7,7 +7,7 @@ from uuid import UUID
 import pytest
 from django.utils import timezone
 
-from agents.following import follow_session
+from agents.events.following import follow_session
 from agents.models import Call
 from approvals.models import Request
 from tests.rig.printer import Printer

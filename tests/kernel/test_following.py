@@ -5,7 +5,7 @@ import itertools
 
 import pytest
 
-from agents.following import follow_session
+from agents.events.following import follow_session
 from agents.models import Session
 from signoff import push
 from tests.rig.waiting import wait_for

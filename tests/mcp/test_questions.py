@@ -3,7 +3,7 @@ import json
 import pytest
 from django.urls import reverse
 
-from agents.question_forms import checked_form, checked_values, read_posted
+from agents.tools.question_forms import checked_form, checked_values, read_posted
 from signoff.errors import Invalid
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from agents import departures
 from agents.models import Task, Turn
+from agents.sharing import departures
 from approvals.models import Request
 from signoff.accounts.members import add_member
 from signoff.accounts.models import Departure, User

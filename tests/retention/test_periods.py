@@ -5,8 +5,9 @@ import pytest
 from django.contrib.sessions.models import Session as SignIn
 from django.utils import timezone
 
-from agents import deleting, shredding
 from agents.attachments.models import Attachment
+from agents.deleting import actions as deleting
+from agents.deleting import shredding
 from agents.models import Message, Session
 from agents.sending.models import Sending
 from approvals.models import Grant, Spend

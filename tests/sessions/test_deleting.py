@@ -2,9 +2,9 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from agents import deleting
 from agents.actions import post_message
-from agents.following import follow_session
+from agents.deleting import actions as deleting
+from agents.events.following import follow_session
 from agents.models import Session
 from approvals.models import Spend
 from signoff.audit.models import Entry

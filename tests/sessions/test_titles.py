@@ -11,7 +11,7 @@ from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, fail, say
 from tests.sessions.test_lists import patch
 
-JOB = {"jobs": [{"name": "titles", "model": "main"}]}
+JOB = {"jobs": [{"name": "write_titles", "model": "main"}]}
 
 
 def is_title(request):

@@ -91,7 +91,7 @@ def test_a_deleted_session_leaves_how_its_work_ended_and_nothing_else(
     world, cast, kernel, receiver, monkeypatch, shredded
 ):
     if not shredded:
-        monkeypatch.setattr("agents.deleting.shred", lambda session_id: False)
+        monkeypatch.setattr("agents.deleting.actions.shred", lambda session_id: False)
     add_webhook(cast, receiver, events=["approval.*", "turn.ended"], include_content=True)
     chat, approval = waiting_for_refund(world)
 

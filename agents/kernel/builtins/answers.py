@@ -3,8 +3,8 @@
 from typing import Any
 
 from agents.context import texts
+from agents.json_schemas import Schema
 from agents.kernel.builtins.base import KernelTool, Scope
-from agents.schemas import Schema
 from agents.tools.base import ToolError
 
 FINAL_ANSWER = "final_answer"

@@ -2,9 +2,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, get_type_hints
 
+from agents.json_schemas import Schema
 from agents.kernel.change import Change
 from agents.models import Agent, Call, Frame
-from agents.schemas import Schema
 from agents.tools.base import A, Tool, describe, parse_arguments, schema_of
 
 

@@ -12,8 +12,8 @@ from django.conf import settings
 from pydantic import Field
 
 from agents.context import texts
+from agents.json_schemas import Schema
 from agents.kernel.builtins.base import KernelTool, Scope
-from agents.schemas import Schema
 from agents.tools.base import Arguments, Tool, parse_arguments, schema_of
 from signoff.text import shorten
 

@@ -2,7 +2,7 @@
 
 It hangs on the rows, so it holds whichever page, command or sign-in changed them. What is only rows
 ends in the same transaction. Work needs its session's lock, which comes before a team's, so a
-``Departure`` is left for ``agents.departures``.
+``Departure`` is left for ``agents.sharing.departures``.
 """
 
 from typing import Any

@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from agents import sql
-from agents.events import EventData
+from agents.events.stored import EventData
 from agents.models import Call
 from signoff.push import Feed, Push
 from signoff.text import dump_json_quickly

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from agents.schemas import Schema
+from agents.json_schemas import Schema
 from signoff.errors import Invalid
 from signoff.text import clean_json, dump_json, load_json, shorten
 

@@ -1,8 +1,8 @@
 """Deleting a session, whatever it is doing.
 
-One short transaction makes it vanish, and ``agents.shredding`` then removes its rows. The audit
-trail, and with it every receipt, is left as it is. So are the ledger that budgets and usage go by,
-and the files in workspaces.
+One short transaction makes it vanish, and ``shredding`` then removes its rows. The audit trail, and
+with it every receipt, is left as it is. So are the ledger that budgets and usage go by, and the
+files in workspaces.
 """
 
 from functools import partial
@@ -12,7 +12,8 @@ from django.db.models import F
 
 from agents.access import require_owner
 from agents.attachments.forgetting import forget_unless_used
-from agents.feeds import SESSIONS
+from agents.deleting.shredding import shred
+from agents.events.pushes import SESSIONS
 from agents.goals.models import Reason
 from agents.goals.standing import current_goal, pause
 from agents.kernel.cancelling import cancel_everything
@@ -20,7 +21,6 @@ from agents.kernel.change import Change, open_change
 from agents.kernel.gate import gate
 from agents.kernel.tasks import running_tasks
 from agents.models import Session, Turn
-from agents.shredding import shred
 from signoff.accounts.models import Member, User
 from signoff.audit import trail
 from signoff.batches import repeat_for

@@ -13,8 +13,8 @@ from uuid import UUID
 from django.utils import timezone
 
 from agents import sql
-from agents.events import EventData, read_events
-from agents.feeds import SESSIONS, output_push
+from agents.events.pushes import SESSIONS, output_push
+from agents.events.stored import EventData, read_events
 from agents.models import EventType, Message
 from agents.providers.types import Stop
 from signoff import threads

@@ -1,0 +1,1 @@
+"""Deleting a session: ``actions`` makes it vanish, and ``shredding`` then removes its rows."""
