@@ -37,9 +37,9 @@ from signoff.accounts.access import require_operator
 from signoff.accounts.models import Member, User
 from signoff.accounts.scopes import Scope
 from signoff.audit.trail import record
+from signoff.db.rows import Writes
 from signoff.errors import Conflict, Forbidden, Invalid, TooLarge
 from signoff.ids import parse_id
-from signoff.rows import Writes
 from signoff.text import clean_text, shorten
 
 TITLE_CHARACTERS = 200

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from agents.models import Agent, Job, LanguageModel
 from agents.providers.types import Api, Deadlines, Endpoint, Prices
-from signoff import threads
+from signoff.db import threads
 
 
 def endpoint_for(model: LanguageModel, agent: Agent | None = None) -> Endpoint:

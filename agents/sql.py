@@ -1,4 +1,4 @@
-"""The queries that every turn makes, as SQL. ``signoff.rows`` says why. The rest use the ORM."""
+"""The queries that every turn makes, as SQL. ``signoff.db.rows`` says why. The rest use the ORM."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -10,8 +10,8 @@ from django.db.models import Model, Q
 from django.utils import timezone
 
 from agents.models import Call, Event, Frame, Mail, Message, Runner, Session, Turn
+from signoff.db.rows import Statement, build, columns, fetch, run
 from signoff.errors import NotFound
-from signoff.rows import Statement, build, columns, fetch, run
 from signoff.text import clean_text, dump_json
 
 Row = TypeVar("Row", bound=Model)

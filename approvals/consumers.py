@@ -11,8 +11,8 @@ from approvals.access import pending_count, requests_of, visible_requests
 from approvals.feeds import INBOXES
 from approvals.models import Request
 from approvals.web.banner import Banner
-from signoff import threads
 from signoff.accounts.models import Member
+from signoff.db import threads
 from signoff.push import Push
 from signoff.sockets import FeedConsumer, Stream
 

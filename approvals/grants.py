@@ -19,10 +19,10 @@ from approvals.models import Grant, Request
 from approvals.policy.ruling import Ruling
 from signoff.accounts.models import Member, User
 from signoff.audit import trail
+from signoff.db.rows import fetch
 from signoff.digests import json_digest
 from signoff.durations import DAY, format_duration, parse_duration
 from signoff.errors import Conflict, Invalid
-from signoff.rows import fetch
 from signoff.text import shorten
 
 LONGEST_SECONDS = 30 * DAY

@@ -17,7 +17,7 @@ from approvals.models import Effect, Pause, Request, Requirement
 from approvals.policy.book import Book, book_of
 from approvals.policy.matching import Facts
 from approvals.policy.ruling import Basis, Ruling, rule_on
-from signoff.rows import fetch
+from signoff.db.rows import fetch
 
 
 def consult(change: Change, case: Case) -> Consultation | None:

@@ -14,7 +14,7 @@ from agents.models import Call, EventType, Frame
 from approvals import texts
 from approvals.lifecycle import hand_over_answer, report, settle_request, widen_audience
 from approvals.models import Request, Requirement
-from signoff.rows import fetch
+from signoff.db.rows import fetch
 
 MAX_REMINDERS = 20
 

@@ -16,7 +16,7 @@ from agents.models import Call, EventType, Frame, Turn
 from approvals.judging import was_asked_about
 from signoff.accounts.models import User
 from signoff.audit import chain, trail
-from signoff.rows import fetch
+from signoff.db.rows import fetch
 
 Data = Mapping[str, Any]
 

@@ -51,7 +51,7 @@ def measure():
     from agents.listing.searching import find_sessions
     from agents.models import Agent
     from signoff.accounts.members import add_member
-    from signoff.database import prepare_database
+    from signoff.db.migrating import prepare_database
 
     def search(member, word):
         return find_sessions(member, listed_for(member), [word], 30)

@@ -17,11 +17,11 @@ from agents.access import access_session, access_turn, find
 from agents.events.pushes import SESSIONS
 from agents.models import Outcome, Turn
 from agents.shapes import TurnData, show_turns
-from signoff import threads
 from signoff.accounts.scopes import Scope
 from signoff.api.operations import Page, documented_as, operation
 from signoff.api.queries import Paging, Query, choice
 from signoff.api.views import ApiView
+from signoff.db import threads
 from signoff.errors import Problem
 from signoff.problems import problem_response
 from signoff.sockets import identify

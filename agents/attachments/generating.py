@@ -25,7 +25,7 @@ from agents.tools.base import (
     schema_of,
 )
 from agents.workspaces.places import workspace_of
-from signoff import threads
+from signoff.db import threads
 from signoff.errors import Problem
 
 GENERATE_IMAGE = "generate_image"

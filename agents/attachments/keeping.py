@@ -13,7 +13,7 @@ from agents.attachments.models import Attachment
 from agents.attachments.room import save_making_room
 from agents.attachments.shapes import show_attachment
 from agents.tools.base import Caller, ToolError
-from signoff import threads
+from signoff.db import threads
 from signoff.errors import Problem
 from signoff.text import clean_text, shorten
 

@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from signoff.accounts.models import Team, User
-from signoff.fields import CleanTextField
+from signoff.db.fields import CleanTextField
 from signoff.ids import new_id
 
 

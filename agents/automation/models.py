@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.automation.timing import Timing
 from agents.models import Agent
 from signoff.accounts.models import TeamSetting, User
-from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.db.fields import CleanTextField, OrderedJSONField
 from signoff.ids import new_id
 from signoff.secrets import EncryptedTextField
 

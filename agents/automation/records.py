@@ -6,7 +6,7 @@ from agents.automation.models import Automation
 from signoff.accounts.models import User
 from signoff.audit import trail
 from signoff.audit.summaries import Wording
-from signoff.rows import Statement
+from signoff.db.rows import Statement
 
 
 def entry(row: Automation, verb: str, actor: User | None, **facts: Any) -> list[Statement]:

@@ -19,7 +19,7 @@ from agents.models import Call, EventType, Mail, Outcome, Task, Turn
 from agents.skills.prompting import kind_of
 from signoff.accounts.models import Member, User
 from signoff.audit import trail
-from signoff.rows import Statement
+from signoff.db.rows import Statement
 
 FAILURES_BEFORE_PAUSE = 3
 # The kind of the message that holds a trigger's payload.

@@ -11,9 +11,9 @@ from django.utils import timezone
 from agents.automation import running
 from agents.automation.access import locked
 from agents.automation.models import Automation, Kind, Run
-from signoff import threads
 from signoff.accounts.models import Member, Role
 from signoff.audit import trail
+from signoff.db import threads
 
 logger = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from agents.workspaces.paths import resolve
 from agents.workspaces.places import Workspace
 from agents.workspaces.quota import weight
 from agents.workspaces.volumes import ABSENT, Changed, Stamp
-from signoff import threads
+from signoff.db import threads
 from signoff.errors import Problem
 from signoff.text import file_size
 

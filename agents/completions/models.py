@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from agents.models import Session
-from signoff.fields import OrderedJSONField
+from signoff.db.fields import OrderedJSONField
 from signoff.ids import new_id
 
 

@@ -12,7 +12,7 @@ from agents.completions.usage import usage_until_now
 from agents.events.following import follow_session
 from agents.events.stored import EventData
 from agents.models import EventType, Message, Outcome
-from signoff import threads
+from signoff.db import threads
 
 # The official clients give up after ten minutes of silence, and would then ask again.
 PATIENCE_SECONDS = 540

@@ -23,7 +23,7 @@ from agents.kernel.tasks import running_tasks
 from agents.models import Session, Turn
 from signoff.accounts.models import Member, User
 from signoff.audit import trail
-from signoff.batches import repeat_for
+from signoff.db.batches import repeat_for
 from signoff.errors import Conflict
 from signoff.idempotency.attempts import forget_answers_about
 

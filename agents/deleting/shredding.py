@@ -10,7 +10,7 @@ from agents.attachments.forgetting import forget_unless_used
 from agents.checkpoints.models import Checkpoint
 from agents.models import Call, Frame, Message, Session
 from agents.sending.models import Sending
-from signoff.batches import batch
+from signoff.db.batches import batch
 
 BATCH_ROWS = 500
 # Events are small, and nothing refers to them.

@@ -17,7 +17,7 @@ from agents.events.pushes import SESSIONS, output_push
 from agents.events.stored import EventData, read_events
 from agents.models import EventType, Message
 from agents.providers.types import Stop
-from signoff import threads
+from signoff.db import threads
 from signoff.push import Push
 
 _EVENTS_PER_READ = 200

@@ -8,7 +8,7 @@ from agents.exporting.as_markdown import write_markdown
 from agents.models import Session
 from agents.sql import SessionGone
 from agents.workspaces.serving import download_headers
-from signoff import threads
+from signoff.db import threads
 from signoff.errors import Invalid
 
 _NAME_CHARACTERS = 50

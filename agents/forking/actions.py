@@ -22,8 +22,8 @@ from agents.shapes import show_id
 from signoff.accounts.models import Member
 from signoff.audit import trail
 from signoff.audit.summaries import Wording
+from signoff.db.rows import Writes
 from signoff.errors import Conflict
-from signoff.rows import Writes
 from signoff.text import shorten
 
 # The code of the notice that ends the copied part. Its `user` is whoever chose the title.

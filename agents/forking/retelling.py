@@ -13,7 +13,7 @@ from agents.forking.copying import Copies
 from agents.models import Event, EventType
 from agents.shapes import show_id, show_summary
 from agents.usage import no_usage
-from signoff.rows import make
+from signoff.db.rows import make
 
 # The codes of the notices that stand in for an approval's card. Each names a `call` and a `user`.
 APPROVED, REJECTED, EDITED = "call_approved", "call_rejected", "call_edited"

@@ -18,7 +18,7 @@ from agents.kernel import faults
 from agents.kernel.wakeups import announce
 from agents.models import Event, EventType, Frame, Runner
 from signoff.accounts.models import Via
-from signoff.rows import Row, Statement, Writes, make, run
+from signoff.db.rows import Row, Statement, Writes, make, run
 
 # SQLite has one writer at a time, and those that find it busy sleep and poll. Queue here instead.
 _sqlite_writer = threading.RLock()

@@ -22,7 +22,7 @@ from agents.kernel.state import FrameState
 from agents.models import Call, EventType, Frame, Message
 from agents.providers.types import ToolCall
 from agents.tools.base import OutsideTool, Tool, ToolError
-from signoff.rows import make
+from signoff.db.rows import make
 from signoff.text import load_json, shorten
 
 # These only carry the conversation itself, so a rule for every tool does not mean them.

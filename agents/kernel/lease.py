@@ -14,8 +14,8 @@ from agents.kernel import faults
 from agents.kernel.change import Change, open_change
 from agents.models import Runner
 from agents.sql import SessionGone
-from signoff import threads
-from signoff.rows import run
+from signoff.db import threads
+from signoff.db.rows import run
 
 logger = logging.getLogger(__name__)
 

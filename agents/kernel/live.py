@@ -15,7 +15,7 @@ from agents.kernel.lease import Lease, LeaseLost
 from agents.kernel.mailbox import deliver_result
 from agents.kernel.session_updates import note_untrusted
 from agents.models import Call, Frame, Mail, Message, Task
-from signoff import threads
+from signoff.db import threads
 from signoff.ids import new_id
 from signoff.text import clean_text
 

@@ -11,7 +11,7 @@ from agents.kernel.change import Change
 from agents.models import EventType, Frame, Mail, Message
 from agents.shapes import show_message
 from signoff.accounts.models import User
-from signoff.rows import make
+from signoff.db.rows import make
 
 
 class Note(NamedTuple):

@@ -9,7 +9,7 @@ from agents.kernel.state import FrameState
 from agents.kernel.window import is_undercounted
 from agents.models import EventType, Frame, ModelCall
 from agents.providers.types import Attempt, ModelError, Retry
-from signoff.rows import make
+from signoff.db.rows import make
 
 # Below this size, a provider's count and our estimate may differ widely for no bad reason.
 _SIZE_TO_COMPARE = 3000

@@ -13,7 +13,7 @@ from agents.events.pushes import SESSIONS
 from agents.kernel import faults
 from agents.kernel.lease import Lease
 from agents.kernel.state import FrameState
-from signoff import threads
+from signoff.db import threads
 
 SHORTEST_PAUSE_SECONDS = 0.03
 # With more streams than fit this rate, each gets fewer and larger deltas.

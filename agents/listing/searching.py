@@ -14,8 +14,8 @@ from agents.listing.excerpts import Excerpt, excerpt_of, fold
 from agents.listing.lists import Listed, after, as_listed, cursor_of
 from agents.models import Session
 from signoff.accounts.models import Member
+from signoff.db.rows import run
 from signoff.errors import Invalid
-from signoff.rows import run
 from signoff.text import clean_text
 
 QUERY_CHARACTERS = 200

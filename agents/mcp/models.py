@@ -4,8 +4,8 @@ from django.db import models
 from django.utils import timezone
 
 from signoff.accounts.models import Member, TeamSetting
+from signoff.db.fields import CleanTextField, OrderedJSONField
 from signoff.digests import json_digest
-from signoff.fields import CleanTextField, OrderedJSONField
 from signoff.ids import new_id
 from signoff.secrets import EncryptedTextField
 

@@ -17,7 +17,7 @@ from weakref import WeakValueDictionary
 from agents.mcp import catalogue
 from agents.mcp.errors import Trouble
 from agents.mcp.models import Link
-from signoff import threads
+from signoff.db import threads
 
 if TYPE_CHECKING:
     from agents.mcp.connection import Connection

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from agents.mcp import catalogue
 from agents.mcp.pool import close_pool, pool
-from signoff import threads
+from signoff.db import threads
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from django.apps.registry import Apps
 from django.db import connection
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
-from signoff.rows import run
+from signoff.db.rows import run
 from signoff.text import dump_json
 
 # By id, since VACUUM may renumber the rows of a table without an integer key.

@@ -4,7 +4,7 @@ from django.db import models
 
 from agents.memory.terms import terms_of_note
 from signoff.accounts.models import Team, User
-from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.db.fields import CleanTextField, OrderedJSONField
 from signoff.ids import new_id
 
 

@@ -4,7 +4,7 @@ from django.db import models
 
 from agents.providers.types import Api
 from signoff.accounts.models import TeamSetting
-from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.db.fields import CleanTextField, OrderedJSONField
 from signoff.secrets import EncryptedTextField
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.models.catalog import Agent
 from agents.models.sessions import Outcome, Runner, Session, Task, Turn
 from signoff.accounts.models import User
-from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.db.fields import CleanTextField, OrderedJSONField
 from signoff.ids import new_id
 
 # Starts the name of every tool that a caller runs, and of no other.

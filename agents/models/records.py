@@ -4,7 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from agents.models.sessions import Session, Turn
-from signoff.fields import OrderedJSONField
+from signoff.db.fields import OrderedJSONField
 from signoff.ids import new_id
 
 

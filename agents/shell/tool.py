@@ -35,7 +35,7 @@ from agents.tools.base import (
 from agents.tools.files import open_workspace
 from agents.workspaces.paths import SHARED
 from agents.workspaces.places import Workspace
-from signoff import threads
+from signoff.db import threads
 from signoff.errors import Problem
 from signoff.text import shorten
 

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 
 from signoff.accounts.models import TeamSetting, User
-from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.db.fields import CleanTextField, OrderedJSONField
 
 MANIFEST = "SKILL.md"
 

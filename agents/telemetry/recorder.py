@@ -19,7 +19,7 @@ from django.utils.module_loading import import_string
 from agents.kernel.change import Change
 from agents.models import EventType, ModelCall
 from agents.telemetry.endings import Endings, Kind, Note, read_endings
-from signoff.threads import DATABASE_TROUBLE
+from signoff.db.threads import DATABASE_TROUBLE
 
 logger = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from agents.workspaces.paths import resolve
 from agents.workspaces.patterns import compile_glob, compile_pattern
 from agents.workspaces.places import Workspace, workspace_of
 from agents.workspaces.surveying import Survey
-from signoff import threads
+from signoff.db import threads
 from signoff.errors import Problem
 
 IMAGE_FOLLOWS = "{path} is an image."

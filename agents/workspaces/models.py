@@ -3,7 +3,7 @@ from collections.abc import Set
 from django.db import models
 
 from signoff.accounts.models import TeamSetting
-from signoff.fields import CleanTextField
+from signoff.db.fields import CleanTextField
 
 
 class Access(models.TextChoices):

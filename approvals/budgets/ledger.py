@@ -10,7 +10,7 @@ from uuid import UUID
 from agents.kernel.change import Change
 from agents.kernel.gate import Spender
 from agents.models import ModelCall
-from signoff.rows import Statement
+from signoff.db.rows import Statement
 from signoff.text import dollars
 
 TEAM = "team"

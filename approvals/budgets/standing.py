@@ -19,7 +19,7 @@ from agents.shapes import show_time
 from approvals.budgets.ledger import NOTHING, TEAM, Used, day_of, read_sums, sums_since
 from approvals.models import Budget, Period, Spend, TopUp
 from signoff.accounts.models import Team
-from signoff.rows import Statement
+from signoff.db.rows import Statement
 from signoff.text import dollars
 
 WARN_FROM = 0.8

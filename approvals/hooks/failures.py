@@ -12,8 +12,8 @@ from approvals.hooks.models import HookFailure
 from approvals.hooks.packages import PythonHook
 from approvals.hooks.remote import HttpHook
 from approvals.notifications.outbox import warn_admins
-from signoff import threads
 from signoff.accounts.models import Team
+from signoff.db import threads
 from signoff.digests import json_digest
 from signoff.teamfile.faults import quoted
 

@@ -11,7 +11,7 @@ from approvals.hooks.models import HookRun
 from approvals.hooks.remote import http_hooks
 from approvals.webhooks.listener import queue, queue_delivery
 from approvals.webhooks.payloads import stub_of
-from signoff.rows import make
+from signoff.db.rows import make
 
 _MOMENTS: dict[str, Moment] = {
     EventType.MESSAGE_QUEUED: Moment.MESSAGE_SUBMITTED,

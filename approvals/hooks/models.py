@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.db.fields import CleanTextField, OrderedJSONField
 from signoff.outgoing.table import Backoff, Outgoing
 
 

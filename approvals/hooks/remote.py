@@ -8,7 +8,7 @@ from uuid import UUID
 from approvals.hooks.interface import DEFAULT_SECONDS, Moment, Options, ProposedCall
 from approvals.hooks.opinions import HookFailed, Opinion, objection
 from approvals.webhooks.models import Kind, Webhook
-from signoff import threads
+from signoff.db import threads
 from signoff.errors import Problem
 from signoff.ids import new_id
 from signoff.outgoing.posting import Answer, Destination, Unanswered, post_signed

@@ -12,8 +12,8 @@ from approvals.hooks.interface import Event, Moment
 from approvals.hooks.models import HookRun
 from approvals.hooks.opinions import HookFailed
 from approvals.webhooks.payloads import read_data
-from signoff import threads
 from signoff.accounts.models import Team
+from signoff.db import threads
 from signoff.outgoing.dispatcher import Dispatcher, Undelivered, Unwanted
 
 # So a hook that is slower than its events leaves a queue of bounded length.

@@ -3,9 +3,9 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -74,11 +74,11 @@ class Migration(InitialMigration):
                 ),
                 ("expires_at", models.DateTimeField(null=True)),
                 ("agent", models.CharField(max_length=64)),
-                ("tool", signoff.fields.CleanTextField()),
+                ("tool", signoff.db.fields.CleanTextField()),
                 ("fingerprint", models.CharField(max_length=64)),
-                ("offer", signoff.fields.OrderedJSONField()),
-                ("arguments", signoff.fields.OrderedJSONField()),
-                ("rules", signoff.fields.OrderedJSONField()),
+                ("offer", signoff.db.fields.OrderedJSONField()),
+                ("arguments", signoff.db.fields.OrderedJSONField()),
+                ("rules", signoff.db.fields.OrderedJSONField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("revoked_at", models.DateTimeField(null=True)),
                 (
@@ -129,7 +129,7 @@ class Migration(InitialMigration):
                 ),
                 ("name", models.CharField(max_length=64)),
                 ("paused", models.BooleanField(default=True)),
-                ("reason", signoff.fields.CleanTextField(blank=True)),
+                ("reason", signoff.db.fields.CleanTextField(blank=True)),
                 (
                     "team",
                     models.ForeignKey(
@@ -151,7 +151,7 @@ class Migration(InitialMigration):
                     ),
                 ),
                 ("name", models.CharField(max_length=64)),
-                ("description", signoff.fields.CleanTextField(blank=True)),
+                ("description", signoff.db.fields.CleanTextField(blank=True)),
                 (
                     "team",
                     models.ForeignKey(
@@ -195,7 +195,7 @@ class Migration(InitialMigration):
                         max_length=16,
                     ),
                 ),
-                ("agent_path", signoff.fields.OrderedJSONField()),
+                ("agent_path", signoff.db.fields.OrderedJSONField()),
                 (
                     "source",
                     models.CharField(
@@ -209,7 +209,7 @@ class Migration(InitialMigration):
                         max_length=16,
                     ),
                 ),
-                ("label", signoff.fields.CleanTextField(blank=True)),
+                ("label", signoff.db.fields.CleanTextField(blank=True)),
                 (
                     "origin",
                     models.CharField(
@@ -226,18 +226,18 @@ class Migration(InitialMigration):
                         max_length=16,
                     ),
                 ),
-                ("asked_for", signoff.fields.CleanTextField(blank=True)),
-                ("reason", signoff.fields.CleanTextField(blank=True)),
-                ("untrusted", signoff.fields.OrderedJSONField(default=list)),
+                ("asked_for", signoff.db.fields.CleanTextField(blank=True)),
+                ("reason", signoff.db.fields.CleanTextField(blank=True)),
+                ("untrusted", signoff.db.fields.OrderedJSONField(default=list)),
                 ("digest", models.CharField(blank=True, max_length=80)),
-                ("rules", signoff.fields.OrderedJSONField(default=list)),
-                ("demands", signoff.fields.OrderedJSONField(default=list)),
-                ("offers", signoff.fields.OrderedJSONField(default=list)),
+                ("rules", signoff.db.fields.OrderedJSONField(default=list)),
+                ("demands", signoff.db.fields.OrderedJSONField(default=list)),
+                ("offers", signoff.db.fields.OrderedJSONField(default=list)),
                 ("fingerprint", models.CharField(blank=True, max_length=64)),
-                ("budget", signoff.fields.OrderedJSONField(null=True)),
-                ("preview", signoff.fields.CleanTextField(blank=True)),
-                ("tool_description", signoff.fields.CleanTextField(blank=True)),
-                ("question", signoff.fields.OrderedJSONField(null=True)),
+                ("budget", signoff.db.fields.OrderedJSONField(null=True)),
+                ("preview", signoff.db.fields.CleanTextField(blank=True)),
+                ("tool_description", signoff.db.fields.CleanTextField(blank=True)),
+                ("question", signoff.db.fields.OrderedJSONField(null=True)),
                 (
                     "finding",
                     models.CharField(
@@ -250,7 +250,7 @@ class Migration(InitialMigration):
                         max_length=16,
                     ),
                 ),
-                ("response", signoff.fields.CleanTextField(blank=True)),
+                ("response", signoff.db.fields.CleanTextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("expires_at", models.DateTimeField(null=True)),
@@ -370,7 +370,7 @@ class Migration(InitialMigration):
                     models.UUIDField(default=signoff.ids.new_id, primary_key=True, serialize=False),
                 ),
                 ("group", models.CharField(blank=True, max_length=64)),
-                ("users", signoff.fields.OrderedJSONField(default=list)),
+                ("users", signoff.db.fields.OrderedJSONField(default=list)),
                 ("count", models.PositiveSmallIntegerField(default=1)),
                 ("exclude_requester", models.BooleanField(default=False)),
                 ("escalate_to", models.CharField(blank=True, max_length=64)),
@@ -404,13 +404,13 @@ class Migration(InitialMigration):
                 ("name", models.CharField(max_length=64)),
                 ("tool", models.CharField(max_length=128)),
                 ("agent", models.CharField(blank=True, max_length=64)),
-                ("groups", signoff.fields.OrderedJSONField(default=list)),
-                ("origin", signoff.fields.OrderedJSONField(default=list)),
-                ("path", signoff.fields.OrderedJSONField(default=list)),
-                ("command", signoff.fields.OrderedJSONField(default=list)),
+                ("groups", signoff.db.fields.OrderedJSONField(default=list)),
+                ("origin", signoff.db.fields.OrderedJSONField(default=list)),
+                ("path", signoff.db.fields.OrderedJSONField(default=list)),
+                ("command", signoff.db.fields.OrderedJSONField(default=list)),
                 ("profile", models.CharField(blank=True, max_length=64)),
                 ("after_untrusted", models.BooleanField(default=False)),
-                ("when", signoff.fields.CleanTextField(blank=True)),
+                ("when", signoff.db.fields.CleanTextField(blank=True)),
                 (
                     "effect",
                     models.CharField(
@@ -418,7 +418,7 @@ class Migration(InitialMigration):
                     ),
                 ),
                 ("approver_group", models.CharField(blank=True, max_length=64)),
-                ("approver_users", signoff.fields.OrderedJSONField(default=list)),
+                ("approver_users", signoff.db.fields.OrderedJSONField(default=list)),
                 ("approver_count", models.PositiveSmallIntegerField(default=1)),
                 ("exclude_requester", models.BooleanField(default=False)),
                 ("remind_every_seconds", models.PositiveIntegerField(null=True)),
@@ -525,8 +525,8 @@ class Migration(InitialMigration):
                     ),
                 ),
                 ("digest", models.CharField(max_length=80)),
-                ("note", signoff.fields.CleanTextField(blank=True)),
-                ("counts_for", signoff.fields.OrderedJSONField(default=list)),
+                ("note", signoff.db.fields.CleanTextField(blank=True)),
+                ("counts_for", signoff.db.fields.OrderedJSONField(default=list)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "request",
@@ -555,8 +555,8 @@ class Migration(InitialMigration):
                 ("day", models.DateField()),
                 ("user", models.CharField(max_length=150)),
                 ("agent", models.CharField(max_length=64)),
-                ("tool", signoff.fields.CleanTextField()),
-                ("rule", signoff.fields.CleanTextField(blank=True)),
+                ("tool", signoff.db.fields.CleanTextField()),
+                ("rule", signoff.db.fields.CleanTextField(blank=True)),
                 ("outcome", models.CharField(max_length=16)),
                 ("milliseconds", models.PositiveBigIntegerField()),
                 (

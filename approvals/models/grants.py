@@ -9,7 +9,7 @@ from django.utils import timezone
 from agents.models import Session
 from signoff.accounts.departures import departed
 from signoff.accounts.models import Team, User
-from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.db.fields import CleanTextField, OrderedJSONField
 from signoff.ids import new_id
 
 

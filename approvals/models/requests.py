@@ -12,7 +12,7 @@ from agents.extras.provenance import describe_source
 from agents.models import Call, Frame, Runner, Session, Turn
 from agents.models.history import SUBMIT_PLAN_NAME
 from signoff.accounts.models import Team, User
-from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.db.fields import CleanTextField, OrderedJSONField
 from signoff.ids import new_id
 
 

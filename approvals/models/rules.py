@@ -4,7 +4,7 @@ from django.db import models
 
 from approvals.models.requests import Terms
 from signoff.accounts.models import TeamSetting
-from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.db.fields import CleanTextField, OrderedJSONField
 
 
 class Effect(models.TextChoices):

@@ -1,7 +1,7 @@
 from django.db import models
 
 from signoff.accounts.models import Team
-from signoff.fields import CleanTextField
+from signoff.db.fields import CleanTextField
 
 
 class Wait(models.Model):

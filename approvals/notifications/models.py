@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from signoff.accounts.models import Team, TeamSetting, User
-from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.db.fields import CleanTextField, OrderedJSONField
 from signoff.outgoing.table import Outgoing
 from signoff.secrets import EncryptedTextField
 

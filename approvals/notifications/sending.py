@@ -22,8 +22,8 @@ from approvals.notifications.models import (
 )
 from approvals.notifications.people import preference_of
 from approvals.notifications.wording import Notice, request_notice, stored_notice
-from signoff import threads
 from signoff.accounts.models import Member
+from signoff.db import threads
 from signoff.outgoing.dispatcher import Dispatcher, Undelivered, Unwanted
 
 MAILS_AT_ONCE = 4

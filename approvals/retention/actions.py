@@ -17,7 +17,7 @@ from signoff.accounts.members import checked_username
 from signoff.accounts.models import Member, Team, User
 from signoff.audit import trail
 from signoff.audit.summaries import Wording
-from signoff.batches import repeat_for
+from signoff.db.batches import repeat_for
 from signoff.errors import Conflict, Forbidden, Invalid, NotFound
 from signoff.teamfile.entries import lock_team, require_admin
 

@@ -32,7 +32,7 @@ from approvals.retention.models import Erasure, Leaver
 from approvals.retention.redacting import Redaction, first_that_names
 from signoff.accounts.models import Departure
 from signoff.audit import erasing, trail
-from signoff.batches import breather
+from signoff.db.batches import breather
 from signoff.errors import Conflict
 from signoff.outgoing.table import purge
 

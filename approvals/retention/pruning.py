@@ -16,7 +16,7 @@ from agents.sending.models import Sending
 from agents.sharing.stopping import unfinished_turns
 from approvals.models import Grant, Spend, TopUp
 from signoff.accounts.models import Invitation, OneTimeLink
-from signoff.batches import batch
+from signoff.db.batches import batch
 from signoff.ids import first_id_at
 from signoff.outgoing.table import purge
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from approvals.usage import spending, waiting
 from approvals.usage.selection import Selection
 from approvals.usage.shapes import FiguresData, show_figures
-from signoff import threads
+from signoff.db import threads
 from signoff.spreadsheets import csv_head, csv_rows
 
 

@@ -4,8 +4,8 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from agents.events.stored import EventData
-from signoff import threads
 from signoff.accounts.models import Member
+from signoff.db import threads
 from signoff.push import Push
 
 

@@ -11,9 +11,9 @@ from agents.kernel.change import Change
 from agents.models import EventType
 from approvals.webhooks.models import Kind, Webhook, WebhookDelivery, lane_of
 from approvals.webhooks.payloads import stub_of
+from signoff.db.rows import make
 from signoff.outgoing.table import Outgoing
 from signoff.outgoing.wakeups import announce
-from signoff.rows import make
 
 
 def queue_deliveries(change: Change) -> None:

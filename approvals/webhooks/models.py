@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.http import urlencode
 
 from signoff.accounts.models import TeamSetting
-from signoff.fields import OrderedJSONField
+from signoff.db.fields import OrderedJSONField
 from signoff.outgoing.table import Backoff, Outgoing
 from signoff.secrets import EncryptedTextField
 from signoff.signatures import keys_of

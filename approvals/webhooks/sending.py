@@ -9,7 +9,7 @@ from approvals.webhooks.actions import switch_off_gone, warn_of_failure
 from approvals.webhooks.models import TEST, Kind, Webhook, WebhookDelivery
 from approvals.webhooks.payloads import build_payload
 from approvals.webhooks.shapes import AttemptData
-from signoff import threads
+from signoff.db import threads
 from signoff.outgoing import table
 from signoff.outgoing.dispatcher import Dispatcher, Undelivered, Unwanted
 from signoff.outgoing.posting import Answer, Destination, Unanswered, post_signed

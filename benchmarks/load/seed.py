@@ -57,8 +57,8 @@ def copies(count):
 
     from agents.models import Call, Frame, Message, Runner, Session, Turn
     from approvals.models import Audience, Request, Requirement
+    from signoff.db.rows import Writes
     from signoff.ids import new_id
-    from signoff.rows import Writes
 
     models = (Session, Runner, Turn, Frame, Message, Call, Request, Requirement, Audience)
     originals = [(model, values) for model in models for values in model.objects.values()]
@@ -86,8 +86,8 @@ def usage(model_calls, approvals):
     from approvals.budgets.ledger import FIGURES
     from approvals.models import Spend, Wait
     from signoff.accounts.models import Team
+    from signoff.db.rows import Writes, make
     from signoff.ids import new_id
-    from signoff.rows import Writes, make
 
     pick, team, writes = random.Random(1), Team.objects.get().id, Writes()
     days = [timezone.now().date() - timedelta(n) for n in range(90)]

@@ -42,7 +42,7 @@ def _set_up(url, run_tool):
     from agents.tools.base import Arguments, tool
     from approvals.models import Budget, Rule
     from signoff.accounts.members import add_member
-    from signoff.database import prepare_database
+    from signoff.db.migrating import prepare_database
 
     @tool(repeatable=False, parallel=False)
     async def noop(context, arguments: Arguments):
@@ -81,7 +81,7 @@ class _Client:
 
     async def turn(self, name, prompt, seed=()):
         from agents.events.following import follow_session
-        from signoff import threads
+        from signoff.db import threads
 
         session = await threads.READERS.run(self._post, name, prompt, seed)
         text = ""

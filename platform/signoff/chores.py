@@ -8,7 +8,7 @@ from functools import partial
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from signoff import threads
+from signoff.db import threads
 
 logger = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from channels import DEFAULT_CHANNEL_LAYER
 from channels.layers import channel_layers
 from django.conf import settings
 
-from signoff import threads
+from signoff.db import threads
 
 logger = logging.getLogger(__name__)
 

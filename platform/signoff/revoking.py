@@ -20,8 +20,8 @@ from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 from django.utils import timezone
 
-from signoff import threads
 from signoff.accounts.models import ApiToken, Member, User
+from signoff.db import threads
 from signoff.push import Feed, Push, Subscription
 
 T = TypeVar("T")

@@ -5,8 +5,8 @@ from typing import Any
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 
+from signoff.db.fields import CleanTextField
 from signoff.errors import Unavailable
-from signoff.fields import CleanTextField
 from signoff.keys import ENCRYPTION, read_keys
 
 

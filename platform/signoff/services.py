@@ -8,7 +8,8 @@ from typing import Protocol
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from signoff import outbound, push, threads
+from signoff import outbound, push
+from signoff.db import threads
 from signoff.loading import loading
 
 

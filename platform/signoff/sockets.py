@@ -16,12 +16,12 @@ from django.http import HttpRequest, QueryDict, parse_cookie
 from django.http.request import split_domain_port, validate_host
 from django.utils import timezone
 
-from signoff import threads
 from signoff.accounts.access import member_for_user
 from signoff.accounts.models import Member
 from signoff.accounts.scopes import Scope
 from signoff.api.authentication import bearer_of
 from signoff.api.rates import count_request
+from signoff.db import threads
 from signoff.errors import Forbidden, Problem
 from signoff.revoking import forward_while_allowed
 from signoff.text import dump_json_quickly

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from signoff import threads
 from signoff.audit import trail, urls, views
 from signoff.audit.signing import public_key
 from signoff.audit.verifying import read_head
+from signoff.db import threads
 from signoff.ids import new_id
 from tests.audit.reading import check
 from tests.web.reading import count_queries, read

@@ -8,7 +8,7 @@ from django.db import connections
 
 from agents.actions import post_message, start_session
 from agents.models import Turn
-from signoff import threads
+from signoff.db import threads
 from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, say
 

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import connection
 
 from signoff.backends.databases import WEB_CONNECTIONS
-from signoff.database import migration_lock
+from signoff.db.migrating import migration_lock
 from tests.rig.site import Site
 
 

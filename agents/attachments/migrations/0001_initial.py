@@ -3,9 +3,9 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -22,9 +22,9 @@ class Migration(InitialMigration):
                     "id",
                     models.UUIDField(default=signoff.ids.new_id, primary_key=True, serialize=False),
                 ),
-                ("name", signoff.fields.CleanTextField()),
+                ("name", signoff.db.fields.CleanTextField()),
                 ("size", models.PositiveBigIntegerField()),
-                ("path", signoff.fields.CleanTextField(blank=True)),
+                ("path", signoff.db.fields.CleanTextField(blank=True)),
                 ("digest", models.CharField(db_index=True, max_length=64)),
                 ("in_use", models.BooleanField(default=True)),
                 ("image", models.BinaryField(null=True)),
@@ -32,8 +32,8 @@ class Migration(InitialMigration):
                 ("media_type", models.CharField(max_length=128)),
                 ("width", models.PositiveIntegerField(null=True)),
                 ("height", models.PositiveIntegerField(null=True)),
-                ("notice", signoff.fields.CleanTextField(blank=True)),
-                ("description", signoff.fields.CleanTextField(blank=True)),
+                ("notice", signoff.db.fields.CleanTextField(blank=True)),
+                ("description", signoff.db.fields.CleanTextField(blank=True)),
                 ("kept_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "owner",

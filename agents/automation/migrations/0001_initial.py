@@ -3,10 +3,10 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
 import signoff.secrets
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -37,9 +37,9 @@ class Migration(InitialMigration):
                 ),
                 ("name", models.CharField(max_length=64)),
                 ("declared", models.BooleanField(default=False)),
-                ("prompt", signoff.fields.CleanTextField()),
+                ("prompt", signoff.db.fields.CleanTextField()),
                 ("profile", models.CharField(blank=True, max_length=64)),
-                ("untrusted", signoff.fields.OrderedJSONField(default=list)),
+                ("untrusted", signoff.db.fields.OrderedJSONField(default=list)),
                 ("by_agent", models.BooleanField(default=False)),
                 ("keep_for_seconds", models.PositiveIntegerField(null=True)),
                 (
@@ -50,10 +50,10 @@ class Migration(InitialMigration):
                         max_length=16,
                     ),
                 ),
-                ("channels", signoff.fields.OrderedJSONField(default=list)),
+                ("channels", signoff.db.fields.OrderedJSONField(default=list)),
                 ("changed_by", models.CharField(blank=True, max_length=150)),
                 ("changed_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("pause_reason", signoff.fields.CleanTextField(blank=True)),
+                ("pause_reason", signoff.db.fields.CleanTextField(blank=True)),
                 ("stopped_by_owner", models.BooleanField(default=False)),
                 ("held_by", models.CharField(blank=True, max_length=150)),
                 ("failures_in_a_row", models.PositiveIntegerField(default=0)),
@@ -74,7 +74,7 @@ class Migration(InitialMigration):
                 ("secret_env", models.CharField(blank=True, max_length=128)),
                 ("old_secret", signoff.secrets.EncryptedTextField(blank=True)),
                 ("old_secret_until", models.DateTimeField(null=True)),
-                ("refusal", signoff.fields.CleanTextField(blank=True)),
+                ("refusal", signoff.db.fields.CleanTextField(blank=True)),
                 ("refused_at", models.DateTimeField(null=True)),
                 (
                     "agent",
@@ -136,7 +136,7 @@ class Migration(InitialMigration):
                         max_length=16,
                     ),
                 ),
-                ("note", signoff.fields.CleanTextField(blank=True)),
+                ("note", signoff.db.fields.CleanTextField(blank=True)),
                 ("session_id", models.UUIDField(null=True)),
                 ("turn_id", models.UUIDField(null=True, unique=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),

@@ -2,9 +2,9 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -26,7 +26,7 @@ class Migration(InitialMigration):
                 ("structured", models.BooleanField()),
                 ("body_digest", models.CharField(db_index=True, max_length=64)),
                 ("request_digest", models.CharField(max_length=64)),
-                ("reply", signoff.fields.OrderedJSONField(null=True)),
+                ("reply", signoff.db.fields.OrderedJSONField(null=True)),
                 ("reply_digest", models.CharField(blank=True, db_index=True, max_length=64)),
                 ("reply_seq", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),

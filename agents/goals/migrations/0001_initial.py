@@ -3,9 +3,9 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -22,7 +22,7 @@ class Migration(InitialMigration):
                     "id",
                     models.UUIDField(default=signoff.ids.new_id, primary_key=True, serialize=False),
                 ),
-                ("objective", signoff.fields.CleanTextField()),
+                ("objective", signoff.db.fields.CleanTextField()),
                 (
                     "status",
                     models.CharField(
@@ -58,7 +58,7 @@ class Migration(InitialMigration):
                         max_length=16,
                     ),
                 ),
-                ("detail", signoff.fields.CleanTextField(blank=True)),
+                ("detail", signoff.db.fields.CleanTextField(blank=True)),
                 ("token_budget", models.PositiveBigIntegerField(null=True)),
                 ("tokens", models.PositiveBigIntegerField(default=0)),
                 (
@@ -67,15 +67,15 @@ class Migration(InitialMigration):
                 ),
                 ("turns", models.PositiveIntegerField(default=0)),
                 ("checks", models.PositiveIntegerField(default=0)),
-                ("findings", signoff.fields.CleanTextField(blank=True)),
-                ("gaps", signoff.fields.OrderedJSONField(default=list)),
+                ("findings", signoff.db.fields.CleanTextField(blank=True)),
+                ("gaps", signoff.db.fields.OrderedJSONField(default=list)),
                 ("achieved_in", models.UUIDField(null=True)),
                 ("turns_in_a_row", models.PositiveIntegerField(default=0)),
                 ("unfinished_turns", models.PositiveSmallIntegerField(default=0)),
                 ("idle_turns", models.PositiveSmallIntegerField(default=0)),
                 ("blocked_claims", models.PositiveSmallIntegerField(default=0)),
                 ("failed_checks", models.PositiveSmallIntegerField(default=0)),
-                ("gap_digests", signoff.fields.OrderedJSONField(default=list)),
+                ("gap_digests", signoff.db.fields.OrderedJSONField(default=list)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "actor",

@@ -4,10 +4,10 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
 import signoff.secrets
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -29,19 +29,19 @@ class Migration(InitialMigration):
                     ),
                 ),
                 ("name", models.CharField(max_length=64)),
-                ("url", signoff.fields.CleanTextField(blank=True)),
+                ("url", signoff.db.fields.CleanTextField(blank=True)),
                 ("allow_private", models.BooleanField(default=False)),
                 ("header", models.CharField(default="Authorization", max_length=64)),
                 ("token", signoff.secrets.EncryptedTextField(blank=True)),
                 ("token_env", models.CharField(blank=True, max_length=128)),
                 ("per_user", models.BooleanField(default=False)),
-                ("command", signoff.fields.OrderedJSONField(default=list)),
-                ("env", signoff.fields.OrderedJSONField(default=dict)),
-                ("pass_env", signoff.fields.OrderedJSONField(default=list)),
+                ("command", signoff.db.fields.OrderedJSONField(default=list)),
+                ("env", signoff.db.fields.OrderedJSONField(default=dict)),
+                ("pass_env", signoff.db.fields.OrderedJSONField(default=list)),
                 ("untrusted", models.BooleanField(default=False)),
-                ("read_only", signoff.fields.OrderedJSONField(default=list)),
-                ("repeatable", signoff.fields.OrderedJSONField(default=list)),
-                ("parallel", signoff.fields.OrderedJSONField(default=list)),
+                ("read_only", signoff.db.fields.OrderedJSONField(default=list)),
+                ("repeatable", signoff.db.fields.OrderedJSONField(default=list)),
+                ("parallel", signoff.db.fields.OrderedJSONField(default=list)),
                 ("handshake", models.BooleanField(default=False)),
                 ("timeout_seconds", models.PositiveIntegerField(default=120)),
                 ("connect_timeout_seconds", models.PositiveIntegerField(default=30)),
@@ -67,13 +67,13 @@ class Migration(InitialMigration):
                     ),
                 ),
                 ("token", signoff.secrets.EncryptedTextField(blank=True)),
-                ("given_to", signoff.fields.CleanTextField(blank=True)),
-                ("tools", signoff.fields.OrderedJSONField(default=list)),
-                ("left_out", signoff.fields.OrderedJSONField(default=dict)),
+                ("given_to", signoff.db.fields.CleanTextField(blank=True)),
+                ("tools", signoff.db.fields.OrderedJSONField(default=list)),
+                ("left_out", signoff.db.fields.OrderedJSONField(default=dict)),
                 ("target", models.CharField(blank=True, max_length=64)),
                 ("digest", models.CharField(blank=True, max_length=64)),
                 ("protocol", models.CharField(blank=True, max_length=32)),
-                ("problem", signoff.fields.CleanTextField(blank=True)),
+                ("problem", signoff.db.fields.CleanTextField(blank=True)),
                 ("checked_at", models.DateTimeField(null=True)),
                 (
                     "due_at",
@@ -119,8 +119,8 @@ class Migration(InitialMigration):
                     ),
                 ),
                 ("tool", models.CharField(max_length=64)),
-                ("before", signoff.fields.OrderedJSONField(null=True)),
-                ("after", signoff.fields.OrderedJSONField(null=True)),
+                ("before", signoff.db.fields.OrderedJSONField(null=True)),
+                ("after", signoff.db.fields.OrderedJSONField(null=True)),
                 ("reviewed", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (

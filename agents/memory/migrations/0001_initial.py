@@ -2,10 +2,10 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
 from agents.memory.index import create_index
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -29,10 +29,10 @@ class Migration(InitialMigration):
                 ),
                 ("agent", models.CharField(blank=True, max_length=64)),
                 ("shared", models.BooleanField(default=False)),
-                ("text", signoff.fields.CleanTextField()),
+                ("text", signoff.db.fields.CleanTextField()),
                 ("terms", models.TextField()),
                 ("term_count", models.PositiveIntegerField()),
-                ("untrusted", signoff.fields.OrderedJSONField(default=list)),
+                ("untrusted", signoff.db.fields.OrderedJSONField(default=list)),
                 ("version", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("updated_at", models.DateTimeField(auto_now=True)),

@@ -3,7 +3,7 @@ import django.utils.timezone
 from django.db import migrations, models
 
 import signoff.ids
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):

@@ -2,9 +2,9 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -27,9 +27,9 @@ class Migration(InitialMigration):
                     ),
                 ),
                 ("name", models.CharField(max_length=64)),
-                ("description", signoff.fields.CleanTextField()),
-                ("body", signoff.fields.CleanTextField(blank=True)),
-                ("warnings", signoff.fields.OrderedJSONField(default=list)),
+                ("description", signoff.db.fields.CleanTextField()),
+                ("body", signoff.db.fields.CleanTextField(blank=True)),
+                ("warnings", signoff.db.fields.OrderedJSONField(default=list)),
                 ("version", models.CharField(max_length=64)),
                 ("updated_at", models.DateTimeField(auto_now=True)),
                 (

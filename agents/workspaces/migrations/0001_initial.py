@@ -3,9 +3,9 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -27,7 +27,7 @@ class Migration(InitialMigration):
                     ),
                 ),
                 ("name", models.CharField(max_length=64)),
-                ("description", signoff.fields.CleanTextField(blank=True)),
+                ("description", signoff.db.fields.CleanTextField(blank=True)),
                 ("readers", models.JSONField(default=list)),
                 ("writers", models.JSONField(default=list)),
                 (

@@ -3,9 +3,9 @@
 import django.utils.timezone
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -16,7 +16,7 @@ class Migration(InitialMigration):
             name="HookFailure",
             fields=[
                 ("hook", models.CharField(max_length=64, primary_key=True, serialize=False)),
-                ("reason", signoff.fields.CleanTextField()),
+                ("reason", signoff.db.fields.CleanTextField()),
                 ("at", models.DateTimeField()),
             ],
         ),
@@ -43,13 +43,13 @@ class Migration(InitialMigration):
                 ),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
-                ("reason", signoff.fields.CleanTextField(blank=True)),
+                ("reason", signoff.db.fields.CleanTextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("finished_at", models.DateTimeField(null=True)),
                 ("hook", models.TextField()),
                 ("team_id", models.UUIDField()),
                 ("session_id", models.UUIDField()),
-                ("event", signoff.fields.OrderedJSONField()),
+                ("event", signoff.db.fields.OrderedJSONField()),
             ],
             options={
                 "abstract": False,

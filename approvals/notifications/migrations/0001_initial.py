@@ -5,10 +5,10 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
 import signoff.secrets
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -60,8 +60,8 @@ class Migration(InitialMigration):
                 ("url", signoff.secrets.EncryptedTextField(blank=True)),
                 ("url_env", models.CharField(blank=True, max_length=128)),
                 ("trusted", models.BooleanField(default=False)),
-                ("groups", signoff.fields.OrderedJSONField(default=list)),
-                ("events", signoff.fields.OrderedJSONField(default=list)),
+                ("groups", signoff.db.fields.OrderedJSONField(default=list)),
+                ("events", signoff.db.fields.OrderedJSONField(default=list)),
                 ("include_arguments", models.BooleanField(default=False)),
                 (
                     "team",
@@ -99,7 +99,7 @@ class Migration(InitialMigration):
                 ),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
-                ("reason", signoff.fields.CleanTextField(blank=True)),
+                ("reason", signoff.db.fields.CleanTextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("finished_at", models.DateTimeField(null=True)),
                 (
@@ -127,9 +127,9 @@ class Migration(InitialMigration):
                 ("channel_name", models.CharField(blank=True, max_length=64)),
                 ("request_id", models.UUIDField(null=True)),
                 ("turn_id", models.UUIDField(null=True)),
-                ("subject", signoff.fields.CleanTextField(blank=True)),
-                ("text", signoff.fields.CleanTextField(blank=True)),
-                ("path", signoff.fields.CleanTextField(blank=True)),
+                ("subject", signoff.db.fields.CleanTextField(blank=True)),
+                ("text", signoff.db.fields.CleanTextField(blank=True)),
+                ("path", signoff.db.fields.CleanTextField(blank=True)),
                 (
                     "team",
                     models.ForeignKey(

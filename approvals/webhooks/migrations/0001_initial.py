@@ -4,10 +4,10 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
 import signoff.secrets
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -39,13 +39,13 @@ class Migration(InitialMigration):
                 ),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
-                ("reason", signoff.fields.CleanTextField(blank=True)),
+                ("reason", signoff.db.fields.CleanTextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("finished_at", models.DateTimeField(null=True)),
                 ("webhook_id", models.UUIDField()),
                 ("session_id", models.UUIDField(null=True)),
-                ("event", signoff.fields.OrderedJSONField()),
-                ("log", signoff.fields.OrderedJSONField(default=list)),
+                ("event", signoff.db.fields.OrderedJSONField()),
+                ("log", signoff.db.fields.OrderedJSONField(default=list)),
             ],
             options={
                 "abstract": False,
@@ -83,9 +83,9 @@ class Migration(InitialMigration):
                 ("name", models.CharField(max_length=64)),
                 ("url", models.TextField()),
                 ("allow_private", models.BooleanField(default=False)),
-                ("events", signoff.fields.OrderedJSONField(default=list)),
-                ("moments", signoff.fields.OrderedJSONField(default=list)),
-                ("tools", signoff.fields.OrderedJSONField(default=list)),
+                ("events", signoff.db.fields.OrderedJSONField(default=list)),
+                ("moments", signoff.db.fields.OrderedJSONField(default=list)),
+                ("tools", signoff.db.fields.OrderedJSONField(default=list)),
                 ("timeout_seconds", models.PositiveSmallIntegerField(null=True)),
                 ("enabled", models.BooleanField(default=True)),
                 ("include_content", models.BooleanField(default=False)),

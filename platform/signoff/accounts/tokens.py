@@ -11,10 +11,10 @@ from django.conf import settings
 from django.db import DatabaseError, transaction
 from django.utils import timezone
 
-from signoff import rows
 from signoff.accounts.models import ApiToken, Member, Team, User
 from signoff.accounts.scopes import Scope, checked_scopes
 from signoff.audit.trail import record
+from signoff.db import rows
 from signoff.durations import parse_duration
 from signoff.errors import Conflict, Forbidden, Invalid, NotFound
 from signoff.ids import parse_id

@@ -8,7 +8,6 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from signoff import threads
 from signoff.api.operations import Page, operation
 from signoff.api.queries import Paging, Query, text
 from signoff.api.views import ApiView, each
@@ -16,6 +15,7 @@ from signoff.audit.access import entries_of, given_filters, narrow, require_read
 from signoff.audit.exporting import FORMATS, Export, signed_head
 from signoff.audit.shapes import AuditEntryData, show_entry
 from signoff.audit.signing import SignedHead
+from signoff.db import threads
 
 _REFUSALS = {403: "auditors_only", 503: "key_damaged"}
 

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from signoff.accounts.models import Team, User
 from signoff.audit import chain, trail
 from signoff.audit.models import Entry
-from signoff.batches import batch
+from signoff.db.batches import batch
 
 BATCH_ENTRIES = 1000
 

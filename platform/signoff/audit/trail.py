@@ -15,7 +15,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
 from signoff.accounts.models import User
 from signoff.audit import chain
-from signoff.rows import Statement, run
+from signoff.db.rows import Statement, run
 from signoff.text import clean_json
 
 _ADVANCE = (

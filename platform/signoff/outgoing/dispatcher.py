@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, NamedTuple
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from signoff import threads
+from signoff.db import threads
 from signoff.errors import Problem
 from signoff.outgoing import table, wakeups
 from signoff.outgoing.table import Outgoing, Row

@@ -11,10 +11,10 @@ from django.db import connection, models, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from signoff.fields import CleanTextField
+from signoff.db.fields import CleanTextField
+from signoff.db.rows import run
 from signoff.ids import new_id
 from signoff.outgoing.wakeups import announce
-from signoff.rows import run
 
 SEND_SECONDS = 30
 # Longer than a send may take, so that only the claim of a process that died runs out.

@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from signoff import threads
 from signoff.accounts.links import create_password_link
 from signoff.accounts.models import User
+from signoff.db import threads
 from signoff.mail import send_text
 from signoff.outgoing.dispatcher import Dispatcher, Unwanted
 from signoff.signin import recovery

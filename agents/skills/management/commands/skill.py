@@ -10,7 +10,7 @@ from agents.skills.models import Skill
 from agents.skills.sources import read_folder, read_upload, skill_folders
 from signoff.accounts.members import find_member
 from signoff.accounts.models import Team, User
-from signoff.database import prepare_database
+from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid, Problem
 from signoff.management.base import SignoffCommand
 from signoff.teamfile.exporting import find_team

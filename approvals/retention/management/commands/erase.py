@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 
 from signoff.accounts.models import Team, User
 from signoff.accounts.operating import find_user
-from signoff.database import prepare_database
+from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid
 from signoff.management.base import SignoffCommand
 from signoff.teamfile.exporting import find_team

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import signoff.ids
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):

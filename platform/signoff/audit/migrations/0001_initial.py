@@ -1,7 +1,7 @@
 from django.db import migrations, models
 
 from signoff.audit.guards import create_guards
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):

@@ -1,4 +1,4 @@
-"""Statements handed straight to libpq, for ``signoff.rows``.
+"""Statements handed straight to libpq, for ``signoff.db.rows``.
 
 A cursor of Django's around one of psycopg's costs several times the CPU of the exchange itself,
 and psycopg sends ``BEGIN`` in a round trip of its own.

@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 import signoff.ids
 import signoff.secrets
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from signoff.database import prepare_database
+from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid
 from signoff.management.base import SignoffCommand
 from signoff.teamfile.applying import apply_file

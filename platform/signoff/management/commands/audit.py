@@ -14,7 +14,7 @@ from signoff.audit.exporting import FORMATS, as_line, signed_head
 from signoff.audit.reading import Broken, Line, read_key, read_lines
 from signoff.audit.signing import public_key
 from signoff.audit.verifying import last_head, verify
-from signoff.database import prepare_database
+from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid
 from signoff.management.base import SignoffCommand
 from signoff.teamfile.exporting import find_team

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from signoff.database import prepare_database
+from signoff.db.migrating import prepare_database
 from signoff.management.base import SignoffCommand
 from signoff.teamfile.exporting import export_team, find_team
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.commands import migrate
 
-from signoff.database import migration_lock
+from signoff.db.migrating import migration_lock
 
 
 class Command(migrate.Command):

@@ -6,7 +6,7 @@ from signoff.accounts.links import LIFETIME, purpose_of_link
 from signoff.accounts.members import checked_username
 from signoff.accounts.models import User
 from signoff.accounts.operating import issue_password_link
-from signoff.database import prepare_database
+from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid
 from signoff.management.base import SignoffCommand
 from signoff.signin.second_factor import reset_second_factor

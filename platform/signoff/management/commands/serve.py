@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from signoff.accounts.links import create_setup_link
-from signoff.database import prepare_database
+from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid, Unavailable
 from signoff.loading import loading
 from signoff.management.base import SignoffCommand

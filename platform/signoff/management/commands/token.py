@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from signoff.accounts.members import find_member
 from signoff.accounts.scopes import Scope
 from signoff.accounts.tokens import issue_token, withdraw_token
-from signoff.database import prepare_database
+from signoff.db.migrating import prepare_database
 from signoff.management.base import SignoffCommand
 
 

@@ -9,7 +9,7 @@ from signoff.accounts import operating
 from signoff.accounts.links import LIFETIME, create_password_link, purpose_of_link, set_password
 from signoff.accounts.members import add_member, find_member
 from signoff.accounts.models import Role
-from signoff.database import prepare_database
+from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid
 from signoff.management.base import SignoffCommand
 from signoff.signin.identities import is_linked

@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from signoff.database import prepare_database
+from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid
 from signoff.loading import loading
 from signoff.management.base import SignoffCommand

@@ -5,9 +5,9 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import signoff.fields
+import signoff.db.fields
 import signoff.ids
-from signoff.initial_migration import InitialMigration
+from signoff.db.initial_migration import InitialMigration
 
 
 class Migration(InitialMigration):
@@ -81,7 +81,7 @@ class Migration(InitialMigration):
                 ),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
-                ("reason", signoff.fields.CleanTextField(blank=True)),
+                ("reason", signoff.db.fields.CleanTextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("finished_at", models.DateTimeField(null=True)),
                 (

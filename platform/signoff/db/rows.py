@@ -17,7 +17,7 @@ import orjson
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.base import ModelState
 
-from signoff.fields import CleanTextField, OrderedJSONField
+from signoff.db.fields import CleanTextField, OrderedJSONField
 from signoff.text import clean_json, clean_text, dump_json
 
 Row = TypeVar("Row", bound=models.Model)

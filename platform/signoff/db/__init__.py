@@ -1,0 +1,1 @@
+"""What the apps need of the database besides the ORM: columns, threads, hot queries, migrating."""
