@@ -24,8 +24,8 @@ from agents.kernel.survey import Plan, survey
 from agents.kernel.titling import write_title
 from agents.kernel.wakeups import announce
 from agents.models import Frame
-from signoff import logs
 from signoff.db import threads
+from signoff.monitoring import logs
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from django.utils.decorators import sync_only_middleware
 from django.utils.deprecation import MiddlewareMixin
 
 from signoff.errors import Invalid
-from signoff.logs import MONITORING_PATHS
+from signoff.monitoring.logs import MONITORING_PATHS
 from signoff.problems import as_problem, method_not_allowed, show_problem
 from signoff.text import shorten
 

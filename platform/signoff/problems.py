@@ -15,8 +15,8 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from signoff.errors import Forbidden, Invalid, NotFound, Problem, TooLarge, Unavailable
+from signoff.monitoring.tracebacks import database_code
 from signoff.text import clean_text, dump_json
-from signoff.tracebacks import database_code
 
 logger = logging.getLogger(__name__)
 

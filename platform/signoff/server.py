@@ -20,7 +20,7 @@ from signoff import stopping
 from signoff.asgi import application
 from signoff.errors import Unavailable
 from signoff.loading import loading
-from signoff.logs import capture_stray_errors, log_access
+from signoff.monitoring.logs import capture_stray_errors, log_access
 from signoff.pacing import paced
 from signoff.problems import CONTENT_TYPE, body_too_large, problem_body, problem_response
 from signoff.services import start_services, stop_services

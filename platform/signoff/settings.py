@@ -330,10 +330,10 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "text": {"()": "signoff.logs.RedactingFormatter"},
-        "json": {"()": "signoff.logs.JsonFormatter"},
+        "text": {"()": "signoff.monitoring.logs.RedactingFormatter"},
+        "json": {"()": "signoff.monitoring.logs.JsonFormatter"},
     },
-    "filters": {"has_traceback": {"()": "signoff.logs.HasTraceback"}},
+    "filters": {"has_traceback": {"()": "signoff.monitoring.logs.HasTraceback"}},
     "handlers": {
         "stderr": {"class": "logging.StreamHandler", "formatter": _environment.log_format}
     },

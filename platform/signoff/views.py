@@ -7,8 +7,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from signoff.errors import Invalid, Problem
-from signoff.health import web_readiness
-from signoff.metrics import CONTENT_TYPE, scrape
+from signoff.monitoring.health import web_readiness
+from signoff.monitoring.metrics import CONTENT_TYPE, scrape
 from signoff.problems import ServerError, as_problem, csrf_failed, problem_response, show_problem
 
 

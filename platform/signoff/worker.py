@@ -11,11 +11,11 @@ from celery.worker import state
 
 from signoff import stopping
 from signoff.celery import app
-from signoff.logs import capture_stray_errors
-from signoff.probes import ANY_WORKER
+from signoff.monitoring.logs import capture_stray_errors
+from signoff.monitoring.probes import ANY_WORKER
+from signoff.monitoring.watches import in_background
+from signoff.monitoring.worker_port import open_port
 from signoff.services import start_services, stop_services
-from signoff.watches import in_background
-from signoff.worker_port import open_port
 
 # A task only hands work to the event loop, so a few threads serve any number of sessions.
 TASK_THREADS = 4

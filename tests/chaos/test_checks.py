@@ -7,7 +7,7 @@ import pytest
 from benchmarks.chaos.checks import check
 from benchmarks.chaos.record import Input
 from benchmarks.chaos.trouble import find_trouble
-from signoff.logs import JsonFormatter
+from signoff.monitoring.logs import JsonFormatter
 
 
 @pytest.fixture

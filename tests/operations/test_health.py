@@ -3,7 +3,7 @@ import threading
 
 import redis
 
-from signoff.watches import Watch
+from signoff.monitoring.watches import Watch
 from tests.operations.monitors import readiness_becomes
 from tests.rig.processes import free_port
 from tests.rig.site import Api

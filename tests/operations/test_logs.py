@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from signoff.logs import JsonFormatter, RedactingFormatter, bind
+from signoff.monitoring.logs import JsonFormatter, RedactingFormatter, bind
 from tests.rig.remote import RemoteWorld
 from tests.scripted import call, fail, raw, say
 

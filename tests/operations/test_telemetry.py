@@ -158,6 +158,6 @@ print(*settings.EVENT_LISTENERS, *sys.modules)
 """
     environment = new_site().environment | {"DJANGO_SETTINGS_MODULE": "signoff.settings"}
     loaded = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
-    assert "signoff.metrics" in loaded
+    assert "signoff.monitoring.metrics" in loaded
     assert "opentelemetry" not in loaded
     assert "agents.telemetry.recorder" not in loaded

@@ -11,7 +11,7 @@ from django.test.utils import isolate_apps
 from signoff.accounts.tokens import create_token
 from signoff.errors import Unavailable
 from signoff.keys import ENCRYPTION, key_path, read_keys
-from signoff.logs import RedactingFormatter
+from signoff.monitoring.logs import RedactingFormatter
 from signoff.secrets import EncryptedTextField
 
 

@@ -12,7 +12,7 @@ def check_cluster() -> Iterator[Finding]:
         yield ok("redis", "Not needed: REDIS_URL is not set.")
         yield ok("workers", "Not needed: `signoff serve` runs turns itself.")
         return
-    from signoff import probes  # The embedded shape never loads Celery.
+    from signoff.monitoring import probes  # The embedded shape never loads Celery.
 
     try:
         completed = probes.completes(probes.ANY_WORKER)

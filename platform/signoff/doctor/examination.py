@@ -9,8 +9,8 @@ from django.utils.module_loading import import_string
 
 from signoff.doctor import cluster, storage
 from signoff.doctor.findings import Finding, Level, broken, note
-from signoff.tracebacks import describe
-from signoff.watches import in_background
+from signoff.monitoring.tracebacks import describe
+from signoff.monitoring.watches import in_background
 
 Check = Callable[[], Iterable[Finding]]
 

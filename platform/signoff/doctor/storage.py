@@ -14,8 +14,13 @@ from django.db.models import QuerySet
 
 from signoff.doctor.findings import Finding, broken, note, ok, quote
 from signoff.errors import Unavailable
-from signoff.health import LEAST_FREE_BYTES, applied_migrations, known_migrations, own_connection
 from signoff.keys import AUDIT, ENCRYPTION, SIGNING, key_path
+from signoff.monitoring.health import (
+    LEAST_FREE_BYTES,
+    applied_migrations,
+    known_migrations,
+    own_connection,
+)
 from signoff.secrets import EncryptedTextField
 
 _LOW_BYTES = 1_000_000_000

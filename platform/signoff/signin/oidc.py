@@ -20,10 +20,10 @@ from django.urls import reverse
 
 from signoff.errors import Forbidden, Invalid
 from signoff.limits import MEGABYTE
+from signoff.monitoring.watches import in_background
 from signoff.signin.claims import Person, ProviderFault
 from signoff.signin.config import Provider, is_protected
 from signoff.text import shorten
-from signoff.watches import in_background
 
 ANSWER_SECONDS = 5.0
 ANSWER_BYTES = MEGABYTE

@@ -8,11 +8,11 @@ from functools import partial
 from aiohttp import web
 from django.conf import settings
 
-from signoff import metrics
 from signoff.errors import Problem, Unavailable
-from signoff.health import worker_readiness
+from signoff.monitoring import metrics
+from signoff.monitoring.health import worker_readiness
+from signoff.monitoring.tracebacks import describe
 from signoff.problems import problem_response
-from signoff.tracebacks import describe
 
 
 @asynccontextmanager

@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
-from signoff.tracebacks import describe, format_traceback
+from signoff.monitoring.tracebacks import describe, format_traceback
 
 logger = logging.getLogger("signoff.access")
 

@@ -13,7 +13,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.loader import MigrationLoader
 
 from signoff import stopping
-from signoff.watches import Watch
+from signoff.monitoring.watches import Watch
 
 Checks = dict[str, str]
 
@@ -43,7 +43,9 @@ async def web_readiness() -> Readiness:
     """Without Redis or workers it still stores what it is sent, so it should get traffic."""
     queue = ""
     if settings.REDIS_URL:
-        from signoff.probes import ANY_WORKER as queue  # The embedded shape never loads Celery.
+        from signoff.monitoring.probes import (
+            ANY_WORKER as queue,
+        )  # The embedded shape never loads Celery.
     return await _readiness(queue, vital=("database", "migrations"))
 
 
@@ -119,7 +121,7 @@ def _check_disk() -> Checks:
 
 
 def _check_cluster(queue: str) -> Checks:
-    from signoff import probes
+    from signoff.monitoring import probes
 
     try:
         return {"redis": OK, "probe": OK if probes.completes(queue) else "silent"}

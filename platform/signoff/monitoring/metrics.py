@@ -17,8 +17,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from signoff.errors import NotFound
+from signoff.monitoring.watches import Watch
 from signoff.problems import Unauthorized
-from signoff.watches import Watch
 
 CONTENT_TYPE = CONTENT_TYPE_PLAIN_0_0_4
 

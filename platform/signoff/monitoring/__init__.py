@@ -1,0 +1,1 @@
+"""How a process tells the operator how it is doing: logs, metrics and readiness."""
