@@ -19,8 +19,8 @@ from agents.kernel.holder import Holder
 from agents.kernel.holds import HoldWatch
 from agents.kernel.lease import read_wakes, renew
 from agents.kernel.streaming import Streams
-from signoff.chores import every
 from signoff.db import threads
+from signoff.process.chores import every
 
 logger = logging.getLogger(__name__)
 

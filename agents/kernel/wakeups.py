@@ -9,7 +9,7 @@ from uuid import UUID
 from django.conf import settings
 
 from agents.events.pushes import ALL_RUNNERS, RUNNERS
-from signoff.hints import send_hint
+from signoff.process.hints import send_hint
 
 _receiver: Callable[[UUID], None] | None = None
 

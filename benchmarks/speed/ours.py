@@ -24,7 +24,7 @@ async def signoff(dsn, url, tool):
         import django
 
         django.setup()
-        from signoff.services import start_services, stop_services
+        from signoff.process.services import start_services, stop_services
 
         member = await asyncio.to_thread(_set_up, url, tool)
         await start_services(run_turns=True)

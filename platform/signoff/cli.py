@@ -11,7 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError
 
 from signoff.errors import Problem
-from signoff.loading import loading
+from signoff.process.loading import loading
 
 _OWN_APPS = ("signoff", "agents", "approvals")
 _HELP = """\

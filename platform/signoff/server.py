@@ -16,14 +16,14 @@ from django.urls import get_resolver
 from prometheus_client import Gauge
 from twisted.internet.defer import Deferred
 
-from signoff import stopping
 from signoff.asgi import application
 from signoff.errors import Unavailable
-from signoff.loading import loading
 from signoff.monitoring.logs import capture_stray_errors, log_access
 from signoff.pacing import paced
 from signoff.problems import CONTENT_TYPE, body_too_large, problem_body, problem_response
-from signoff.services import start_services, stop_services
+from signoff.process import stopping
+from signoff.process.loading import loading
+from signoff.process.services import start_services, stop_services
 
 P = TypeVar("P")
 

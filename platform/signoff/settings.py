@@ -93,7 +93,7 @@ SERVICES = [
     "approvals.hooks.running.HookRunner",
     "agents.mcp.service.McpService",
     "agents.kernel.service.KernelService",
-    "signoff.chores.Chores",
+    "signoff.process.chores.Chores",
 ]
 # Functions, and the seconds between their calls.
 CHORES: dict[str, float] = {

@@ -9,13 +9,13 @@ from functools import partial
 
 from celery.worker import state
 
-from signoff import stopping
 from signoff.celery import app
 from signoff.monitoring.logs import capture_stray_errors
 from signoff.monitoring.probes import ANY_WORKER
 from signoff.monitoring.watches import in_background
 from signoff.monitoring.worker_port import open_port
-from signoff.services import start_services, stop_services
+from signoff.process import stopping
+from signoff.process.services import start_services, stop_services
 
 # A task only hands work to the event loop, so a few threads serve any number of sessions.
 TASK_THREADS = 4

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from agents.kernel.service import KernelService
 from agents.models import Runner
-from signoff import services
 from signoff.db import threads
+from signoff.process import services
 
 # tests/kernel/test_faults.py breaks each of these. Any other commit fails the test that makes it.
 COMMITS = [

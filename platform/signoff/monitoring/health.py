@@ -12,8 +12,8 @@ from django.db import Error, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.loader import MigrationLoader
 
-from signoff import stopping
 from signoff.monitoring.watches import Watch
+from signoff.process import stopping
 
 Checks = dict[str, str]
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db.models import Model
 
-from signoff.hints import send_hint
+from signoff.process.hints import send_hint
 
 _receivers: list[tuple[str, Callable[[], object]]] = []
 

@@ -9,8 +9,8 @@ from django.db import connection
 from signoff.accounts.links import create_setup_link
 from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid, Unavailable
-from signoff.loading import loading
 from signoff.management.base import SignoffCommand
+from signoff.process.loading import loading
 
 BACKLOG = 1024
 

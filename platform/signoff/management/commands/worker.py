@@ -5,8 +5,8 @@ from django.core.management.base import CommandParser
 
 from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid
-from signoff.loading import loading
 from signoff.management.base import SignoffCommand
+from signoff.process.loading import loading
 
 
 class Command(SignoffCommand):

@@ -10,7 +10,7 @@ from django.utils.module_loading import import_string
 
 from signoff import outbound, push
 from signoff.db import threads
-from signoff.loading import loading
+from signoff.process.loading import loading
 
 
 class Service(Protocol):
