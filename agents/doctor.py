@@ -9,8 +9,8 @@ from agents.endpoints import endpoint_for
 from agents.models import HttpTool, Job, LanguageModel
 from agents.providers.probe import probe
 from agents.providers.types import Endpoint, ModelError
-from signoff import outbound
 from signoff.doctor.findings import Finding, broken, note, ok, quote
+from signoff.network import outbound
 
 
 def check_models() -> Iterator[Finding]:

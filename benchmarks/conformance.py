@@ -72,7 +72,7 @@ async def act_as_client(url):
     from agents.mcp.definitions import define
     from agents.mcp.errors import Refusal
     from agents.mcp.models import Link, Server
-    from signoff import outbound
+    from signoff.network import outbound
 
     connection = Connection(Link(server=Server(url=url, allow_private=True)))
     try:

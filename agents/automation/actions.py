@@ -17,7 +17,7 @@ from signoff.accounts.models import Member
 from signoff.accounts.scopes import Scope
 from signoff.audit import trail
 from signoff.errors import Conflict, Forbidden
-from signoff.signatures import new_secret
+from signoff.network.signatures import new_secret
 from signoff.teamfile.changes import differences
 from signoff.teamfile.entries import lock_team
 from signoff.teamfile.faults import Refused

@@ -13,7 +13,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from agents.automation.models import Automation, Signature
 from signoff.errors import Forbidden, Invalid, Unavailable
-from signoff.signatures import keys_of
+from signoff.network.signatures import keys_of
 
 _TOLERANCE_SECONDS = 300
 _STANDARD_HEADERS = ("webhook-id", "webhook-timestamp", "webhook-signature")

@@ -14,7 +14,7 @@ from agents.models import LanguageModel, Session
 from agents.providers.probe import probe
 from agents.providers.types import Api, Endpoint, ModelError
 from signoff.accounts.models import Member
-from signoff.outbound import close_clients
+from signoff.network.outbound import close_clients
 from signoff.teamfile.entries import draft_entry, lock_team, save_entry, stored_entries
 
 ASSISTANT = {

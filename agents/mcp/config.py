@@ -12,7 +12,7 @@ from agents.mcp.models import Server
 from agents.mcp.naming import SEPARATOR
 from agents.mcp.tools import TRAITS, is_meant
 from agents.models.history import CALLER_PREFIX
-from signoff.outbound import AGENT_HEADER
+from signoff.network.outbound import AGENT_HEADER
 from signoff.teamfile.destinations import (
     PRIVATE_HINT,
     PRIVATE_TITLE,

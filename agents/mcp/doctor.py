@@ -11,8 +11,8 @@ from agents.mcp.definitions import define
 from agents.mcp.errors import Trouble
 from agents.mcp.models import Link, Server
 from agents.mcp.pool import Listing, load_client
-from signoff import outbound
 from signoff.doctor.findings import Finding, broken, note, ok, quote
+from signoff.network import outbound
 
 PATIENCE_SECONDS = 20
 _LAST_WORDS_BYTES = 20_000

@@ -1,7 +1,7 @@
 """The two ways to a server.
 
-The client library speaks httpx2. Its requests are carried by ``signoff.outbound``, so that one
-guard against private addresses holds for everything that Signoff dials.
+The client library speaks httpx2. Its requests are carried by ``signoff.network.outbound``, so that
+one guard against private addresses holds for everything that Signoff dials.
 """
 
 import os
@@ -22,7 +22,7 @@ from agents.mcp import keeper
 from agents.mcp.credentials import environment_for, headers_for
 from agents.mcp.errors import Lost, Trouble
 from agents.mcp.models import Link, Server
-from signoff import outbound
+from signoff.network import outbound
 
 # aiohttp sets and acts on these itself.
 _OF_THE_WIRE = ("host", "connection", "accept-encoding", "content-encoding", "content-length")

@@ -27,7 +27,7 @@ from agents.providers.types import (
     Search,
     Stop,
 )
-from signoff import outbound
+from signoff.network import outbound
 from signoff.text import dump_json
 
 SCHEMA_NOTE = "Give your final answer as JSON alone, valid under this JSON Schema: {schema}"

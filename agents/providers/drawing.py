@@ -17,7 +17,7 @@ from agents.providers.draft import usage_of
 from agents.providers.errors import Complaint, classify, model_error, quote
 from agents.providers.sse import parse_json
 from agents.providers.types import Attempt, Endpoint, Failure, ModelError
-from signoff import outbound
+from signoff.network import outbound
 
 
 @dataclass(frozen=True, slots=True)

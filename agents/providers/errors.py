@@ -9,7 +9,7 @@ from typing import Any, Self
 from agents.providers.draft import tokens
 from agents.providers.sse import parse_json
 from agents.providers.types import Endpoint, Failure, ModelError
-from signoff.outbound import seconds_to_wait
+from signoff.network.outbound import seconds_to_wait
 from signoff.text import clean_text, dump_json, shorten
 
 _QUOTED_CHARACTERS = 600

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from agents.providers.types import Endpoint, Prices, Usage
-from signoff.outbound import names_private_address
+from signoff.network.outbound import names_private_address
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, TieredPrices

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from agents.providers.address import host_of
 from agents.providers.types import Api, Search, Source
-from signoff.outbound import names_private_address
+from signoff.network.outbound import names_private_address
 from signoff.text import clean_text, shorten
 
 # What providers call the tool, and the source of untrusted content that a session is marked with.

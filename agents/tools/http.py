@@ -11,7 +11,7 @@ from django.conf import settings
 from agents.json_schemas import StoredSchema
 from agents.models import HttpTool
 from agents.tools.base import OutcomeUnknown, OutsideTool, ToolContext, ToolError
-from signoff import outbound
+from signoff.network import outbound
 from signoff.text import decode_text, dump_json
 
 # A gateway answers so when the service behind it took the request and then fell silent.

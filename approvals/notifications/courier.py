@@ -18,7 +18,7 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from approvals.notifications.services import APPRISE_LOG, Unusable, open_service
-from signoff.addresses import is_private
+from signoff.network.addresses import is_private
 
 _MEMORY_BYTES = 1 << 30
 # How the services report an HTTP status.

@@ -8,7 +8,7 @@ Each of them makes HTTPS requests and nothing else. The courier checks where tho
 import logging
 from typing import Any
 
-from signoff.addresses import is_private
+from signoff.network.addresses import is_private
 
 _EVERYWHERE = frozenset(["image", "emojis", "overflow"])
 _TEAMS = frozenset(

@@ -12,7 +12,7 @@ from agents.config.tools import is_glob, matches_any
 from agents.models import EventType
 from approvals.webhooks.models import Kind, Webhook
 from signoff.accounts.models import Team
-from signoff.signatures import keys_of, new_secret
+from signoff.network.signatures import keys_of, new_secret
 from signoff.teamfile.destinations import PRIVATE_HINT, PRIVATE_TITLE, VARIABLE_HINT, Destinations
 from signoff.teamfile.faults import Fault, Faulty, quoted
 from signoff.teamfile.layout import Layout, Look, Part

@@ -13,8 +13,8 @@ from agents.tools import fetching
 from agents.tools.base import ToolError
 from agents.tools.fetching import addresses, content, downloading
 from approvals.policy.conditions import holds
-from signoff import outbound
 from signoff.environment import Environment
+from signoff.network import outbound
 from tests.providers.harness import run
 from tests.scripted import call, say
 

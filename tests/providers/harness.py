@@ -19,7 +19,7 @@ from agents.providers.types import (
     ToolSpec,
     UserItem,
 )
-from signoff.outbound import close_clients
+from signoff.network.outbound import close_clients
 
 KEY = "sk-test-0123456789"
 WEATHER = ToolSpec(

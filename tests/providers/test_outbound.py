@@ -6,7 +6,7 @@ import aiohttp
 import pytest
 from yarl import URL
 
-from signoff import outbound
+from signoff.network import outbound
 from tests.providers.harness import run
 
 

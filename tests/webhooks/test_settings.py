@@ -13,7 +13,7 @@ from approvals.webhooks import pages
 from approvals.webhooks.doctor import check_webhooks
 from approvals.webhooks.models import Webhook, WebhookDelivery
 from signoff.audit.models import Entry
-from signoff.signatures import new_secret
+from signoff.network.signatures import new_secret
 from tests.settings_area.forms import Form
 from tests.settings_area.test_access import statuses
 from tests.teamfile.files import exported, printed

@@ -11,7 +11,7 @@ from django.conf import settings
 from yarl import URL
 
 from agents.tools.base import ToolError
-from signoff import outbound
+from signoff.network import outbound
 
 _HOST = re.compile(r"[a-z0-9_.:-]+")
 _AFTER_THE_SITE = re.compile(r"[^/]*//[^/?#]*([^?#]*)")

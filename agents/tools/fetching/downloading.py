@@ -12,7 +12,7 @@ from yarl import URL
 
 from agents.tools.base import ToolError
 from agents.tools.fetching import addresses
-from signoff import outbound
+from signoff.network import outbound
 
 MAX_REDIRECTS = 5
 # Counted after decompression.

@@ -7,7 +7,7 @@ from signoff.accounts.access import require_member
 from signoff.accounts.models import Member
 from signoff.accounts.tokens import member_for_token, note_use
 from signoff.errors import Forbidden
-from signoff.outbound import AGENT_HEADER
+from signoff.network.outbound import AGENT_HEADER
 from signoff.problems import Unauthorized, csrf_failed
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import aiohttp
 
-from signoff import outbound
-from signoff.signatures import signed_headers
+from signoff.network import outbound
+from signoff.network.signatures import signed_headers
 
 
 @dataclass(frozen=True)

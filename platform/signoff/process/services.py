@@ -8,8 +8,9 @@ from typing import Protocol
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from signoff import outbound, push
+from signoff import push
 from signoff.db import threads
+from signoff.network import outbound
 from signoff.process.loading import loading
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from signoff.outbound import names_private_address
+from signoff.network.outbound import names_private_address
 from signoff.teamfile.changes import Hidden
 from signoff.teamfile.faults import Fault
 from signoff.teamfile.scope import Scope

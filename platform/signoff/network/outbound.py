@@ -15,7 +15,7 @@ import aiohttp
 from aiohttp.abc import ResolveResult
 from yarl import URL
 
-from signoff.addresses import is_private
+from signoff.network.addresses import is_private
 
 # On every request that an agent causes. Signoff's own API refuses those that carry it.
 AGENT_HEADER = "Signoff-Agent"

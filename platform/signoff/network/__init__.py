@@ -1,0 +1,1 @@
+"""Requests that Signoff makes to other systems, and which addresses they may go to."""
