@@ -23,8 +23,8 @@ from signoff.api.queries import Paging, Query, choice
 from signoff.api.views import ApiView
 from signoff.db import threads
 from signoff.errors import Problem
-from signoff.problems import problem_response
 from signoff.sockets import identify
+from signoff.web.problems import problem_response
 
 LONGEST_WAIT_SECONDS = 300
 _AT_REST = (Turn.Status.WAITING, Turn.Status.ENDED)

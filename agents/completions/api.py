@@ -28,9 +28,9 @@ from signoff.api.streams import event_stream
 from signoff.api.views import ApiView
 from signoff.digests import json_digest
 from signoff.errors import NotFound, Problem
-from signoff.problems import as_problem, problem_response
-from signoff.revoking import forward_while_allowed
 from signoff.sockets import identify
+from signoff.web.problems import as_problem, problem_response
+from signoff.web.revoking import forward_while_allowed
 
 # The official clients send the first, and heed the second.
 _RETRY_COUNT = "X-Stainless-Retry-Count"

@@ -14,8 +14,8 @@ from signoff.accounts.models import Member, Role, User
 from signoff.audit import trail
 from signoff.audit.summaries import Wording
 from signoff.errors import Invalid
-from signoff.revoking import recheck_after_commit
 from signoff.text import clean_text, shorten
+from signoff.web.revoking import recheck_after_commit
 
 _PURPOSES: dict[str, str] = {Access.READ: "to read", Access.TAKE_PART: "to take part"}
 

@@ -13,7 +13,7 @@ from signoff.accounts.models import Member
 from signoff.audit.summaries import Wording
 from signoff.audit.trail import record
 from signoff.errors import Invalid
-from signoff.problems import body_too_large
+from signoff.web.problems import body_too_large
 
 WORDINGS = {
     "file.uploaded": Wording("{who} uploaded {path}"),

@@ -14,7 +14,7 @@ from signoff.teamfile import editing
 from signoff.teamfile.entries import name_in, require_admin
 from signoff.teamfile.faults import Refused
 from signoff.teamsettings.forms import EntryForm
-from signoff.versions import ANY
+from signoff.web.versions import ANY
 
 UNNAMED = "(this rule)"
 

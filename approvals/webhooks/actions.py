@@ -21,7 +21,7 @@ from signoff.outgoing.table import enqueue, start_again
 from signoff.teamfile import editing
 from signoff.teamfile.entries import lock_team, require_admin
 from signoff.teamfile.faults import quoted
-from signoff.versions import ANY
+from signoff.web.versions import ANY
 
 
 def _resent(kind: Kind, facts: dict[str, Any]) -> str:

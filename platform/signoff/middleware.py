@@ -10,8 +10,8 @@ from django.utils.deprecation import MiddlewareMixin
 
 from signoff.errors import Invalid
 from signoff.monitoring.logs import MONITORING_PATHS
-from signoff.problems import as_problem, method_not_allowed, show_problem
 from signoff.text import shorten
+from signoff.web.problems import as_problem, method_not_allowed, show_problem
 
 T = TypeVar("T")
 

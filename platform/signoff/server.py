@@ -19,11 +19,11 @@ from twisted.internet.defer import Deferred
 from signoff.asgi import application
 from signoff.errors import Unavailable
 from signoff.monitoring.logs import capture_stray_errors, log_access
-from signoff.pacing import paced
-from signoff.problems import CONTENT_TYPE, body_too_large, problem_body, problem_response
 from signoff.process import stopping
 from signoff.process.loading import loading
 from signoff.process.services import start_services, stop_services
+from signoff.web.pacing import paced
+from signoff.web.problems import CONTENT_TYPE, body_too_large, problem_body, problem_response
 
 P = TypeVar("P")
 

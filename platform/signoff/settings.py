@@ -266,7 +266,7 @@ DEBUG = False
 SECRET_KEY = SimpleLazyObject(lambda: read_keys(DATA_DIR, SIGNING)[0])
 # Room for a message of the largest size in which JSON escapes every byte.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 6 * LIMITS.message_bytes + 65_536
-CSRF_FAILURE_VIEW = "signoff.views.csrf_failure"
+CSRF_FAILURE_VIEW = "signoff.web.views.csrf_failure"
 CONTENT_SECURITY_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"

@@ -23,8 +23,8 @@ from signoff.api.authentication import bearer_of
 from signoff.api.rates import count_request
 from signoff.db import threads
 from signoff.errors import Forbidden, Problem
-from signoff.revoking import forward_while_allowed
 from signoff.text import dump_json_quickly
+from signoff.web.revoking import forward_while_allowed
 
 logger = logging.getLogger(__name__)
 

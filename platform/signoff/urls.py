@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from signoff import views
+from signoff.web import views
 
 urlpatterns = [
     path("healthz", views.healthz, name="healthz"),

@@ -13,13 +13,13 @@ from django.core.management import call_command
 from django.urls import get_resolver
 from django.utils import timezone
 
-from signoff import revoking
 from signoff.accounts.models import ApiToken
 from signoff.accounts.scopes import Scope
 from signoff.accounts.tokens import create_token
 from signoff.api.views import ApiView
 from signoff.asgi import application
 from signoff.errors import Invalid
+from signoff.web import revoking
 from tests.rig.cast import JsonClient
 from tests.settings_area.forms import Form
 

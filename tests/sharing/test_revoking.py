@@ -5,11 +5,12 @@ import threading
 
 import pytest
 
-from signoff import push, revoking
+from signoff import push
 from signoff.accounts.roster import remove_member
 from signoff.accounts.tokens import create_token, revoke_token
 from signoff.errors import Problem
 from signoff.sockets import identify
+from signoff.web import revoking
 
 
 def test_a_push_ends_an_idle_connection(cast, kernel, signed_in, monkeypatch):

@@ -20,8 +20,8 @@ from django_htmx.http import HttpResponseClientRedirect
 from signoff.accounts.models import Member, User
 from signoff.errors import Conflict, Forbidden, NotFound, Problem
 from signoff.ids import parse_id
-from signoff.problems import problem_page
-from signoff.revoking import recheck_after_commit
+from signoff.web.problems import problem_page
+from signoff.web.revoking import recheck_after_commit
 
 TEAM_KEY = "team"
 # The header or form field in which a page says for whom it was rendered.

@@ -12,7 +12,7 @@ from signoff.errors import Conflict, Forbidden, Invalid, NotFound
 from signoff.teamfile.editing import require_reader
 from signoff.teamfile.entries import lock_team, name_in, require_admin
 from signoff.teamfile.faults import Fault, quoted
-from signoff.versions import require_version, version_of
+from signoff.web.versions import require_version, version_of
 
 
 def list_members(reader: Member) -> QuerySet[Member]:

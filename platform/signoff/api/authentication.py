@@ -8,7 +8,7 @@ from signoff.accounts.models import Member
 from signoff.accounts.tokens import member_for_token, note_use
 from signoff.errors import Forbidden
 from signoff.network.outbound import AGENT_HEADER
-from signoff.problems import Unauthorized, csrf_failed
+from signoff.web.problems import Unauthorized, csrf_failed
 
 
 def authenticate(request: HttpRequest) -> Member:

@@ -8,8 +8,8 @@ from django.http import StreamingHttpResponse
 
 from signoff.accounts.models import Member
 from signoff.errors import Problem, Unavailable
-from signoff.problems import as_problem
-from signoff.revoking import forward_while_allowed
+from signoff.web.problems import as_problem
+from signoff.web.revoking import forward_while_allowed
 
 logger = logging.getLogger(__name__)
 

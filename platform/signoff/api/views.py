@@ -28,7 +28,7 @@ from signoff.api.rates import count_request
 from signoff.errors import Invalid, Problem
 from signoff.idempotency import keys
 from signoff.idempotency.attempts import answer_once
-from signoff.problems import as_problem, method_not_allowed, problem_response
+from signoff.web.problems import as_problem, method_not_allowed, problem_response
 
 Row = TypeVar("Row", bound=Model)
 Item = TypeVar("Item")

@@ -18,7 +18,7 @@ from prometheus_client.registry import Collector
 
 from signoff.errors import NotFound
 from signoff.monitoring.watches import Watch
-from signoff.problems import Unauthorized
+from signoff.web.problems import Unauthorized
 
 CONTENT_TYPE = CONTENT_TYPE_PLAIN_0_0_4
 

@@ -12,7 +12,7 @@ from signoff.errors import Problem, Unavailable
 from signoff.monitoring import metrics
 from signoff.monitoring.health import worker_readiness
 from signoff.monitoring.tracebacks import describe
-from signoff.problems import problem_response
+from signoff.web.problems import problem_response
 
 
 @asynccontextmanager

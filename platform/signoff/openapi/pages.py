@@ -19,7 +19,7 @@ from signoff.openapi.refusals import CODES
 from signoff.openapi.routes import ROOT
 from signoff.openapi.serializers import Schema
 from signoff.openapi.types import reference
-from signoff.problems import CONTENT_TYPE
+from signoff.web.problems import CONTENT_TYPE
 
 _PLACES = {"query": "Parameters", "header": "Headers"}
 

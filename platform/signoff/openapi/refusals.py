@@ -7,8 +7,8 @@ from typing_extensions import TypedDict
 
 from signoff.openapi.routes import Route
 from signoff.openapi.types import reference
-from signoff.problems import CONTENT_TYPE
 from signoff.teamfile.faults import FaultData
+from signoff.web.problems import CONTENT_TYPE
 
 # Later versions may add codes, which an ``enum`` would forbid.
 CODES = "x-extensible-enum"

@@ -14,7 +14,7 @@ from signoff.teamfile.changes import Hidden
 from signoff.teamfile.faults import Fault, quoted
 from signoff.teamfile.scope import Scope
 from signoff.teamfile.sections import Section, sections
-from signoff.versions import require_version, version_of
+from signoff.web.versions import require_version, version_of
 
 
 class Taken(Problem):

@@ -15,7 +15,7 @@ from signoff.accounts.views import form_page
 from signoff.errors import Conflict, Invalid, Problem
 from signoff.teamfile.entries import require_admin
 from signoff.teamsettings.navigation import navigation_at
-from signoff.versions import Stale
+from signoff.web.versions import Stale
 
 ROLES = {
     Role.MEMBER: "Works with agents, and decides the approvals that they are asked for.",

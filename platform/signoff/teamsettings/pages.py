@@ -25,7 +25,7 @@ from signoff.teamfile.faults import Fault, Refused, quoted
 from signoff.teamfile.sections import Section
 from signoff.teamsettings.forms import EntryForm
 from signoff.teamsettings.navigation import place_of, places
-from signoff.versions import Stale
+from signoff.web.versions import Stale
 
 
 @require_safe

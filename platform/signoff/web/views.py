@@ -9,7 +9,13 @@ from django.views.decorators.http import require_safe
 from signoff.errors import Invalid, Problem
 from signoff.monitoring.health import web_readiness
 from signoff.monitoring.metrics import CONTENT_TYPE, scrape
-from signoff.problems import ServerError, as_problem, csrf_failed, problem_response, show_problem
+from signoff.web.problems import (
+    ServerError,
+    as_problem,
+    csrf_failed,
+    problem_response,
+    show_problem,
+)
 
 
 @require_safe
