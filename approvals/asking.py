@@ -15,7 +15,7 @@ from approvals.lifecycle import new_request, open_request, widen_audience
 from approvals.models import Effect, Request, Requirement, Rule
 from approvals.policy.ruling import Ruling
 from approvals.timers import schedule
-from signoff.digests import json_digest
+from signoff.formats.digests import json_digest
 from signoff.text import shorten
 
 CONTEXT_CHARACTERS = 1000

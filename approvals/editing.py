@@ -23,8 +23,8 @@ from approvals.lifecycle import report
 from approvals.models import Effect, Request
 from approvals.policy.ruling import Basis, Ruling
 from signoff.accounts.models import User
-from signoff.digests import canonical_json
 from signoff.errors import Conflict, Forbidden, Invalid, TooLarge
+from signoff.formats.digests import canonical_json
 
 MAX_EDITS = 20
 

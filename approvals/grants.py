@@ -20,9 +20,9 @@ from approvals.policy.ruling import Ruling
 from signoff.accounts.models import Member, User
 from signoff.audit import trail
 from signoff.db.rows import fetch
-from signoff.digests import json_digest
-from signoff.durations import DAY, format_duration, parse_duration
 from signoff.errors import Conflict, Invalid
+from signoff.formats.digests import json_digest
+from signoff.formats.durations import DAY, format_duration, parse_duration
 from signoff.text import shorten
 
 LONGEST_SECONDS = 30 * DAY

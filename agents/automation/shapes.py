@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from agents.automation.models import Automation, Notify, Run, Signature, State
 from agents.shapes import show_id, show_time
 from signoff.api.hints import Hint, among
-from signoff.durations import format_duration
+from signoff.formats.durations import format_duration
 
 
 class AutomationData(TypedDict):

@@ -15,7 +15,7 @@ from agents.automation.spelling import (
     read_zone,
 )
 from agents.automation.timing import Timing
-from signoff.durations import MINUTE
+from signoff.formats.durations import MINUTE
 from signoff.teamfile.faults import Faulty, Refused
 from signoff.teamfile.specs import Entry, Spec, parse
 from signoff.teamfile.values import Duration, Line, Name, Text, one_of

@@ -26,8 +26,8 @@ from signoff.accounts.models import Member
 from signoff.accounts.scopes import Scope
 from signoff.api.streams import event_stream
 from signoff.api.views import ApiView
-from signoff.digests import json_digest
 from signoff.errors import NotFound, Problem
+from signoff.formats.digests import json_digest
 from signoff.sockets import identify
 from signoff.web.problems import as_problem, problem_response
 from signoff.web.revoking import forward_while_allowed

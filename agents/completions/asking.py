@@ -8,8 +8,8 @@ from django.conf import settings
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from agents.extras.declarations import Declaration
-from signoff.digests import json_digest
 from signoff.errors import Invalid, TooLarge
+from signoff.formats.digests import json_digest
 
 MOST_MESSAGES = 2000
 

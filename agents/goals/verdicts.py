@@ -10,7 +10,7 @@ from agents.goals.standing import STRIKES, goal_served_by, pause, report
 from agents.kernel.change import Change
 from agents.kernel.endings import Ending
 from agents.models import Call, EventType, Frame, Outcome
-from signoff.digests import json_digest
+from signoff.formats.digests import json_digest
 from signoff.text import shorten
 
 _GAPS_KEPT = 20

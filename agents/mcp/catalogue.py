@@ -13,7 +13,7 @@ from agents.mcp.definitions import Definition, define
 from agents.mcp.models import Link, Server, ToolChange
 from agents.mcp.naming import may_mean
 from signoff.audit import trail
-from signoff.digests import json_digest
+from signoff.formats.digests import json_digest
 from signoff.teamfile.entries import lock_team
 
 LIST_EVERY = timedelta(hours=1)

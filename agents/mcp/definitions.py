@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from agents.mcp.naming import SEPARATOR, choose_names
 from agents.mcp.schemas import usable_schema
-from signoff.digests import canonical_json
+from signoff.formats.digests import canonical_json
 from signoff.ids import new_id
 from signoff.text import clean_json, dump_json, load_json, shorten
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from signoff.accounts.models import Member, TeamSetting
 from signoff.db.fields import CleanTextField, OrderedJSONField
-from signoff.digests import json_digest
+from signoff.formats.digests import json_digest
 from signoff.ids import new_id
 from signoff.secrets import EncryptedTextField
 

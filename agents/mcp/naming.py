@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import count
 
-from signoff.digests import json_digest
+from signoff.formats.digests import json_digest
 
 SEPARATOR = "__"
 LONGEST = 64

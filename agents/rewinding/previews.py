@@ -10,8 +10,8 @@ from agents.models import Call, Session, Task, Turn
 from agents.rewinding.effects import outside_effects, receipt_of
 from agents.rewinding.points import Point, point_before
 from signoff.accounts.models import Member
-from signoff.digests import json_digest
 from signoff.errors import Conflict, Forbidden
+from signoff.formats.digests import json_digest
 
 EFFECTS_LISTED = 100
 FILES_LISTED = 100

@@ -28,7 +28,7 @@ from typing_extensions import TypedDict
 
 from agents.json_schemas import Schema
 from agents.providers.types import Attempt, ToolSpec
-from signoff.digests import json_digest
+from signoff.formats.digests import json_digest
 
 _CUT = "\n[The result was longer than {limit:,} characters. The rest was dropped.]"
 

@@ -17,7 +17,7 @@ from approvals.models import Effect, Requirement, Rule
 from approvals.policy.lines.patterns import compile_pattern
 from approvals.policy.matching import compile_paths
 from approvals.policy.roster import how_many, read_roster, voters
-from signoff.durations import format_duration
+from signoff.formats.durations import format_duration
 from signoff.teamfile.faults import Fault, Faulty, quoted
 from signoff.teamfile.groups import GroupName
 from signoff.teamfile.scope import Scope

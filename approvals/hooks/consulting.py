@@ -20,7 +20,7 @@ from approvals.models import Effect
 from approvals.policy.ruling import Basis, Ruling
 from approvals.webhooks.payloads import is_open_to_team
 from signoff.accounts.models import Team
-from signoff.digests import json_digest
+from signoff.formats.digests import json_digest
 
 logger = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from approvals.hooks.remote import HttpHook
 from approvals.notifications.outbox import warn_admins
 from signoff.accounts.models import Team
 from signoff.db import threads
-from signoff.digests import json_digest
+from signoff.formats.digests import json_digest
 from signoff.teamfile.faults import quoted
 
 logger = logging.getLogger(__name__)

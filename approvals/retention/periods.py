@@ -13,8 +13,8 @@ from approvals.retention.models import Period
 from signoff.accounts.models import Team
 from signoff.audit.erasing import erasable
 from signoff.audit.models import Entry
-from signoff.durations import DAY, parse_duration
 from signoff.errors import Invalid
+from signoff.formats.durations import DAY, parse_duration
 
 SHORTEST_DAYS: dict[str, int] = {Period.Name.SESSIONS: 1, Period.Name.AUDIT: 30}
 # A short-lived session that was kept by its work stays this long after it, to be read.

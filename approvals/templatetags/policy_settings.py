@@ -13,7 +13,7 @@ from approvals.budgets.standing import WARN_FROM, Standing
 from approvals.models import Budget, Effect, Pause, Rule
 from approvals.settings_area.spending import standings_for
 from signoff.accounts.models import Member
-from signoff.durations import format_duration
+from signoff.formats.durations import format_duration
 from signoff.teamfile.entries import stored_scope
 from signoff.teamfile.faults import printable
 from signoff.text import dollars

@@ -12,7 +12,7 @@ from approvals.usage.shapes import SpendingData, WaitingData, show_spending, sho
 from signoff.api.operations import operation
 from signoff.api.queries import Query, text
 from signoff.api.views import ApiView
-from signoff.spreadsheets import MEDIA_TYPE
+from signoff.formats.spreadsheets import MEDIA_TYPE
 
 _REFUSALS = {403: "auditors_only"}
 

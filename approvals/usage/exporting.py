@@ -8,7 +8,7 @@ from approvals.usage import spending, waiting
 from approvals.usage.selection import Selection
 from approvals.usage.shapes import FiguresData, show_figures
 from signoff.db import threads
-from signoff.spreadsheets import csv_head, csv_rows
+from signoff.formats.spreadsheets import csv_head, csv_rows
 
 
 class Sheet(NamedTuple):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from signoff.durations import LONGEST_SECONDS, format_duration, parse_duration
+from signoff.formats.durations import LONGEST_SECONDS, format_duration, parse_duration
 
 SPELLINGS = {
     14_400: ["4h", "4 hours", "PT4H", "pt4h", "4H", " 4\xa0hrs. ", "04:00:00", "240 min", "14400"],

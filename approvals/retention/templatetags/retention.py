@@ -8,7 +8,7 @@ from agents.models import Session
 from approvals.retention import holdings, periods
 from approvals.retention.models import Erasure
 from signoff.accounts.models import Team, User
-from signoff.durations import DAY, format_duration
+from signoff.formats.durations import DAY, format_duration
 
 register = template.Library()
 register.filter("in_words", holdings.in_words)

@@ -20,8 +20,8 @@ from signoff.accounts.models import Invitation, Member, Role, User
 from signoff.accounts.roster import groups_named, lock_as
 from signoff.accounts.tokens import digest_of
 from signoff.audit.trail import record
-from signoff.durations import DAY, parse_duration
 from signoff.errors import Conflict, Invalid, NotFound, Problem
+from signoff.formats.durations import DAY, parse_duration
 from signoff.ids import parse_id
 from signoff.teamfile.editing import require_reader
 from signoff.teamfile.entries import lock_team

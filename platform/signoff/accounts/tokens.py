@@ -15,8 +15,8 @@ from signoff.accounts.models import ApiToken, Member, Team, User
 from signoff.accounts.scopes import Scope, checked_scopes
 from signoff.audit.trail import record
 from signoff.db import rows
-from signoff.durations import parse_duration
 from signoff.errors import Conflict, Forbidden, Invalid, NotFound
+from signoff.formats.durations import parse_duration
 from signoff.ids import parse_id
 from signoff.text import clean_text
 

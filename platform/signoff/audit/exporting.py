@@ -11,7 +11,7 @@ from signoff.audit.shapes import show_entry
 from signoff.audit.signing import SignedHead, public_key, sign_head
 from signoff.audit.summaries import summarise
 from signoff.errors import Invalid
-from signoff.spreadsheets import MEDIA_TYPE, csv_head, csv_rows
+from signoff.formats.spreadsheets import MEDIA_TYPE, csv_head, csv_rows
 
 PAGE_ENTRIES = 200
 _COLUMNS = ("seq", "at", "type", "actor", "subject", "summary", "content", "hash")

@@ -14,7 +14,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import core_schema
 
 from signoff.api.hints import NAMED
-from signoff.durations import format_duration
+from signoff.formats.durations import format_duration
 from signoff.openapi.serializers import Schema
 
 SCHEMAS = "#/components/schemas/"

@@ -12,8 +12,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 from yarl import URL
 
 from signoff.accounts.members import checked_name
-from signoff.durations import format_duration, parse_duration
 from signoff.errors import Invalid
+from signoff.formats.durations import format_duration, parse_duration
 from signoff.teamfile.faults import Faulty, Path, quoted
 from signoff.teamfile.reading import Unquoted
 from signoff.text import clean_text

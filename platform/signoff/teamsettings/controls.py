@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from signoff.durations import format_duration
+from signoff.formats.durations import format_duration
 from signoff.teamfile.layout import Look
 from signoff.teamfile.specs import Reference, Spec
 from signoff.teamfile.values import Choice

@@ -1,0 +1,1 @@
+"""Small formats that several apps read or write."""
