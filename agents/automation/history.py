@@ -9,7 +9,7 @@ from agents.access import readable_by
 from agents.automation.models import Run
 from agents.models import Turn
 from signoff.accounts.models import Member
-from signoff.markdown import plain_words
+from signoff.markdown.rendering import plain_words
 from signoff.text import shorten
 
 _ANSWER_CHARACTERS = 200

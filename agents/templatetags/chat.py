@@ -8,7 +8,7 @@ from agents.extras.provenance import describe_source
 from agents.models import Agent, Call, Outcome, Session
 from agents.providers.types import Api
 from agents.web.items import Item
-from signoff.markdown_exact import render_exactly
+from signoff.markdown.exact import render_exactly
 
 register = template.Library()
 

@@ -3,7 +3,7 @@
 import pytest
 from django.urls import reverse
 
-from signoff.markdown_exact import render_exactly
+from signoff.markdown.exact import render_exactly
 from signoff.terminal.cards import Card
 from tests.approvals.refunds import TWO_FROM_FINANCE, finance
 from tests.audit.reading import Tail

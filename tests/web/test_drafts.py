@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from agents.web import drafts
-from signoff import markdown_stream
-from signoff.markdown import render_markdown
-from signoff.markdown_stream import MarkdownStream
+from signoff.markdown import stream as markdown_stream
+from signoff.markdown.rendering import render_markdown
+from signoff.markdown.stream import MarkdownStream
 from tests.web.reading import Html
 
 LINES = ["", "", "", "Text with **bold**.", "#tag", "# Title", "===", "---", "- one", "  - two"]

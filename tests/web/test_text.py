@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
-from signoff.markdown import render_markdown
+from signoff.markdown.rendering import render_markdown
 from signoff.templatetags.exact import list_arguments, revealed
 from tests.scripted import call, calls, fail, say
 from tests.web.reading import Html, read

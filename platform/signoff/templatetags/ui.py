@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from signoff.markdown import render_markdown
+from signoff.markdown.rendering import render_markdown
 from signoff.text import dollars, file_size
 
 register = template.Library()

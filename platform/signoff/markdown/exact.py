@@ -11,7 +11,13 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from markdown_it.token import Token
 
-from signoff.markdown import MAX_TABLE_CELLS, language_of, make_parser, most_cells, to_html
+from signoff.markdown.rendering import (
+    MAX_TABLE_CELLS,
+    language_of,
+    make_parser,
+    most_cells,
+    to_html,
+)
 from signoff.templatetags.exact import spelled_out
 
 _PARSER = make_parser("table").disable(["link", "image", "autolink", "linkify", "entity", "escape"])

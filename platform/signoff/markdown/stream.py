@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from markdown_it.token import Token
 
-from signoff.markdown import LINE_END, most_cells, parse, to_html
+from signoff.markdown.rendering import LINE_END, most_cells, parse, to_html
 
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _OPEN_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*$")
