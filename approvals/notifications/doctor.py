@@ -9,8 +9,8 @@ from django.conf import settings
 from approvals.notifications.models import Channel
 from approvals.notifications.services import Unusable, open_service
 from signoff.doctor.findings import Finding, broken, note, ok
-from signoff.mail import connected
-from signoff.mail_settings import MailServer
+from signoff.mail.config import MailServer
+from signoff.mail.sending import connected
 from signoff.outgoing.dispatcher import Undelivered
 
 

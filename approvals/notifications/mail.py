@@ -5,8 +5,8 @@ from django.urls import reverse
 
 from approvals.notifications.models import Delivery
 from approvals.notifications.wording import Notice
-from signoff.mail import send_text
-from signoff.mail_settings import MailServer
+from signoff.mail.config import MailServer
+from signoff.mail.sending import send_text
 
 
 async def send_mail(server: MailServer, delivery: Delivery, to: str, notice: Notice) -> None:

@@ -12,7 +12,7 @@ from urllib.parse import SplitResult, urlsplit
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
-from signoff.mail_settings import MailServer, read_mail_server
+from signoff.mail.config import MailServer, read_mail_server
 from signoff.signin.config import Provider, read_provider
 
 LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")

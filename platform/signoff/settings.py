@@ -13,7 +13,7 @@ from signoff.backends.databases import postgresql_settings, sqlite_settings
 from signoff.environment import Environment
 from signoff.keys import SIGNING, read_keys
 from signoff.limits import Limits
-from signoff.mail_settings import MailServer
+from signoff.mail.config import MailServer
 from signoff.signin.config import Provider
 
 _environment = Environment.read(os.environ)

@@ -13,7 +13,7 @@ from signoff.accounts.access import TEAM_KEY
 from signoff.accounts.links import set_password
 from signoff.accounts.members import add_member
 from signoff.environment import Environment
-from signoff.mail_settings import read_mail_server
+from signoff.mail.config import read_mail_server
 from tests.notifications.conftest import SENDER, SITE, drain, log, make_due, person, running
 from tests.notifications.receivers import Mailbox
 from tests.rig.waiting import wait_for

@@ -12,7 +12,7 @@ from django.db import transaction
 from signoff.accounts.models import OneTimeLink, Theme, User
 from signoff.audit.trail import before_and_after, record_for_user
 from signoff.errors import Invalid
-from signoff.mail_settings import plain_address
+from signoff.mail.config import plain_address
 from signoff.text import clean_text, shorten
 
 _NAME_CHARACTERS = 150

@@ -11,7 +11,7 @@ from django import forms
 from signoff.accounts.forms import PasswordForm
 from signoff.accounts.models import User
 from signoff.errors import Invalid, TooMany
-from signoff.mail_settings import ADDRESS_CHARACTERS
+from signoff.mail.config import ADDRESS_CHARACTERS
 from signoff.secrets import decrypt, encrypt
 from signoff.signin import throttle
 

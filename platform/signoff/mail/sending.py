@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import aiosmtplib
 from django.conf import settings
 
-from signoff.mail_settings import MailServer, plain_address
+from signoff.mail.config import MailServer, plain_address
 from signoff.outgoing.dispatcher import Undelivered
 from signoff.outgoing.table import Outgoing
 

@@ -1,0 +1,1 @@
+"""Email: the operator's server, and sending through it."""
