@@ -3,7 +3,7 @@
 from django.db import models
 
 from signoff.db.fields import CleanTextField, OrderedJSONField
-from signoff.outgoing.table import Backoff, Outgoing
+from signoff.outbox.table import Backoff, Outgoing
 
 
 class HookRun(Outgoing):

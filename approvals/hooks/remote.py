@@ -11,7 +11,7 @@ from approvals.webhooks.models import Kind, Webhook
 from signoff.db import threads
 from signoff.errors import Problem
 from signoff.ids import new_id
-from signoff.outgoing.posting import Answer, Destination, Unanswered, post_signed
+from signoff.outbox.posting import Answer, Destination, Unanswered, post_signed
 from signoff.text import dump_json, load_json
 
 ANSWER_BYTES = 64 * 1024

@@ -14,7 +14,7 @@ from approvals.hooks.opinions import HookFailed
 from approvals.webhooks.payloads import read_data
 from signoff.accounts.models import Team
 from signoff.db import threads
-from signoff.outgoing.dispatcher import Dispatcher, Undelivered, Unwanted
+from signoff.outbox.dispatcher import Dispatcher, Undelivered, Unwanted
 
 # So a hook that is slower than its events leaves a queue of bounded length.
 LONGEST_WAIT = timedelta(days=1)

@@ -13,7 +13,7 @@ from approvals.notifications.outbox import Route, post, read_routes
 from approvals.notifications.sending import waiting_request
 from signoff.accounts.models import Member, User
 from signoff.errors import Conflict, Forbidden, NotFound, TooMany
-from signoff.outgoing.table import enqueue
+from signoff.outbox.table import enqueue
 from signoff.teamfile.entries import lock_team
 
 # Nobody confirms an address, so tests must not become a way to flood a stranger's mailbox.

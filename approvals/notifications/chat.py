@@ -11,8 +11,8 @@ from contextlib import suppress
 from approvals.notifications import courier
 from approvals.notifications.models import Channel
 from approvals.notifications.wording import Notice
-from signoff.outgoing.dispatcher import Undelivered
-from signoff.outgoing.table import SEND_SECONDS
+from signoff.outbox.dispatcher import Undelivered
+from signoff.outbox.table import SEND_SECONDS
 
 # No escape works in every service, so what any of them reads as markup gives way to its wide form.
 _MARKUP = re.compile(

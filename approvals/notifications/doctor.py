@@ -11,7 +11,7 @@ from approvals.notifications.services import Unusable, open_service
 from signoff.doctor.findings import Finding, broken, note, ok
 from signoff.mail.config import MailServer
 from signoff.mail.sending import connected
-from signoff.outgoing.dispatcher import Undelivered
+from signoff.outbox.dispatcher import Undelivered
 
 
 def check_email() -> Iterator[Finding]:

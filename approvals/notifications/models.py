@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from signoff.accounts.models import Team, TeamSetting, User
 from signoff.db.fields import CleanTextField, OrderedJSONField
-from signoff.outgoing.table import Outgoing
+from signoff.outbox.table import Outgoing
 from signoff.secrets import EncryptedTextField
 
 MAIL_LANE = "mail"

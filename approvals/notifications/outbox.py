@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from approvals.notifications.models import MAIL_LANE, Announcement, Channel, Delivery, Occasion
 from signoff.accounts.models import Role, User
-from signoff.outgoing.table import enqueue
+from signoff.outbox.table import enqueue
 
 
 class Route(NamedTuple):

@@ -24,7 +24,7 @@ from approvals.notifications.people import preference_of
 from approvals.notifications.wording import Notice, request_notice, stored_notice
 from signoff.accounts.models import Member
 from signoff.db import threads
-from signoff.outgoing.dispatcher import Dispatcher, Undelivered, Unwanted
+from signoff.outbox.dispatcher import Dispatcher, Undelivered, Unwanted
 
 MAILS_AT_ONCE = 4
 # Well beyond a month, which is the longest that a budget's warning has to be remembered.

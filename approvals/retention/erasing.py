@@ -34,7 +34,7 @@ from signoff.accounts.models import Departure
 from signoff.audit import erasing, trail
 from signoff.db.batches import breather
 from signoff.errors import Conflict
-from signoff.outgoing.table import purge
+from signoff.outbox.table import purge
 
 SESSIONS_SEARCHED_AT_ONCE = 200
 # If the process that takes a step dies, or the step fails, another tries after this.

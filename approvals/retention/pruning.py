@@ -18,7 +18,7 @@ from approvals.models import Grant, Spend, TopUp
 from signoff.accounts.models import Invitation, OneTimeLink
 from signoff.db.batches import batch
 from signoff.ids import first_id_at
-from signoff.outgoing.table import purge
+from signoff.outbox.table import purge
 
 _TURNS_AT_ONCE = 500
 # The audit trail has the lasting record of each of these.

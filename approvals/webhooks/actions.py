@@ -17,7 +17,7 @@ from signoff.audit import trail
 from signoff.audit.summaries import Wording
 from signoff.errors import Conflict
 from signoff.ids import new_id
-from signoff.outgoing.table import enqueue, start_again
+from signoff.outbox.table import enqueue, start_again
 from signoff.teamfile import editing
 from signoff.teamfile.entries import lock_team, require_admin
 from signoff.teamfile.faults import quoted

@@ -12,8 +12,8 @@ from agents.models import EventType
 from approvals.webhooks.models import Kind, Webhook, WebhookDelivery, lane_of
 from approvals.webhooks.payloads import stub_of
 from signoff.db.rows import make
-from signoff.outgoing.table import Outgoing
-from signoff.outgoing.wakeups import announce
+from signoff.outbox.table import Outgoing
+from signoff.outbox.wakeups import announce
 
 
 def queue_deliveries(change: Change) -> None:

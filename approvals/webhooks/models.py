@@ -9,7 +9,7 @@ from django.utils.http import urlencode
 from signoff.accounts.models import TeamSetting
 from signoff.db.fields import OrderedJSONField
 from signoff.network.signatures import keys_of
-from signoff.outgoing.table import Backoff, Outgoing
+from signoff.outbox.table import Backoff, Outgoing
 from signoff.secrets import EncryptedTextField
 
 TEST = "webhook.test"

@@ -10,9 +10,9 @@ from approvals.webhooks.models import TEST, Kind, Webhook, WebhookDelivery
 from approvals.webhooks.payloads import build_payload
 from approvals.webhooks.shapes import AttemptData
 from signoff.db import threads
-from signoff.outgoing import table
-from signoff.outgoing.dispatcher import Dispatcher, Undelivered, Unwanted
-from signoff.outgoing.posting import Answer, Destination, Unanswered, post_signed
+from signoff.outbox import table
+from signoff.outbox.dispatcher import Dispatcher, Undelivered, Unwanted
+from signoff.outbox.posting import Answer, Destination, Unanswered, post_signed
 from signoff.text import dump_json
 
 ANSWER_SECONDS = 20

@@ -31,7 +31,7 @@ app.add_defaults(
         "worker_prefetch_multiplier": 0,
     }
 )
-app.autodiscover_tasks(["signoff.outgoing", "agents", "approvals"])
+app.autodiscover_tasks(["signoff.outbox", "agents", "approvals"])
 
 
 @task_postrun.connect

@@ -11,7 +11,7 @@ from approvals.hooks.models import HookRun
 from approvals.hooks.running import HookRunner
 from approvals.webhooks.models import Webhook
 from approvals.webhooks.sending import WebhookSender
-from signoff.outgoing.wakeups import announce
+from signoff.outbox.wakeups import announce
 from tests.approvals.refunds import REFUND
 from tests.notifications.conftest import running
 from tests.rig.waiting import wait_for

@@ -7,7 +7,7 @@ from approvals.notifications.models import Delivery
 from approvals.notifications.sending import Notifier
 from signoff.accounts.members import add_member
 from signoff.mail.config import read_mail_server
-from signoff.outgoing.wakeups import announce
+from signoff.outbox.wakeups import announce
 from signoff.teamfile.entries import save_entry
 from tests.notifications.receivers import Mailbox, Receiver, write_certificate
 from tests.rig.waiting import wait_for

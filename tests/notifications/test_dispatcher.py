@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from approvals.notifications.models import Delivery
 from approvals.notifications.outbox import warn_admins
-from signoff.outgoing import table
-from signoff.outgoing.dispatcher import Dispatcher, Undelivered
+from signoff.outbox import table
+from signoff.outbox.dispatcher import Dispatcher, Undelivered
 from tests.notifications.conftest import log, make_due, person, running
 from tests.rig.waiting import wait_for
 
@@ -72,7 +72,7 @@ def test_racing_senders_send_a_row_once_and_racing_warnings_make_one(
 def test_a_silent_receiver_holds_up_nobody_and_its_row_outlasts_a_crash_and_a_stop(
     cast, kernel, by_lane, sends, monkeypatch
 ):
-    monkeypatch.setattr("signoff.outgoing.dispatcher._GRACE_SECONDS", 0.1)
+    monkeypatch.setattr("signoff.outbox.dispatcher._GRACE_SECONDS", 0.1)
     first, *_, last = add(cast, *["silent"] * 20, "well")
     with running(kernel, by_lane):
         wait_for(lambda: count(status="sent"))

@@ -4,7 +4,7 @@ from standardwebhooks import Webhook
 
 from approvals.webhooks.models import WebhookDelivery
 from approvals.webhooks.sending import WebhookSender
-from signoff.outgoing.wakeups import announce
+from signoff.outbox.wakeups import announce
 from signoff.teamfile.entries import save_entry
 from tests.notifications.conftest import running
 from tests.notifications.receivers import Receiver
@@ -22,7 +22,7 @@ def receiver():
 @pytest.fixture
 def sender(kernel, monkeypatch):
     """It looks only when it is woken, or when a row is due."""
-    monkeypatch.setattr("signoff.outgoing.dispatcher.LOOK_SECONDS", 3600.0)
+    monkeypatch.setattr("signoff.outbox.dispatcher.LOOK_SECONDS", 3600.0)
     with running(kernel, WebhookSender):
         yield
 

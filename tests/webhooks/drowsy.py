@@ -8,7 +8,7 @@ SERVICES.insert(0, f"{__name__}.Drowsiness")
 
 class Drowsiness:
     async def start(self):
-        from signoff.outgoing import dispatcher
+        from signoff.outbox import dispatcher
 
         dispatcher.LOOK_SECONDS = 3600.0
 

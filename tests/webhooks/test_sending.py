@@ -11,7 +11,7 @@ from approvals.notifications.models import Announcement
 from approvals.webhooks import sending
 from approvals.webhooks.models import Webhook, WebhookDelivery
 from approvals.webhooks.trimming import trim_deliveries
-from signoff.outgoing.posting import Destination, post_signed
+from signoff.outbox.posting import Destination, post_signed
 from tests.notifications.conftest import running
 from tests.notifications.receivers import Receiver
 from tests.rig.waiting import wait_for

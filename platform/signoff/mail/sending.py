@@ -14,8 +14,8 @@ import aiosmtplib
 from django.conf import settings
 
 from signoff.mail.config import MailServer, plain_address
-from signoff.outgoing.dispatcher import Undelivered
-from signoff.outgoing.table import Outgoing
+from signoff.outbox.dispatcher import Undelivered
+from signoff.outbox.table import Outgoing
 
 _QUIT_SECONDS = 1
 

@@ -3,7 +3,7 @@
 from django.db import models
 
 from signoff.accounts.models import Group, Member, Role, User
-from signoff.outgoing.table import Outgoing
+from signoff.outbox.table import Outgoing
 
 
 class MappedStanding(models.Model):

@@ -14,7 +14,7 @@ from signoff.accounts.links import create_password_link
 from signoff.accounts.models import User
 from signoff.db import threads
 from signoff.mail.sending import send_text
-from signoff.outgoing.dispatcher import Dispatcher, Unwanted
+from signoff.outbox.dispatcher import Dispatcher, Unwanted
 from signoff.signin import recovery
 from signoff.signin.models import Letter
 

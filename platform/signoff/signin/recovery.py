@@ -15,7 +15,7 @@ from signoff.accounts.links import LinkSpent, link_to
 from signoff.accounts.models import User
 from signoff.audit.trail import record_for_user
 from signoff.errors import Conflict
-from signoff.outgoing.table import enqueue
+from signoff.outbox.table import enqueue
 from signoff.signin.models import Letter
 
 LIFETIME = timedelta(hours=1)

@@ -18,7 +18,7 @@ from django.utils.crypto import salted_hmac
 
 from signoff.accounts.models import User
 from signoff.errors import Invalid, TooMany
-from signoff.outgoing.table import purge
+from signoff.outbox.table import purge
 from signoff.proxies import client_address
 from signoff.signin.models import AttemptCount
 

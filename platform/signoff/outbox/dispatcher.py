@@ -13,8 +13,8 @@ from django.utils import timezone
 
 from signoff.db import threads
 from signoff.errors import Problem
-from signoff.outgoing import table, wakeups
-from signoff.outgoing.table import Outgoing, Row
+from signoff.outbox import table, wakeups
+from signoff.outbox.table import Outgoing, Row
 
 logger = logging.getLogger(__name__)
 

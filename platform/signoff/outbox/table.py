@@ -14,7 +14,7 @@ from django.utils import timezone
 from signoff.db.fields import CleanTextField
 from signoff.db.rows import run
 from signoff.ids import new_id
-from signoff.outgoing.wakeups import announce
+from signoff.outbox.wakeups import announce
 
 SEND_SECONDS = 30
 # Longer than a send may take, so that only the claim of a process that died runs out.

@@ -1,5 +1,5 @@
 from signoff.celery import app
-from signoff.outgoing import wakeups
+from signoff.outbox import wakeups
 
 
 @app.task(name="signoff.deliver")
