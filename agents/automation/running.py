@@ -5,11 +5,12 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from agents.actions import Provenance, start_session
+from agents.actions import start_session
 from agents.automation import records
 from agents.automation.access import locked
 from agents.automation.models import Automation, Kind, Notify, Run
 from agents.automation.telling import tell
+from agents.extras.provenance import Provenance
 from agents.kernel.change import Change, open_change
 from agents.kernel.gate import gate
 from agents.kernel.mailbox import root_frame

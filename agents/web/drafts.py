@@ -11,7 +11,7 @@ from contextlib import aclosing
 
 from agents.events.following import ends_draft
 from agents.events.stored import EventData
-from agents.web.items import MESSAGE_CHARACTERS
+from agents.web.item_rows import MESSAGE_CHARACTERS
 from signoff.markdown.stream import MarkdownStream
 
 SHORTEST_PAUSE_SECONDS = 0.05

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from agents.models import Event, EventType, Frame, Session
-from agents.web.items import Item, Kind, adds_item_to, item_added_by, items_changed_by, load_rows
+from agents.web.item_rows import load_rows
+from agents.web.items import Item, Kind, adds_item_to, item_added_by, items_changed_by
 
 ITEMS_PER_PAGE = 100
 ITEMS_PER_NESTED_PAGE = 20
