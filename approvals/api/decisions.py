@@ -7,12 +7,15 @@ from rest_framework.request import Request as HttpRequest
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from approvals import actions
-from approvals.access import access_request
+from approvals.actions.answers import answer_question, decline_form, fill_in_form
+from approvals.actions.edits import edit_approval
+from approvals.actions.top_ups import decide_top_up
+from approvals.actions.unknowns import acknowledge_unknown
+from approvals.actions.votes import cast_vote, cast_votes
 from approvals.api.requests import ApprovalItem, QuestionItem, TopUpItem, UnknownItem, show_to
 from approvals.budgets.top_ups import MOST_COST, MOST_TOKENS, Amount
-from approvals.bulk import cast_votes
 from approvals.grants import FOR_THE_SESSION, Wish
+from approvals.inbox.access import access_request
 from approvals.models import Request, Vote
 from signoff.accounts.scopes import Scope
 from signoff.api.operations import operation
@@ -135,9 +138,7 @@ class Decide(_Settle):
         body = self.parse(OneVote)
         decision, note = Vote.Decision(body["decision"]), body["note"] or ""
         wish = None if body["allow_again"] is None else Wish.parse(**body["allow_again"])
-        return self.reply(
-            actions.cast_vote(self.member, approval, decision, body["digest"], note, wish)
-        )
+        return self.reply(cast_vote(self.member, approval, decision, body["digest"], note, wish))
 
 
 class DecideMany(ApiView):
@@ -193,7 +194,7 @@ class EditApproval(_Settle):
         that was approved or sent before cannot be edited.
         """
         approval = access_request(self.member, id, Request.Kind.APPROVAL)
-        return self.reply(actions.edit_approval(self.member, approval, **self.parse(Edit)))
+        return self.reply(edit_approval(self.member, approval, **self.parse(Edit)))
 
 
 class AnswerQuestion(_Settle):
@@ -214,11 +215,11 @@ class AnswerQuestion(_Settle):
         body = self.parse(Answer)
         match body["text"], body["values"], body["decline"]:
             case str(text), None, False:
-                return self.reply(actions.answer_question(self.member, question, text))
+                return self.reply(answer_question(self.member, question, text))
             case None, dict(values), False:
-                return self.reply(actions.fill_in_form(self.member, question, values))
+                return self.reply(fill_in_form(self.member, question, values))
             case None, None, True:
-                return self.reply(actions.decline_form(self.member, question))
+                return self.reply(decline_form(self.member, question))
         detail = "text: Give this, or for a question with a form either values or decline."
         raise Invalid("invalid_field", detail, field="text")
 
@@ -237,7 +238,7 @@ class Acknowledge(_Settle):
         unknown = access_request(self.member, id, Request.Kind.UNKNOWN)
         body = self.parse(Finding)
         note, finding = body["note"] or "", Request.Finding(body["finding"])
-        return self.reply(actions.acknowledge_unknown(self.member, unknown, note, finding))
+        return self.reply(acknowledge_unknown(self.member, unknown, note, finding))
 
 
 class DecideTopUp(_Settle):
@@ -257,6 +258,4 @@ class DecideTopUp(_Settle):
         top_up = access_request(self.member, id, Request.Kind.TOP_UP)
         body = self.parse(TopUp)
         decision, amount = Vote.Decision(body["decision"]), Amount(body["tokens"], body["cost"])
-        return self.reply(
-            actions.decide_top_up(self.member, top_up, decision, amount, body["note"] or "")
-        )
+        return self.reply(decide_top_up(self.member, top_up, decision, amount, body["note"] or ""))

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from agents.api.event_types import Stored, family
-from approvals import shapes
+from approvals.inbox import shapes
 
 
 class ApprovalEvent(Stored):

@@ -8,13 +8,13 @@ from rest_framework.request import Request as HttpRequest
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from approvals import shapes
-from approvals.access import access_judged_call, access_request, group_names, may_settle
-from approvals.explaining import Explanation, explain
-from approvals.finding import SETTLED, find_requests
+from approvals.gate.explaining import Explanation, explain
+from approvals.inbox import shapes
+from approvals.inbox.access import access_judged_call, access_request, group_names, may_settle
+from approvals.inbox.search import SETTLED, find_requests
+from approvals.inbox.shapes import in_full, show_request
 from approvals.models import Request
 from approvals.policy.roster import shortfall
-from approvals.shapes import in_full, show_request
 from signoff.accounts.models import Member
 from signoff.api.operations import Page, operation
 from signoff.api.queries import Id, Paging, choice, text

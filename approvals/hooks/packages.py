@@ -10,8 +10,9 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 from approvals.hooks.interface import Ask, Deny, Moment, Options, ProposedCall
-from approvals.hooks.opinions import HookFailed, Opinion, objection
+from approvals.hooks.replies import HookFailed, objection
 from approvals.hooks.threads import Threads
+from approvals.policy.opinions import Opinion
 
 logger = logging.getLogger(__name__)
 

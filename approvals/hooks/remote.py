@@ -6,7 +6,8 @@ from typing import Literal
 from uuid import UUID
 
 from approvals.hooks.interface import DEFAULT_SECONDS, Moment, Options, ProposedCall
-from approvals.hooks.opinions import HookFailed, Opinion, objection
+from approvals.hooks.replies import HookFailed, objection
+from approvals.policy.opinions import Opinion
 from approvals.webhooks.models import Kind, Webhook
 from signoff.db import threads
 from signoff.errors import Problem

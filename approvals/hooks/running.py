@@ -10,7 +10,7 @@ from django.utils import timezone
 from approvals.hooks import packages
 from approvals.hooks.interface import Event, Moment
 from approvals.hooks.models import HookRun
-from approvals.hooks.opinions import HookFailed
+from approvals.hooks.replies import HookFailed
 from approvals.webhooks.payloads import read_data
 from signoff.accounts.models import Team
 from signoff.db import threads

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from django.db import connections
 
-from approvals.hooks.opinions import HookFailed
+from approvals.hooks.replies import HookFailed
 
 logger = logging.getLogger(__name__)
 

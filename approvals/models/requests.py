@@ -95,7 +95,7 @@ class Request(models.Model):
     # An approval binds its votes to the digest, and names the rules that asked for it.
     digest = models.CharField(max_length=80, blank=True)
     rules = OrderedJSONField(default=list)
-    # What hooks asked for it, and why: each is a ``hooks.opinions.Demand``.
+    # What hooks asked for it, and why: each is a ``policy.opinions.Demand``.
     demands = OrderedJSONField(default=list)
     # The grants that it may be turned into, and the tool's definition that they would be for.
     offers = OrderedJSONField(default=list)

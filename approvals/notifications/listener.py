@@ -3,7 +3,7 @@
 from django.conf import settings
 
 from agents.kernel.change import Change
-from approvals.access import people_to_tell
+from approvals.inbox.access import people_to_tell
 from approvals.models import Request
 from approvals.notifications import top_ups
 from approvals.notifications.models import REQUEST_EVENTS, Occasion

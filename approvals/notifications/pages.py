@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from agents.web.posts import typed
-from approvals.access import visible_requests
+from approvals.inbox.access import visible_requests
 from approvals.notifications import actions
 from approvals.notifications.access import deliveries_of
 from approvals.notifications.models import Delivery, Occasion

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from approvals.access import people_to_tell
+from approvals.inbox.access import people_to_tell
 from approvals.models import Request
 from approvals.notifications import top_ups
 from approvals.notifications.chat import send_to_channel

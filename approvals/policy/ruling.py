@@ -5,11 +5,11 @@ from enum import StrEnum
 
 from agents.goals.briefing import only_reads
 from agents.planning.tools import SUBMIT_PLAN
-from approvals.hooks.opinions import Demand, Opinion
 from approvals.models import Effect, Profile, Rule, Terms
 from approvals.policy.book import Book
 from approvals.policy.commands import review_line
 from approvals.policy.matching import Facts, Finding, examine
+from approvals.policy.opinions import Demand, Opinion
 
 
 class Basis(StrEnum):

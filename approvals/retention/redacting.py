@@ -15,11 +15,11 @@ from agents.forking.actions import FORKED
 from agents.goals.standing import current_goal
 from agents.kernel.change import Change
 from agents.models import Call, Event, EventType, Frame, Mail, Message, Summary, Task, Turn
-from approvals.lifecycle import report
+from approvals.inbox.lifecycle import report
+from approvals.inbox.shapes import in_full
 from approvals.models import Request, Vote
 from approvals.retention.blanking import BLANKS, GONE, REJECTED, Person, blank_event, blank_goal
 from approvals.retention.models import Erasure
-from approvals.shapes import in_full
 from signoff.idempotency.attempts import forget_answers_about
 from signoff.text import dump_json
 

@@ -6,12 +6,12 @@ from rest_framework.response import Response
 from typing_extensions import TypedDict
 
 from agents.shapes import show_time
-from approvals import replay
+from approvals.budgets.access import standings_for
 from approvals.budgets.standing import AmountData, Standing, StandingData, show_standing
 from approvals.config.rules import Rules
 from approvals.models import Budget
-from approvals.replay import replay_rule
-from approvals.settings_area.spending import standings_for
+from approvals.policy import replay
+from approvals.policy.replay import replay_rule
 from signoff.accounts.scopes import Scope
 from signoff.api.operations import Page, documented_as, operation
 from signoff.api.views import ApiView, each

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from approvals.models import Pause
-from approvals.replay import replay_rule
+from approvals.policy.replay import replay_rule
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
 from signoff.errors import NotFound

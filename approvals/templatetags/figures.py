@@ -1,7 +1,7 @@
 from django import template
 
-from approvals.scales import lasting
 from approvals.usage import wording
+from approvals.usage.scales import lasting
 
 register = template.Library()
 register.filter("cost", wording.cost)

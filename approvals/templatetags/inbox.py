@@ -10,11 +10,11 @@ from django import template
 
 from agents.models import Call, Session
 from agents.tools.question_forms import fields_of
-from approvals.access import readable_requests, requests_of
-from approvals.explaining import Explanation, explain
+from approvals.audit.wordings import via_in_words
+from approvals.gate.explaining import Explanation, explain
+from approvals.inbox.access import readable_requests, requests_of
 from approvals.models import Request
 from approvals.web.cards import Card, cards_of
-from approvals.wordings import via_in_words
 from signoff.accounts.models import Member
 
 register = template.Library()

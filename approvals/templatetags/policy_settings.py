@@ -9,9 +9,9 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from approvals.budgets.access import standings_for
 from approvals.budgets.standing import WARN_FROM, Standing
 from approvals.models import Budget, Effect, Pause, Rule
-from approvals.settings_area.spending import standings_for
 from signoff.accounts.models import Member
 from signoff.formats.durations import format_duration
 from signoff.teamfile.entries import stored_scope

@@ -8,8 +8,8 @@ from itertools import pairwise
 from math import floor
 from typing import NamedTuple
 
-from approvals.scales import lasting, time_step
 from approvals.timeline.spans import Activity, Kind, Span
+from approvals.usage.scales import lasting, time_step
 
 # As percentages of the axis.
 _FOLD_WIDTH = 8.0

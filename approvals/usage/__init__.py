@@ -1,0 +1,1 @@
+"""Reports of what models have cost, and of how long approvals have waited."""

@@ -6,8 +6,8 @@ from datetime import date
 from math import ceil
 from typing import NamedTuple
 
-from approvals.scales import lasting, round_step, time_step
 from approvals.usage import wording
+from approvals.usage.scales import lasting, round_step, time_step
 from approvals.usage.spending import Figures, Spending
 from approvals.usage.waiting import Waiting, Waits
 

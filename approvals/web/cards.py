@@ -8,12 +8,12 @@ from django.db.models import QuerySet
 
 from agents.access import sessions_of
 from agents.tools.editing import edit_file, write_file
-from approvals.access import group_names, may_settle
-from approvals.editing import MAX_EDITS, with_past
+from approvals.actions.edits import MAX_EDITS, with_past
 from approvals.grants import describe
+from approvals.inbox.access import group_names, may_settle
+from approvals.inbox.shapes import in_full
 from approvals.models import Request, Requirement, Vote
 from approvals.policy.roster import shortfall
-from approvals.shapes import in_full
 from approvals.web.diffs import Diff, read_diff
 from signoff.accounts.models import Member
 from signoff.templatetags.exact import Arguments, list_arguments

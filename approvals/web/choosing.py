@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from approvals.access import visible_requests
-from approvals.bulk import MOST_AT_ONCE, cast_votes
+from approvals.actions.votes import MOST_AT_ONCE, cast_votes
+from approvals.inbox.access import visible_requests
 from approvals.models import Request, Vote
 from approvals.web.cards import Card, rows_of
 from signoff.accounts.models import Member

@@ -14,11 +14,15 @@ from django_htmx.http import HttpResponseClientRedirect
 from agents.access import find
 from agents.tools.question_forms import read_posted
 from agents.web.posts import done, typed
-from approvals import actions
-from approvals.access import access_request
+from approvals.actions.answers import answer_question, decline_form, fill_in_form
+from approvals.actions.edits import edit_approval
+from approvals.actions.top_ups import decide_top_up
+from approvals.actions.unknowns import acknowledge_unknown
+from approvals.actions.votes import cast_vote
 from approvals.budgets.top_ups import MOST_COST, MOST_TOKENS, Amount
 from approvals.config.budgets import read_dollars
 from approvals.grants import Wish, grants_of, revoke_grant
+from approvals.inbox.access import access_request
 from approvals.models import Request, Vote
 from approvals.web.argument_form import ArgumentForm
 from approvals.web.choosing import decide_chosen
@@ -42,7 +46,7 @@ def decide(request: HttpRequest, member: Member, request_id: str) -> HttpRespons
     else:
         decision, wish = _choice(request, "decision", Vote.Decision), None
     digest, note = typed(request, "digest"), typed(request, "note")
-    actions.cast_vote(member, approval, decision, digest, note, wish)
+    cast_vote(member, approval, decision, digest, note, wish)
     return done(request, "request", request_id=approval.id)
 
 
@@ -62,7 +66,7 @@ def edit(request: HttpRequest, member: Member, request_id: str) -> HttpResponse:
     digest, arguments = typed(request, "digest"), approval.arguments
     if digest == approval.digest:  # Otherwise the fields are of other arguments, and it is refused.
         arguments = ArgumentForm(arguments).read({n: typed(request, n) for n in request.POST})
-    actions.edit_approval(member, approval, arguments, digest)
+    edit_approval(member, approval, arguments, digest)
     there = reverse("request", args=[approval.id]) + view_of(request.GET)
     return HttpResponseClientRedirect(there) if getattr(request, "htmx", False) else redirect(there)
 
@@ -72,11 +76,11 @@ def edit(request: HttpRequest, member: Member, request_id: str) -> HttpResponse:
 def answer(request: HttpRequest, member: Member, request_id: str) -> HttpResponse:
     question = access_request(member, request_id, Request.Kind.QUESTION)
     if "decline" in request.POST:
-        actions.decline_form(member, question)
+        decline_form(member, question)
     elif question.form:
-        actions.fill_in_form(member, question, read_posted(question.form, request.POST.getlist))
+        fill_in_form(member, question, read_posted(question.form, request.POST.getlist))
     else:
-        actions.answer_question(member, question, typed(request, "text"))
+        answer_question(member, question, typed(request, "text"))
     return done(request, "request", request_id=question.id)
 
 
@@ -85,7 +89,7 @@ def answer(request: HttpRequest, member: Member, request_id: str) -> HttpRespons
 def acknowledge(request: HttpRequest, member: Member, request_id: str) -> HttpResponse:
     unknown = access_request(member, request_id, Request.Kind.UNKNOWN)
     finding = _choice(request, "finding", Request.Finding)
-    actions.acknowledge_unknown(member, unknown, typed(request, "note"), finding)
+    acknowledge_unknown(member, unknown, typed(request, "note"), finding)
     return done(request, "request", request_id=unknown.id)
 
 
@@ -97,7 +101,7 @@ def top_up(request: HttpRequest, member: Member, request_id: str) -> HttpRespons
     if decision == Vote.Decision.APPROVE:
         tokens = _amount(request, "tokens", read_count, MOST_TOKENS)
         amount = Amount(tokens, _amount(request, "cost", read_dollars, MOST_COST))
-    actions.decide_top_up(member, asked, decision, amount, typed(request, "note"))
+    decide_top_up(member, asked, decision, amount, typed(request, "note"))
     return done(request, "request", request_id=asked.id)
 
 

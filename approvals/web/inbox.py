@@ -9,8 +9,8 @@ from django.db.models import Q
 from django.http import QueryDict
 
 from agents.access import find
-from approvals.access import visible_requests
-from approvals.finding import SETTLED, find_requests
+from approvals.inbox.access import visible_requests
+from approvals.inbox.search import SETTLED, find_requests
 from approvals.models import Request
 from approvals.web.cards import Card, rows_of
 from signoff.accounts.models import Member

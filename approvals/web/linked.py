@@ -5,7 +5,7 @@ from functools import wraps
 
 from django.http import HttpRequest, HttpResponse
 
-from approvals.access import visible_requests
+from approvals.inbox.access import visible_requests
 from signoff.accounts.access import choose_team, memberships, require_member
 from signoff.accounts.models import Member
 from signoff.errors import NotFound

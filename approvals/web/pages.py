@@ -9,8 +9,8 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from approvals.access import readable_requests
 from approvals.grants import grants_of, in_force, show_grant
+from approvals.inbox.access import readable_requests
 from approvals.models import Request
 from approvals.web.argument_form import ArgumentForm
 from approvals.web.cards import Card, cards_of

@@ -39,8 +39,8 @@ EVENT_LISTENERS = [
     "approvals.notifications.goals.notify_of_goal",
     "approvals.webhooks.listener.queue_deliveries",
     "approvals.hooks.listener.queue_for_hooks",
-    "approvals.feeds.announce_to_inboxes",
-    "approvals.trail.record_events",
+    "approvals.inbox.feed.announce_to_inboxes",
+    "approvals.audit.listener.record_events",
     "agents.automation.running.settle_runs",
 ]
 COMMANDS = [
@@ -72,7 +72,7 @@ AUDIT_WORDINGS = [
     "agents.workspaces.actions.WORDINGS",
     "signoff.audit.summaries.WORDINGS",
     "signoff.signin.wordings.WORDINGS",
-    "approvals.wordings.WORDINGS",
+    "approvals.audit.wordings.WORDINGS",
     "approvals.webhooks.actions.WORDINGS",
     "agents.mcp.wordings.WORDINGS",
     "agents.memory.actions.WORDINGS",
@@ -84,7 +84,7 @@ AUDIT_WORDINGS = [
     "agents.automation.records.WORDINGS",
     "approvals.retention.actions.WORDINGS",
 ]
-AGENTS_GATE = "approvals.gate.RuleGate"
+AGENTS_GATE = "approvals.gate.rule_gate.RuleGate"
 AUTOMATION_NOTIFIER = "approvals.notifications.automations.pass_on"
 # They stop in reverse order, so notices go out while the kernel drains.
 SERVICES = [
@@ -201,7 +201,7 @@ ADMIN_MODULES = [
 ]
 UNFOLD = look.UNFOLD
 ASGI_APPLICATION = "signoff.asgi.application"
-SOCKET_ROUTES = ["agents.routing.urlpatterns", "approvals.routing.urlpatterns"]
+SOCKET_ROUTES = ["agents.routing.urlpatterns", "approvals.web.socket.urlpatterns"]
 TIME_ZONE = "UTC"
 USE_I18N = False
 

@@ -12,7 +12,7 @@ urlpatterns = [
     path("", include("signoff.service_accounts.urls")),
     path("", include("signoff.openapi.pages")),
     path("", include("signoff.audit.urls")),
-    path("", include("approvals.receipts.urls")),
+    path("", include("approvals.audit.urls")),
     path("api/v1/", include("agents.api.urls")),
     path("v1/", include("agents.completions.api")),
     path("api/v1/", include("agents.attachments.api")),

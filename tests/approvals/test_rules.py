@@ -2,7 +2,7 @@
 
 import pytest
 
-from approvals.replay import replay_rule
+from approvals.policy.replay import replay_rule
 from signoff.accounts.members import add_member
 from signoff.errors import Forbidden
 from tests.approvals.refunds import REFUND, TWO_FROM_FINANCE, finance, waiting_for_refund

@@ -12,7 +12,7 @@ from django.utils import timezone
 from agents import actions
 from agents.kernel import change
 from agents.models import Runner, Session
-from approvals import trail
+from approvals.audit import listener
 from approvals.models import Request, Requirement
 from signoff.accounts.members import add_member
 from signoff.audit import erasing
@@ -142,7 +142,7 @@ def test_an_allowed_call_costs_the_listener_no_query(world, server, monkeypatch)
         with connection.execute_wrapper(
             lambda run, sql, *rest: queries.append(sql) or run(sql, *rest)
         ):
-            trail.record_events(opened)
+            listener.record_events(opened)
 
     monkeypatch.setattr(change, "_listeners", lambda: [watched])
     world.configure(tools={"lookup": {"read_only": True}})

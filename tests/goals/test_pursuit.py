@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from agents.goals.texts import CHECKER
 from agents.models import Runner
-from approvals.replay import replay_rule
+from approvals.policy.replay import replay_rule
 from tests.audit.reading import export
 from tests.goals.conftest import OBJECTIVE, Pursuit, claim, step, verdict
 from tests.rig.scripts import delegate, with_subagents

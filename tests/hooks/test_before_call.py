@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from agents.models import Call
-from approvals.hooks import consulting
+from approvals.gate import consulting
 from approvals.hooks.doctor import check_hooks
 from approvals.notifications.models import Announcement
 from signoff.accounts.members import add_member

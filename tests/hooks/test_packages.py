@@ -12,7 +12,7 @@ from django.db import connection
 from approvals.hooks import Deny, hook, threads
 from approvals.hooks.doctor import check_hooks
 from approvals.hooks.models import HookRun
-from approvals.hooks.opinions import HookFailed
+from approvals.hooks.replies import HookFailed
 from approvals.hooks.running import HookRunner
 from tests.approvals.refunds import REFUND
 from tests.hooks.conftest import ALLOW_REFUNDS, examples, serving

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from agents.kernel.change import Change
 from agents.sql import lock_session
-from approvals.lifecycle import report
+from approvals.inbox.lifecycle import report
 from approvals.models import Request
 from approvals.notifications import courier
 from approvals.notifications.actions import send_channel_test

@@ -1,7 +1,7 @@
 """Each way in which an agent or a person might get a change past plan mode."""
 
 from agents.mcp.pool import close_pool
-from approvals.replay import replay_rule
+from approvals.policy.replay import replay_rule
 from signoff.teamfile.entries import remove_entry
 from tests.api.test_scopes import holder
 from tests.approvals.refunds import REFUND

@@ -5,11 +5,11 @@ from itertools import pairwise
 import pytest
 
 from agents.models import ModelCall, Turn
-from approvals.scales import lasting
 from approvals.timeline import pages, reading
 from approvals.timeline.axis import Axis
 from approvals.timeline.building import apportion
 from approvals.timeline.spans import Activity, Kind, Span
+from approvals.usage.scales import lasting
 from tests.kernel.test_compaction import is_summary
 from tests.rig.scripts import by_prompt, job, with_subagents
 from tests.scripted import Hold, call, calls, fail, say

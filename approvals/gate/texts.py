@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from approvals.hooks.opinions import Opinion
+from approvals.policy.opinions import Opinion
 from approvals.policy.ruling import Basis
 
 DENIALS = {
@@ -24,15 +24,7 @@ DENIALS = {
         "approvers who could be asked."
     ),
 }
-REJECTED = "Not run: {user} rejected this call."
-SENT_BACK = (
-    "{user} sent the plan back, and the session is still in plan mode. Revise the plan and submit "
-    "it again, or ask what should change."
-)
 PLAN_MODE_LIFTED = "Plan mode was turned off before this plan was decided. Your tools work again."
-REJECTION_NOTE = " Their note:\n{note}"
-APPROVAL_EXPIRED = "Not run: nobody approved this call before its deadline."
-QUESTION_EXPIRED = "Nobody answered before the deadline. Go on without an answer, or stop."
 _BY_A_HOOK = {
     "deny": "the hook {hook} denied this call: {reason}",
     "failed": "the hook {hook} could not check this call, so it is denied. {reason}",

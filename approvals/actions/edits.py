@@ -1,4 +1,4 @@
-"""An approver's change to a waiting call's arguments. The session is locked."""
+"""An approver's change to a waiting call's arguments."""
 
 from contextlib import suppress
 from typing import Any
@@ -16,20 +16,32 @@ from agents.kernel.setup import load_setup
 from agents.models import Event, EventType, Frame, Turn
 from agents.planning.tools import plan_tools, put_forward
 from agents.tools.base import ToolError
-from approvals.asking import bind, take_preview
-from approvals.explaining import summarise
-from approvals.judging import note_ruling, ruling_on
-from approvals.lifecycle import report
+from approvals.actions.locking import locked
+from approvals.actions.votes import require_approver
+from approvals.gate.asking import bind, take_preview
+from approvals.gate.explaining import summarise
+from approvals.gate.judging import note_ruling, ruling_on
+from approvals.inbox.lifecycle import report
 from approvals.models import Effect, Request
 from approvals.policy.ruling import Basis, Ruling
-from signoff.accounts.models import User
+from signoff.accounts.models import Member, User
 from signoff.errors import Conflict, Forbidden, Invalid, TooLarge
 from signoff.formats.digests import canonical_json
 
 MAX_EDITS = 20
 
 
-def edit_call(change: Change, approval: Request, arguments: dict[str, Any], editor: User) -> None:
+def edit_approval(
+    member: Member, approval: Request, arguments: dict[str, Any], digest: str
+) -> Request:
+    """Replace the call's arguments. It is no vote, and it voids those that were cast."""
+    with locked(member, approval, "edit_approval") as (change, member, approval):
+        require_approver(change, member, approval, digest)
+        _edit_call(change, approval, arguments, member.user)
+    return approval
+
+
+def _edit_call(change: Change, approval: Request, arguments: dict[str, Any], editor: User) -> None:
     _require_untouched(approval)
     call, case = approval.subject, _case(change, approval)
     _check(case, arguments)

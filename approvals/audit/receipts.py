@@ -8,9 +8,9 @@ from typing_extensions import TypedDict
 from agents.access import readable_by
 from agents.models import Call, EventType
 from agents.models.history import CALLER_PREFIX
-from approvals.hooks.opinions import Opinion
+from approvals.audit.listener import LATE_RESULT
 from approvals.models import Terms
-from approvals.trail import LATE_RESULT
+from approvals.policy.opinions import Opinion
 from signoff.accounts.models import Member, Via
 from signoff.audit import chain
 from signoff.audit.erasing import ErasureData, erasures_of

@@ -10,8 +10,8 @@ from agents.kernel.calls import settle_call
 from agents.kernel.change import Change
 from agents.models import Call, EventType, Frame
 from approvals.budgets.ledger import day_of
+from approvals.inbox.shapes import show_request
 from approvals.models import Audience, Request, Wait
-from approvals.shapes import show_request
 from signoff.accounts.models import User
 
 _OPENED: dict[str, EventType] = {

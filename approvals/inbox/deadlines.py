@@ -11,12 +11,15 @@ from agents.kernel.calls import settle_call
 from agents.kernel.change import Change
 from agents.kernel.turns import resume_frame
 from agents.models import Call, EventType, Frame
-from approvals import texts
-from approvals.lifecycle import hand_over_answer, report, settle_request, widen_audience
+from approvals.inbox.lifecycle import hand_over_answer, report, settle_request, widen_audience
 from approvals.models import Request, Requirement
 from signoff.db.rows import fetch
 
 MAX_REMINDERS = 20
+
+# What the model is told.
+_APPROVAL_EXPIRED = "Not run: nobody approved this call before its deadline."
+_QUESTION_EXPIRED = "Nobody answered before the deadline. Go on without an answer, or stop."
 
 
 def schedule(change: Change, request: Request, requirements: Iterable[Requirement]) -> None:
@@ -32,7 +35,7 @@ def meet_deadlines(change: Change, runner_id: UUID) -> datetime | None:
         if _has_come(change, request.expires_at):
             _expire(change, request)
         elif _has_come(change, request.due_at):
-            _prompt(change, request)
+            _remind_or_escalate(change, request)
     return min(filter(None, (request.due_at for request in requests)), default=None)
 
 
@@ -40,14 +43,14 @@ def _expire(change: Change, request: Request) -> None:
     settle_request(change, request, Request.Status.EXPIRED)
     match request.kind:
         case Request.Kind.APPROVAL:
-            settle_call(change, request.subject, Call.Status.DENIED, texts.APPROVAL_EXPIRED)
+            settle_call(change, request.subject, Call.Status.DENIED, _APPROVAL_EXPIRED)
         case Request.Kind.QUESTION:
-            hand_over_answer(change, request, Call.Status.FAILED, texts.QUESTION_EXPIRED)
+            hand_over_answer(change, request, Call.Status.FAILED, _QUESTION_EXPIRED)
         case Request.Kind.TOP_UP:
             resume_frame(change, sql.get(Frame, request.frame_id))
 
 
-def _prompt(change: Change, approval: Request) -> None:
+def _remind_or_escalate(change: Change, approval: Request) -> None:
     """However long the server was down, people are told once."""
     prefetch_related_objects([approval], "requirements")
     requirements = list(approval.requirements.all())

@@ -10,14 +10,15 @@ from agents.kernel.change import Change
 from agents.kernel.gate import Allow, Case, Consultation, Deny, Hold, Spender, Verdict
 from agents.models import Call, Frame, ModelCall, Session
 from agents.tools.base import Clearance
-from approvals import judging, plan_mode, timers
-from approvals.budgets import admission, ledger
-from approvals.clearance import clearance_to_read, clearance_under
-from approvals.feeds import INBOXES
-from approvals.lifecycle import new_request, open_request, settle_request
+from approvals.budgets import ledger
+from approvals.gate import admission, judging, plan_mode
+from approvals.gate.clearance import clearance_to_read, clearance_under
+from approvals.inbox import deadlines
+from approvals.inbox.feed import INBOXES
+from approvals.inbox.lifecycle import new_request, open_request, settle_request
+from approvals.inbox.shapes import in_full, show_by_kind
 from approvals.models import Request
 from approvals.policy.book import read_profiles
-from approvals.shapes import in_full, show_by_kind
 from signoff.accounts.models import Member
 
 _LATE_SUCCESS = (Request.Finding.TOOK_EFFECT, "Their program sent a result after the deadline.")
@@ -99,7 +100,7 @@ class RuleGate:
         return calls
 
     def meet_deadlines(self, change: Change, runner_id: UUID) -> datetime | None:
-        return timers.meet_deadlines(change, runner_id)
+        return deadlines.meet_deadlines(change, runner_id)
 
     def profiles(self, team_id: UUID) -> dict[str, str]:
         return read_profiles(team_id)

@@ -1,14 +1,17 @@
+"""The inbox's WebSocket."""
+
 import asyncio
 from typing import Any
 
 from django.db.models import Count, Max, Q, QuerySet
 from django.http import QueryDict
+from django.urls import path
 from django.utils import timezone
 
 from agents.events.stored import EventData, show_events
 from agents.models import Event
-from approvals.access import pending_count, requests_of, visible_requests
-from approvals.feeds import INBOXES
+from approvals.inbox.access import pending_count, requests_of, visible_requests
+from approvals.inbox.feed import INBOXES
 from approvals.models import Request
 from approvals.web.banner import Banner
 from signoff.accounts.models import Member
@@ -82,3 +85,6 @@ def _count_event(pending: int) -> EventData:
     return EventData(
         seq=None, type="inbox.count", turn=None, frame=None, at=at, data={"pending": pending}
     )
+
+
+urlpatterns = [path("ws/inbox", InboxConsumer.as_asgi())]  # type: ignore[arg-type]

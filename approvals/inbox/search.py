@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from approvals.access import requests_of, visible_requests
+from approvals.inbox.access import requests_of, visible_requests
 from approvals.models import Request, Vote
 from signoff.accounts.models import Member
 from signoff.errors import Invalid

@@ -8,9 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.extras.provenance import describe_source
-from approvals.explaining import summarise
-from approvals.receipts.building import Receipt, access_entries, build_receipt
-from approvals.wordings import FINDINGS
+from approvals.audit.receipts import Receipt, access_entries, build_receipt
+from approvals.audit.wordings import FINDINGS
+from approvals.gate.explaining import summarise
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
 from signoff.api.operations import operation

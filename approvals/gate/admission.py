@@ -8,10 +8,10 @@ from agents.models import Frame, ModelCall
 from approvals.budgets.ledger import Used
 from approvals.budgets.standing import WARN_FROM, Standing, budgets_of, show_standing, standings_of
 from approvals.budgets.top_ups import suggested_top_up
-from approvals.lifecycle import new_request, open_request, settle_request
+from approvals.inbox.lifecycle import new_request, open_request, settle_request
+from approvals.inbox.shapes import in_full
 from approvals.models import BudgetWarning, Period, Request
 from approvals.notifications.outbox import warn_admins
-from approvals.shapes import in_full
 
 _REFUSED = (Request.Status.REJECTED, Request.Status.EXPIRED)
 _OUTDATED = "The limit has changed, or a new period has begun."

@@ -13,10 +13,11 @@ from agents.kernel.gate import Case, Consultation
 from approvals.hooks import packages
 from approvals.hooks.failures import report_failure
 from approvals.hooks.interface import Moment, ProposedCall
-from approvals.hooks.opinions import HookFailed, Opinion
 from approvals.hooks.packages import PythonHook
 from approvals.hooks.remote import HttpHook, http_hooks
+from approvals.hooks.replies import HookFailed
 from approvals.models import Effect
+from approvals.policy.opinions import Opinion
 from approvals.policy.ruling import Basis, Ruling
 from approvals.webhooks.payloads import is_open_to_team
 from signoff.accounts.models import Team

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from approvals.receipts import views
+from approvals.audit import views
 
 urlpatterns = [
     path("receipts/<call_id>", views.receipt_page, name="receipt"),

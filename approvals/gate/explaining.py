@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing_extensions import TypedDict
 
 from agents.models import Call
-from approvals.hooks.opinions import Opinion
 from approvals.models import Effect
 from approvals.policy.matching import Finding
+from approvals.policy.opinions import Opinion
 from approvals.policy.ruling import Basis
 
 _SUMMARIES: dict[tuple[str, str], str] = {

@@ -4,12 +4,12 @@ from agents.kernel.calls import settle_call
 from agents.kernel.change import Change
 from agents.models import Call
 from agents.models.history import SUBMIT_PLAN_NAME
-from approvals import texts
-from approvals.judging import note_ruling
-from approvals.lifecycle import settle_request
+from approvals.gate import texts
+from approvals.gate.judging import note_ruling
+from approvals.inbox.lifecycle import settle_request
+from approvals.inbox.shapes import in_full
 from approvals.models import Effect, Request
 from approvals.policy.ruling import Basis, Ruling
-from approvals.shapes import in_full
 
 
 def deny_waiting_changes(change: Change) -> None:

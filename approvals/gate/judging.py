@@ -8,14 +8,13 @@ from agents.kernel.gate import Allow, Ask, Case, Consultation, Deny, Fail, Hold,
 from agents.models import Call
 from agents.planning.tools import SUBMIT_PLAN, put_forward
 from agents.tools.base import Caller, ToolError
-from approvals import texts
-from approvals.asking import ask_for_approval, digest_of
+from approvals.gate import consulting, texts
+from approvals.gate.asking import ask_for_approval, digest_of
 from approvals.grants import covering_grant
-from approvals.hooks import consulting
-from approvals.hooks.opinions import answers
 from approvals.models import Effect, Pause, Request, Requirement
 from approvals.policy.book import Book, book_of
 from approvals.policy.matching import Facts
+from approvals.policy.opinions import answers
 from approvals.policy.ruling import Basis, Ruling, rule_on
 from signoff.db.rows import fetch
 

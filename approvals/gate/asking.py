@@ -11,10 +11,10 @@ from agents.kernel.gate import Case, gate
 from agents.models import Message
 from agents.tools.base import Caller
 from approvals.grants import offers_for
-from approvals.lifecycle import new_request, open_request, widen_audience
+from approvals.inbox.deadlines import schedule
+from approvals.inbox.lifecycle import new_request, open_request, widen_audience
 from approvals.models import Effect, Request, Requirement, Rule
 from approvals.policy.ruling import Ruling
-from approvals.timers import schedule
 from signoff.formats.digests import json_digest
 from signoff.text import shorten
 

@@ -1,4 +1,4 @@
-"""How the audit page words the entries of ``approvals.trail``, and those of grants."""
+"""How the audit page words the entries of ``approvals.audit.listener``, and those of grants."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -9,8 +9,8 @@ from typing_extensions import TypedDict
 from agents.shapes import show_id, show_time
 from approvals.budgets.standing import AmountData, StandingData
 from approvals.grants import describe
-from approvals.hooks.opinions import Demand
 from approvals.models import Request, Requirement, Vote
+from approvals.policy.opinions import Demand
 from signoff.api.hints import among
 
 

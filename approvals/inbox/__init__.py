@@ -1,0 +1,1 @@
+"""Requests that wait for a person: their life, their deadlines, and who sees them."""

@@ -1,1 +1,0 @@
-"""Who authorised one call, and what became of it."""
