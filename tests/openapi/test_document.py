@@ -115,3 +115,10 @@ def test_streamed_events_and_a_webhook_s_payloads_are_as_declared(new_remote, se
         ("withheld", True),
     ]
     assert not validator.is_valid(payloads[1] | {"content": "full"})
+
+
+def test_statuses_have_the_names_of_rfc_9110_on_every_python():
+    answers = document()["paths"]["/sessions"]["post"]["responses"]
+
+    assert answers["413"]["description"].startswith("Content Too Large: ")
+    assert answers["422"]["description"].startswith("Unprocessable Content: ")

@@ -131,7 +131,9 @@ def test_a_valid_body_comes_through_unchanged(cast, api):
 
 def test_a_body_beyond_the_limit_is_refused(cast, api, settings):
     body = b" " * (settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
-    assert "LIMIT_MESSAGE_BYTES" in problem(api(cast.owner).post(ECHO, body), 413)["detail"]
+    refusal = problem(api(cast.owner).post(ECHO, body), 413)
+    assert "LIMIT_MESSAGE_BYTES" in refusal["detail"]
+    assert refusal["title"] == "Content Too Large"  # Python 3.11 has an older name for it.
 
 
 @pytest.mark.both_databases

@@ -5,13 +5,13 @@ which the rules judge, so that allowing one host never allows those that it poin
 """
 
 from dataclasses import dataclass
-from http import HTTPStatus
 
 import aiohttp
 from yarl import URL
 
 from agents.tools.base import ToolError
 from agents.tools.fetching import addresses
+from signoff.formats.statuses import status_phrase
 from signoff.network import outbound
 
 MAX_REDIRECTS = 5
@@ -19,7 +19,6 @@ MAX_REDIRECTS = 5
 MAX_BYTES = 20_000_000
 
 _REDIRECTS = (301, 302, 303, 307, 308)
-_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _HEADERS = {
     outbound.AGENT_HEADER: "1",
     "Accept": "text/markdown, text/html;q=0.9, */*;q=0.8",
@@ -63,7 +62,7 @@ async def _get(url: URL) -> Page | URL:
             if status in _REDIRECTS and "Location" in response.headers:
                 return addresses.redirect_target(url, response.headers["Location"])
             if status >= 300:
-                reason = f"HTTP {status} {_PHRASES.get(status, '')}".strip()
+                reason = f"HTTP {status} {status_phrase(status)}".strip()
                 raise ToolError(f"{url.host} answered {reason}.")
             body, is_cut = await outbound.read_up_to(response, MAX_BYTES)
             return Page(url, response.content_type, response.charset, body, is_cut)

@@ -12,6 +12,7 @@ from rest_framework.serializers import SerializerMetaclass
 
 from signoff.accounts.scopes import Scope
 from signoff.api.operations import Operation
+from signoff.formats.statuses import status_phrase
 from signoff.idempotency import keys
 from signoff.openapi.refusals import ProblemData, refusals_of
 from signoff.openapi.routes import ROOT, Route, declared_routes
@@ -147,7 +148,7 @@ def _answers(operation: Operation, by_type: Mapping[Any, Schema]) -> dict[str, A
     for media_type in operation.media:
         content[media_type] = {"schema": reference("Event")} if media_type == STREAM else {}
     return {
-        str(status): {"description": HTTPStatus(status).phrase}
+        str(status): {"description": status_phrase(status)}
         | ({"content": content} if content and status != HTTPStatus.NO_CONTENT else {})
         for status in operation.statuses
     }

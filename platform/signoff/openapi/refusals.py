@@ -5,6 +5,7 @@ from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
+from signoff.formats.statuses import status_phrase
 from signoff.openapi.routes import Route
 from signoff.openapi.types import reference
 from signoff.teamfile.faults import FaultData
@@ -75,7 +76,7 @@ def refusals_of(route: Route) -> dict[str, Any]:
 def _response(status: int, codes: list[str]) -> dict[str, Any]:
     schema = reference("Problem") | {"properties": {"code": {CODES: codes}}}
     response: dict[str, Any] = {
-        "description": f"{HTTPStatus(status).phrase}: {', '.join(f'`{c}`' for c in codes)}.",
+        "description": f"{status_phrase(status)}: {', '.join(f'`{c}`' for c in codes)}.",
         "content": {CONTENT_TYPE: {"schema": schema}},
     }
     if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):

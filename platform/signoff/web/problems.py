@@ -15,6 +15,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from signoff.errors import Forbidden, Invalid, NotFound, Problem, TooLarge, Unavailable
+from signoff.formats.statuses import status_phrase
 from signoff.monitoring.tracebacks import database_code
 from signoff.text import clean_text, dump_json
 
@@ -39,7 +40,7 @@ class ServerError(Problem):
 def problem_body(problem: Problem) -> bytes:
     body: dict[str, Any] = {
         "type": "about:blank",
-        "title": HTTPStatus(problem.status).phrase,
+        "title": status_phrase(problem.status),
         "status": problem.status,
         "detail": problem.detail,
         "code": problem.code,
@@ -58,7 +59,7 @@ def problem_response(problem: Problem) -> HttpResponse:
 
 
 def problem_page(request: HttpRequest, problem: Problem) -> HttpResponse:
-    context = {"problem": problem, "title": HTTPStatus(problem.status).phrase}
+    context = {"problem": problem, "title": status_phrase(problem.status)}
     if problem.status >= 500:
         # Without the request, nothing on the page can ask the database who is signed in.
         response = HttpResponse(render_to_string("error.html", context), status=problem.status)
