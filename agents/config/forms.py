@@ -90,6 +90,8 @@ class ModelForm(forms.Form):
             entry["context_window"] = window
         if not self.preset.vision:
             entry["vision"] = False
+        if self.preset.strict_roles:
+            entry["strict_roles"] = True
         if typed["api_key"]:
             entry |= {"api_key": typed["api_key"], "api_key_env": ""}
         elif typed.get("use_found_key"):

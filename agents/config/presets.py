@@ -21,6 +21,8 @@ class Preset:
     key_variable: str = ""
     # False where a model that cannot see may be sent images without any complaint.
     vision: bool = True
+    # True where a late system message is moved to the top, again without a complaint.
+    strict_roles: bool = False
 
 
 _PRESETS = (
@@ -60,6 +62,8 @@ _PRESETS = (
     Preset(
         "azure",
         "Azure OpenAI",
+        # Under Chat Completions, GPT-5.4 and later refuse tools while they reason.
+        Api.OPENAI_RESPONSES,
         address_hint="Your resource's endpoint, like https://NAME.openai.azure.com.",
         model_hint="The name of your deployment.",
         needs_key=True,
@@ -72,6 +76,7 @@ _PRESETS = (
         window_hint="In tokens. Match OLLAMA_CONTEXT_LENGTH: Ollama silently drops what is beyond.",
         context_window="4096",
         vision=False,
+        strict_roles=True,
     ),
     Preset(
         "llamacpp",

@@ -31,6 +31,9 @@ def request_url(api: Api, base_url: str) -> URL:
     if base.scheme not in ("http", "https") or not base.host:
         raise ValueError("it must start with http:// or https:// and name a host")
     path, route = base.path.rstrip("/"), _ROUTES[api]
+    if api is Api.OPENAI_RESPONSES and "/openai/deployments/" in path and _is_azure(base):
+        # Azure's portal shows a deployment's own address, under which this API does not exist.
+        return base.with_path(f"{path.partition('/deployments/')[0]}/v1{route}")
     if not path.endswith(route):
         if api is Api.ANTHROPIC:
             path = path.removesuffix("/v1") + "/v1"

@@ -6,6 +6,7 @@ from orjson import Fragment
 
 from agents.providers import anthropic_search, images
 from agents.providers.draft import Draft, Part, tokens, usage_of
+from agents.providers.errors import Complaint
 from agents.providers.history import Entry, Round, arrange
 from agents.providers.quirks import Dialect, Quirk
 from agents.providers.sse import Event
@@ -57,11 +58,13 @@ def encode(endpoint: Endpoint, prompt: Prompt, dialect: Dialect) -> dict[str, An
         body.setdefault("output_config", {})["format"] = schema
     entries, tail = _arrange(prompt, endpoint.identity, dialect.quirks & ~Quirk.STRICT_ROLES)
     if tools := prompt.tools or _past_tools(entries):
+        eager = {"eager_input_streaming": True} if Quirk.EAGER_ARGUMENTS in dialect.quirks else {}
         body["tools"] = [
             {
                 "name": tool.name,
                 "description": tool.description,
                 "input_schema": {"type": "object", **tool.parameters},
+                **eager,
             }
             for tool in tools
         ]
@@ -88,6 +91,8 @@ def _arrange(prompt: Prompt, identity: str, quirks: Quirk) -> tuple[list[Entry],
 
 
 def _thinking(effort: str | None, dialect: Dialect) -> dict[str, Any]:
+    if effort == "none" and Quirk.ALWAYS_THINKS in dialect.quirks:
+        effort = "low"
     if effort == "none" or Quirk.NO_THINKING in dialect.quirks:
         return {"thinking": {"type": "disabled"}}
     if Quirk.THINKING_BUDGET in dialect.quirks:
@@ -241,6 +246,8 @@ class Decoder(Draft):
         )
         output = (usage or {}).get("output_tokens")
         self.usage = usage_of(fresh + cached + written, output, cached, written) or self.usage
+        if reason == "schema_enforcement_failed":  # Billed, but neither text nor calls may be used.
+            raise Complaint(f"the answer ended with {reason}")
 
     def _count(self, usage: Event | None) -> None:
         """Counts are cumulative, and a later event may repeat, raise or leave out any."""

@@ -14,6 +14,7 @@ from agents.providers.body import dump_body
 from agents.providers.draft import UNEXPLAINED_REFUSAL, Draft
 from agents.providers.errors import Complaint, classify, model_error, quote
 from agents.providers.quirks import Dialect, Quirk
+from agents.providers.schemas import loosened
 from agents.providers.stream import Reader
 from agents.providers.types import (
     Api,
@@ -160,6 +161,11 @@ async def _post(
 
 
 def _body(endpoint: Endpoint, prompt: Prompt, dialect: Dialect) -> bytes:
+    if endpoint.temperature is not None and Quirk.NO_TEMPERATURE in dialect.quirks:
+        endpoint = replace(endpoint, temperature=None)
+    if Quirk.LOOSE_SCHEMAS in dialect.quirks:
+        tools = [replace(tool, parameters=loosened(tool.parameters)) for tool in prompt.tools]
+        prompt = replace(prompt, tools=tools)
     if Quirk.SCHEMA_IN_WORDS in dialect.quirks and prompt.output_schema is not None:
         note = SCHEMA_NOTE.format(schema=dump_json(prompt.output_schema))
         prompt = replace(prompt, output_schema=None, tail=f"{prompt.tail}\n\n{note}".strip())

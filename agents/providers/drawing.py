@@ -16,7 +16,7 @@ from agents.providers.body import dump_body
 from agents.providers.draft import usage_of
 from agents.providers.errors import Complaint, classify, model_error, quote
 from agents.providers.sse import parse_json
-from agents.providers.types import Attempt, Endpoint, Failure, ModelError
+from agents.providers.types import Api, Attempt, Endpoint, Failure, ModelError
 from signoff.network import outbound
 
 
@@ -92,7 +92,7 @@ async def _post(endpoint: Endpoint, body: dict[str, Any]) -> dict[str, Any]:
 
 
 def _url_of(endpoint: Endpoint) -> URL:
-    url = request_url(endpoint.api, endpoint.base_url)
+    url = request_url(Api.OPENAI_CHAT, endpoint.base_url)
     base = url.path.removesuffix("/chat/completions").removesuffix("/responses")
     path = base.removesuffix("/images/generations") + "/images/generations"
     return url.with_path(path, keep_query=True)

@@ -24,6 +24,9 @@ _STATUS_OF_CODE = {
     "rate_limit_exceeded": 429,
     "timeout_error": 504,
     "invalid_request_error": 400,
+    "data_residency_mismatch": 400,
+    # Groq's name for a call that the model garbled. It may well do better the next time.
+    "tool_use_failed": 500,
 }
 _POLICY_CODES = {
     "content_filter",
@@ -32,17 +35,26 @@ _POLICY_CODES = {
     "cyber_policy",
     "misalignment_policy_violation",
 }
-_OVERFLOW_CODES = {"context_length_exceeded", "exceed_context_size_error"}
+_OVERFLOW_CODES = {
+    "context_length_exceeded",
+    "exceed_context_size_error",
+    "invalid_request_prompt_too_long",
+}
 _OVERFLOW = (
     r"prompt is too long|input is too long|maximum context length|maximum prompt length"
     r"|exceeds the maximum number of tokens allowed|longer than the model's context length"
     r"|input tokens exceed the configured limit|exceeds? (the )?(available )?context"
+    r"|reduce the length of the messages|exceeded max context length"
 )
 _WINDOW = (
     r"maximum (?:context|prompt) length (?:is|of) (#)|tokens > (#) maximum|\+ # > (#)"
     r"|(?:tokens allowed|context length|context size) \((#)|configured limit of (#)"
+    r"|with (#) maximum context length"
 )
-_QUOTA = r"insufficient_quota|billing_error|credit balance is too low|usage limits?\b.*regain"
+_QUOTA = (
+    r"insufficient_quota|billing_(error|hard_limit)|credit_balance_exhausted"
+    r"|(spend|usage)_limit_(exceeded|reached)|credit balance is too low|usage limits?\b.*regain"
+)
 _BAD_KEY = r"api key not valid|valid api key|api key expired|incorrect api key"
 
 _SENTENCES = {
@@ -97,7 +109,8 @@ class Complaint(Exception):
 
     @property
     def is_refusal(self) -> bool:
-        flagged = "invalid_prompt" in self.codes and "flagged" in self.text
+        # OpenRouter's moderation answers with the status of a refused key.
+        flagged = ("invalid_prompt" in self.codes or self.status == 403) and "flagged" in self.text
         return flagged or bool(self.codes & _POLICY_CODES)
 
     @property
@@ -176,6 +189,8 @@ def _advice(complaint: Complaint) -> str:
         return "Redirects are not followed: give the final address as its base URL."
     if "reasoning_content" in complaint.text:
         return "Switch its replay_reasoning setting."
+    if "function tools with reasoning_effort" in complaint.text:
+        return "Give it the api openai-responses."
     if "not support tools" in complaint.text:
         return "Choose a model that can call tools."
     return ""
@@ -210,4 +225,4 @@ def _implied_status(codes: list[str]) -> int:
             return int(code)
         if code in _STATUS_OF_CODE:
             return _STATUS_OF_CODE[code]
-    return 400 if any(code.startswith("invalid") for code in codes) else 500
+    return 400 if any(code.startswith("invalid") or "image" in code for code in codes) else 500

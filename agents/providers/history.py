@@ -20,6 +20,8 @@ GO_ON = "Continue."
 NO_ANSWER = "(no answer yet)"
 FROM_TOOLS = "These images are part of the tool results above. The user did not send them."
 
+_UNSIGNED = Quirk.DROP_SIGNED | Quirk.NEVER_SIGNED
+
 Round = list[Text | Reasoning | AnsweredCall]
 # What the user said, or what the assistant did.
 Entry = UserItem | Round
@@ -33,7 +35,7 @@ def arrange(
     No entry is blank, the first is the user's, and the last is the user's or has calls.
     With ``text_results``, the images of a round's results follow it in the user's role.
     """
-    trusted = None if Quirk.DROP_SIGNED in quirks else identity
+    trusted = None if quirks & _UNSIGNED else identity
     entries: list[Entry] = []
     for item in prompt.history:
         if isinstance(item, UserItem):

@@ -1,6 +1,7 @@
 """OpenAI Chat Completions, as OpenAI and the many servers that copy it speak it."""
 
 from hashlib import blake2s
+from itertools import pairwise
 from typing import Any
 
 from agents.providers import images, openai_search
@@ -13,6 +14,8 @@ from agents.providers.types import AnsweredCall, Endpoint, Prompt, Stop, Text, U
 
 # Gemini's documented stand-in, for calls that another model made.
 _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+_CACHE = {"type": "ephemeral"}
 
 _STOPS = {
     "length": Stop.LENGTH,
@@ -53,6 +56,7 @@ def encode(endpoint: Endpoint, prompt: Prompt, dialect: Dialect) -> dict[str, An
 
 def _messages(endpoint: Endpoint, prompt: Prompt, quirks: Quirk) -> list[dict[str, Any]]:
     entries, tail = arrange(prompt, endpoint.identity, quirks, text_results=True)
+    replay_reasoning = endpoint.replay_reasoning or Quirk.REPLAY_REASONING in quirks
     messages: list[dict[str, Any]] = []
     if prompt.instructions.strip():
         messages.append({"role": "system", "content": prompt.instructions})
@@ -60,9 +64,12 @@ def _messages(endpoint: Endpoint, prompt: Prompt, quirks: Quirk) -> list[dict[st
         if isinstance(entry, UserItem):
             messages.append({"role": "user", "content": images.for_chat(entry.text, entry.images)})
         else:
-            messages += _round(entry, endpoint.replay_reasoning)
+            messages += _round(entry, replay_reasoning)
+    if marked := Quirk.CACHE_MARKERS in quirks:
+        _mark_for_cache(messages)
     if tail:
-        messages.append({"role": "system", "content": tail})
+        # OpenRouter moves a late system message to the top for some Claude models.
+        messages.append({"role": "user" if marked else "system", "content": tail})
     if Quirk.SHORT_CALL_IDS in quirks:
         _shorten_ids(messages)
     if Quirk.SIGN_EVERY_ROUND in quirks:
@@ -92,6 +99,16 @@ def _round(parts: Round, replay_reasoning: bool) -> list[dict[str, Any]]:
         # Servers that want it want it on every round, even if it is empty.
         message["reasoning_content"] = reasoning
     return messages
+
+
+def _mark_for_cache(messages: list[dict[str, Any]]) -> None:
+    """Claude caches only up to a marker. These end the opening, and the last two requests."""
+    ends = [before for before, after in pairwise(messages) if after["role"] == "assistant"]
+    for message in (messages[0], *ends[-1:], messages[-1]):
+        if isinstance(message["content"], str):
+            message["content"] = [{"type": "text", "text": message["content"]}]
+        if message["content"]:
+            message["content"][-1]["cache_control"] = _CACHE
 
 
 def _shorten_ids(messages: list[dict[str, Any]]) -> None:
@@ -127,6 +144,9 @@ class Decoder(Draft):
         if delta := choice.get("delta"):
             self._read_delta(delta)
         if reason := choice.get("finish_reason"):
+            # Groq gives an ordinary reason for an answer that it broke off, and the cause here.
+            if cause := (event.get("x_groq") or {}).get("error"):
+                raise Complaint(cause)
             self._finish(reason, choice)
 
     def _read_delta(self, delta: Event) -> None:

@@ -22,6 +22,13 @@ class Quirk(Flag):
     DROP_SIGNED = auto()
     NO_THINKING = auto()
     SCHEMA_IN_WORDS = auto()
+    NO_TEMPERATURE = auto()
+    ALWAYS_THINKS = auto()
+    REPLAY_REASONING = auto()
+    NEVER_SIGNED = auto()
+    LOOSE_SCHEMAS = auto()
+    CACHE_MARKERS = auto()
+    EAGER_ARGUMENTS = auto()
 
 
 # These are about one prompt and say nothing of the next.
@@ -43,8 +50,18 @@ _SIGNS = (
     (Quirk.NO_STREAM_OPTIONS, _CHAT, r"stream_options"),
     (Quirk.SHORT_CALL_IDS, _CHAT, r"tool call id.{0,80}length (of )?9"),
     (Quirk.SIGN_EVERY_ROUND, _CHAT, r"missing a .?thought_signature"),
+    (Quirk.REPLAY_REASONING, _CHAT, r"reasoning_content.{0,60}(passed back|is missing)"),
+    # Claude behind a gateway, which has no word for what ``BOUND_THINKING`` asks.
+    (Quirk.NEVER_SIGNED, _CHAT, r"bound to a different conversation"),
+    (
+        Quirk.NO_TEMPERATURE,
+        _ANY,
+        r"temperature.? (is deprecated|is not supported|does not support|may only be set to 1)",
+    ),
+    (Quirk.LOOSE_SCHEMAS, _ANY, r"schema for function|input_schema|function_?declarations"),
     (Quirk.NO_REASONING_SUMMARY, _RESPONSES, r"reasoning[. ]summar"),
     (Quirk.NO_ENCRYPTED_REASONING, _RESPONSES, r"encrypted content is not supported"),
+    (Quirk.ALWAYS_THINKS, _ANTHROPIC, r"thinking\.type\.disabled|between_tools"),
     (Quirk.THINKING_BUDGET, _ANTHROPIC, r"adaptive.{0,40}not |not support.{0,20}(effort|adaptive)"),
     (Quirk.BOUND_THINKING, _ANTHROPIC, r"prefix_mismatch_behavior"),
     (Quirk.NO_THINKING, _ANTHROPIC, r"expected .?thinking.? or .?redacted_thinking"),
@@ -58,12 +75,15 @@ _SIGNS = (
     (
         Quirk.SCHEMA_IN_WORDS,
         _ANY,
-        r"response_format|text\.format|output_config\.format|output.format|json_schema",
+        r"response_format|text\.format|output_config\.format|output.format|json_schema"
+        r"|schema_enforcement_failed",
     ),
 )
 
 _BY_HOST = {
     "api.openai.com": Quirk.MAX_COMPLETION_TOKENS,
+    # Otherwise it holds each argument back until that is whole, and a long file looks like a stall.
+    "api.anthropic.com": Quirk.EAGER_ARGUMENTS,
     # Gemini does not refuse a late system message. It moves it, and with it the cached prefix.
     "generativelanguage.googleapis.com": Quirk.STRICT_ROLES,
 }
@@ -72,7 +92,8 @@ _ANTHROPIC_OUTPUT_TOKENS = 32_000
 # With less room than this for the answer, it is better to compact.
 _LEAST_OUTPUT_TOKENS = 1024
 
-_learned: dict[str, Quirk] = {}
+# By identity and effort: what a model takes while it reasons is not what it takes otherwise.
+_learned: dict[tuple[str, str | None], Quirk] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,8 +105,11 @@ class Dialect:
 
 
 def dialect_of(endpoint: Endpoint) -> Dialect:
-    quirks = _BY_HOST.get(host_of(endpoint.base_url), Quirk(0))
-    quirks |= _learned.get(endpoint.identity, Quirk(0))
+    host = host_of(endpoint.base_url)
+    quirks = _BY_HOST.get(host, Quirk(0))
+    quirks |= _learned.get((endpoint.identity, endpoint.reasoning_effort), Quirk(0))
+    if host.endswith("openrouter.ai") and "anthropic/" in endpoint.model:
+        quirks |= Quirk.CACHE_MARKERS
     if endpoint.strict_roles:
         quirks |= Quirk.STRICT_ROLES
     limit = endpoint.max_output_tokens
@@ -110,7 +134,7 @@ def remember(endpoint: Endpoint, dialect: Dialect) -> None:
     if endpoint.strict_roles:
         # That is one team's setting, and other teams may share the identity.
         lasting &= ~Quirk.STRICT_ROLES
-    _learned[endpoint.identity] = lasting
+    _learned[endpoint.identity, endpoint.reasoning_effort] = lasting
 
 
 def _lower_limit(limit: int | None, complaint: Complaint) -> int | None:

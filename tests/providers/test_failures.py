@@ -10,7 +10,7 @@ import pytest
 from agents.providers.retry import RetryPolicy, complete
 from agents.providers.types import Failure, ModelError, Stop, Text
 from tests.providers.harness import KEY, Heard, prompt_of, recording, run
-from tests.scripted import HangUp, fail, say
+from tests.scripted import HangUp, fail, raw, say, sse
 
 ONCE = RetryPolicy(retries=0, auth_waits_seconds=())
 
@@ -27,6 +27,8 @@ def coded(code, message="No."):
         (400, [coded(400, "API key not valid. Please pass a valid API key.")], Failure.AUTH, False),
         (402, "Pay", Failure.QUOTA, False),
         (429, coded("insufficient_quota"), Failure.QUOTA, False),
+        (429, coded("credit_balance_exhausted"), Failure.QUOTA, False),
+        (429, coded("project_spend_limit_exceeded"), Failure.QUOTA, False),
         (400, "Your credit balance is too low to access the API.", Failure.QUOTA, False),
         (429, "Your prompt is too long for your tokens per minute", Failure.RATE_LIMIT, True),
         (413, coded("rate_limit_exceeded", "Request too large"), Failure.RATE_LIMIT, True),
@@ -63,6 +65,10 @@ def test_an_http_error_is_classified(chat, status, body, code, retryable):
             {"error": {"message": "Provider error", "metadata": {"raw": "prompt is too long"}}},
             None,
         ),
+        (400, {"type": "invalid_request_prompt_too_long", "code": "3059"}, None),
+        (400, "Prompt too large for model with 32768 maximum context length", 32_768),
+        (400, "Please reduce the length of the messages or completion.", None),
+        (400, "prompt too long; exceeded max context length by 9 tokens", None),
         (413, {"error": {"type": "request_too_large"}}, None),
     ],
 )
@@ -114,10 +120,30 @@ def test_rewording_has_an_end(claude):
     assert len(claude.server.requests) == 1 + RetryPolicy().rewordings
 
 
-def test_a_filtered_prompt_is_a_refusal_and_goes_to_no_other_model(chat):
-    reply = chat.ask(fail(400, coded("content_filter", "Against policy.")), fallbacks=["spare"])
+@pytest.mark.parametrize(("status", "code"), [(400, "content_filter"), (403, 403)])
+def test_a_filtered_prompt_is_a_refusal_and_goes_to_no_other_model(chat, status, code):
+    reply = chat.ask(fail(status, coded(code, "Your input was flagged.")), fallbacks=["spare"])
 
-    assert (reply.stop, reply.refusal) == (Stop.REFUSAL, "Against policy.")
+    assert (reply.stop, reply.refusal) == (Stop.REFUSAL, "Your input was flagged.")
+
+
+@pytest.mark.parametrize(
+    ("error", "retryable"),
+    [
+        ({"code": "image_too_large"}, False),
+        ({"code": "data_residency_mismatch"}, False),
+        ({"code": "server_error"}, True),
+        ({"code": "tool_use_failed", "type": "invalid_request_error"}, True),
+    ],
+)
+def test_an_error_inside_a_stream_is_retried_only_if_that_can_help(chat, error, retryable):
+    assert chat.error(raw(sse({"error": error})), policy=ONCE).retryable is retryable
+
+
+def test_a_model_that_takes_tools_only_under_responses_says_so(chat):
+    message = "Function tools with reasoning_effort are not supported in /v1/chat/completions."
+
+    assert chat.error(fail(400, message)).message.endswith("Give it the api openai-responses.")
 
 
 def test_waits_double_up_to_a_cap_with_jitter(chat):

@@ -137,8 +137,11 @@ def test_an_unfinished_or_damaged_stream_is_a_failed_attempt(chat, data):
     assert (error.code, error.retryable) == (Failure.BROKEN_STREAM, True)
 
 
-def test_finishing_with_an_error_is_a_failure(chat):
-    error = chat.error(raw(sse(chunk("error", content="Hi"), "[DONE]")), policy=ONCE)
+@pytest.mark.parametrize(
+    "end", [chunk("error"), chunk("stop") | {"x_groq": {"error": "over_capacity"}}]
+)
+def test_finishing_with_an_error_is_a_failure(chat, end):
+    error = chat.error(raw(sse(chunk(content="Hi"), end, "[DONE]")), policy=ONCE)
 
     assert error.retryable
 
@@ -178,6 +181,27 @@ def test_reasoning_goes_back_only_by_the_setting_and_only_to_its_maker(chat):
     chat.ask(say("Hi"), prompt=prompt, replay_reasoning=True)
     rounds = [message for message in chat.sent.body["messages"] if message["role"] == "assistant"]
     assert [message["reasoning_content"] for message in rounds] == ["Mine.", ""]
+
+
+def test_reasoning_goes_back_where_that_is_demanded(chat):
+    message = "The `reasoning_content` in the thinking mode must be passed back to the API."
+    prompt = prompt_of("Go", chat.said(Reasoning("Mine."), answered()))
+
+    chat.ask(fail(400, message), say("Hi"), prompt=prompt)
+
+    assert chat.sent.body["messages"][2]["reasoning_content"] == "Mine."
+
+
+def test_thinking_that_is_bound_to_its_prefix_stays_behind_once_a_gateway_has_refused_it(chat):
+    cause = "Invalid `signature` in `thinking` block. It is bound to a different conversation."
+    refusal = fail(400, {"error": {"message": "Provider error", "metadata": {"raw": cause}}})
+    signed = Reasoning("Hm.", {"reasoning_details": [{"signature": "S"}]})
+    prompt = prompt_of("Go", chat.said(signed, answered()))
+
+    chat.ask(refusal, say("Hi"), prompt=prompt)
+    chat.ask(say("Hi"), prompt=prompt)
+
+    assert [b"signature" in sent.raw for sent in chat.server.requests] == [True, False, False]
 
 
 def test_signed_reasoning_details_go_back_whole(chat):

@@ -225,12 +225,14 @@ def test_strict_roles_alternate_and_carry_the_tail_in_the_last_message(request, 
         ("responses", 400, "You must be verified to generate reasoning summaries.", b"summary"),
         ("responses", 400, "Encrypted content is not supported with this model.", b"include"),
         ("claude", 400, "adaptive thinking is not supported on this model", b"adaptive"),
+        ("chat", 400, "Unsupported value: 'temperature' does not support 0.5", b"temperature"),
+        ("responses", 400, "'temperature' is not supported with this model.", b"temperature"),
     ],
 )
 def test_a_server_s_demand_is_met_and_remembered(request, format, status, message, refused):
     model = request.getfixturevalue(format)
     model.server.respond_with(lambda r: fail(status, message) if refused in r.raw else say("Hi"))
-    asked = {"prompt": prompt_of(tail="Monday."), "max_output_tokens": 4000}
+    asked = {"prompt": prompt_of(tail="Monday."), "max_output_tokens": 4000, "temperature": 0.5}
 
     model.ask(**asked, reasoning_effort="high")
     assert model.heard.waits == [0]
@@ -238,6 +240,65 @@ def test_a_server_s_demand_is_met_and_remembered(request, format, status, messag
     assert model.heard.waits == []
     model.ask(**asked, reasoning_effort="high", model="another")
     assert model.heard.waits == [0]
+
+
+def test_a_temperature_refused_at_one_effort_is_still_sent_at_another(claude):
+    claude.ask(fail(400, "`temperature` is deprecated for this model."), say("Hi"), temperature=0)
+    claude.ask(say("Hi"), temperature=0, reasoning_effort="none")
+
+    assert [sent.body.get("temperature") for sent in claude.server.requests] == [0, None, 0]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Invalid schema for function 'tag': In context=('properties', 'tags'), array schema "
+        "missing items.",
+        "tools.0.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the "
+        "top level",
+    ],
+)
+def test_a_tool_s_schema_that_is_refused_is_loosened(model, message):
+    schema = {"type": "object", "anyOf": [{"properties": {"tags": {"type": "array"}}}]}
+
+    model.ask(fail(400, message), say("Hi"), prompt=prompt_of(tools=[ToolSpec("tag", "", schema)]))
+
+    assert b'{"type":"object","properties":{"tags":{"type":"array","items":{}}}}' in model.sent.raw
+
+
+def body_for(api, base_url, model, prompt):
+    endpoint = Endpoint("main", api, base_url, model, 200_000)
+    body = json.loads(dump_body(FORMATS[api].encode(endpoint, prompt, dialect_of(endpoint))))
+    assert violations(api, body) == []
+    return body
+
+
+def test_only_anthropic_itself_is_asked_to_stream_arguments_as_they_are_written():
+    own, other = (
+        body_for(Api.ANTHROPIC, base_url, "m", prompt_of())
+        for base_url in ("https://api.anthropic.com", "https://models.example")
+    )
+
+    assert [body["tools"][0].get("eager_input_streaming") for body in (own, other)] == [True, None]
+    assert unfolded(official_type(Api.ANTHROPIC).validate_python(own)) == own
+
+
+def test_claude_gets_cache_markers_through_openrouter_too():
+    rounds = [AssistantItem([answered(id, result=id)]) for id in "abc"]
+    prompt = prompt_of("Go", *rounds, tail="Monday.")
+
+    claude, other = (
+        body_for(Api.OPENAI_CHAT, "https://openrouter.ai/api/v1", model, prompt)["messages"]
+        for model in ("anthropic/claude-sonnet-5.5", "qwen/qwen3")
+    )
+
+    marked = [m["content"] for m in claude if isinstance(m["content"], list)]
+    assert marked == [
+        [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
+        for text in ("Be brief.", "b", "c")
+    ]
+    assert claude[-1] == {"role": "user", "content": "Monday."}
+    assert "cache_control" not in json.dumps(other)
 
 
 def test_a_rewording_that_did_not_help_is_forgotten(chat):
@@ -259,6 +320,11 @@ def test_a_rewording_that_did_not_help_is_forgotten(chat):
         (
             "openai-responses",
             "https://r.openai.azure.com/",
+            "https://r.openai.azure.com/openai/v1/responses",
+        ),
+        (
+            "openai-responses",
+            "https://r.openai.azure.com/openai/deployments/d/chat/completions?api-version=1",
             "https://r.openai.azure.com/openai/v1/responses",
         ),
     ],

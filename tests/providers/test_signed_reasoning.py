@@ -144,3 +144,32 @@ def test_a_model_that_binds_thinking_to_the_prefix_is_told_to_drop_what_no_longe
     binding = claude.sent.body["thinking"]["block_binding"]
     assert binding == {"prefix_mismatch_behavior": "drop_block"}
     assert claude.sent.headers["anthropic-beta"].startswith("thinking-binding-controls")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        '"thinking.type.disabled" is not supported for this model. Use "thinking.type.adaptive"',
+        'To turn thinking off on this model, send "thinking": {"type": "between_tools"} instead',
+    ],
+)
+def test_a_model_that_cannot_stop_thinking_is_asked_to_think_little(claude, message):
+    claude.ask(fail(400, message), say("Hi"), reasoning_effort="none")
+
+    assert claude.sent.body["thinking"]["type"] == "adaptive"
+    assert claude.sent.body["output_config"] == {"effort": "low"}
+
+
+def test_an_answer_that_failed_its_schema_is_billed_and_none_of_its_calls_is_kept(claude):
+    stop = {"stop_reason": "schema_enforcement_failed"}
+    events = sse(
+        {"type": "message_start", "message": {"usage": {"input_tokens": 5}}},
+        *block(0, {"type": "tool_use", "id": "x", "name": "f", "input": {}}),
+        {"type": "message_delta", "delta": stop, "usage": {"output_tokens": 9}},
+    )
+    prompt = prompt_of(output_schema={"type": "object"})
+
+    reply = claude.ask(raw(events), say("{}"), prompt=prompt, native_schema=True)
+
+    assert (reply.parts, claude.heard.failures[0][0].usage) == ([Text("{}")], Usage(5, 9))
+    assert "output_config" not in claude.sent.body

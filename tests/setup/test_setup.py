@@ -61,6 +61,14 @@ def test_a_failed_test_names_the_cause_and_never_the_key(operator, model_server,
     assert headers or model_server.url in page
 
 
+def test_a_preset_words_requests_as_its_provider_needs(operator, model_server):
+    model_server.script(say("Hello"))
+    submit(operator, "test", model_server.url, preset="azure", api_key=KEY)
+    submit(operator, "save", model_server.url, preset="ollama")
+    assert model_server.requests[0].path.endswith("/responses")
+    assert LanguageModel.objects.get().strict_roles
+
+
 def test_a_server_that_is_not_running_is_reported(operator):
     page = submit(operator, "test", f"http://127.0.0.1:{free_port()}").text
     assert "That did not work." in page
