@@ -20,6 +20,7 @@ from agents.completions.importing import as_text, import_conversation
 from agents.completions.models import Exchange
 from agents.extras.provenance import Provenance
 from agents.kernel.handover import GIVEN_UP
+from agents.listing.actions import place_session
 from agents.models import Call, Event, EventType, Session, Turn
 from signoff.accounts.models import Member
 from signoff.errors import Conflict
@@ -69,6 +70,8 @@ def _open(member: Member, asking: Asking, body_digest: str, *, is_retry: bool) -
             session, news = _start(member, asking), asking.news
             after = _last_seq(session)
         turn_id = _post(member, session, asking, news, images) if news else _latest_turn(session)
+        if previous is None:  # Most requests are one-off. A further message brings it back.
+            place_session(member, session, archived=True)
         return Exchange.objects.create(
             session=session,
             turn_id=turn_id,

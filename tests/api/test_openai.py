@@ -160,7 +160,7 @@ def test_a_history_that_signoff_has_not_seen_starts_a_marked_session(client, tea
     assert another.about["session"] != first.about["session"]
     assert [role for role, _ in server.requests[-1].messages] == ["user", "assistant", "user"]
     session = team.get(f"sessions/{another.about['session']}")
-    assert session["untrusted"] == ["imported history"]
+    assert (session["untrusted"], session["archived"]) == (["imported history"], True)
 
     regenerated, began_in = (
         Talk(client, messages=first.messages, user="ann"),
@@ -169,6 +169,7 @@ def test_a_history_that_signoff_has_not_seen_starts_a_marked_session(client, tea
     first("More.")
     regenerated("More.")
     assert first.about["session"] == began_in != regenerated.about["session"]
+    assert [session["id"] for session in team.all("sessions?archived=false")] == [began_in]
 
     Image.new("RGB", (8, 8)).save(picture := BytesIO(), "png")
     url = f"data:image/png;base64,{b64encode(picture.getvalue()).decode()}"
