@@ -25,6 +25,8 @@ class Checkpoint(models.Model):
     weight = models.PositiveIntegerField(default=0)
     # How many of the folders above the file were made for it.
     new_folders = models.PositiveSmallIntegerField(default=0)
+    # The write has been taken back. The row stays until a rewind's transaction has reported that.
+    restored = models.BooleanField(default=False)
 
     class Meta:
         indexes = [

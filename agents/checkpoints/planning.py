@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.db.models.functions import Coalesce
 
 from agents.checkpoints.models import Checkpoint
@@ -59,7 +59,8 @@ class FilePlan:
 def plan_restoring(member: Member, turn: Turn) -> list[FilePlan]:
     """For the writes of ``turn`` and of all that started later, rewound or not. Sorted by path."""
     files: dict[tuple[str, UUID | None], list[Checkpoint]] = {}
-    for write in _writes_since(turn):
+    standing = writes_since(turn).filter(restored=False).annotate(status=F("call__status"))
+    for write in standing.defer("content").order_by("id"):
         home = None if split(write.path)[0] == SHARED else write.user_id
         files.setdefault((write.path, home), []).append(write)
     if not files:
@@ -74,15 +75,14 @@ def plan_restoring(member: Member, turn: Turn) -> list[FilePlan]:
     return sorted(plans, key=lambda plan: plan.path)
 
 
-def _writes_since(turn: Turn) -> list[Checkpoint]:
-    """Turns do not start in the order of their ids."""
+def writes_since(turn: Turn) -> QuerySet[Checkpoint]:
+    """It goes by events, since turns do not start in the order of their ids."""
     starts = Event.objects.filter(session=turn.session_id, type=EventType.TURN_STARTED)
     later = starts.filter(seq__gte=starts.filter(turn_id=turn.id).values("seq")[:1])
     turns = Turn.objects.filter(id__in=later.values("turn_id"))
     # What a fork copied was written by the original, for as long as that is there.
     writers = turns.annotate(writer=Coalesce("copy_of", "id")).values("writer")
-    writes = Checkpoint.objects.filter(call__turn__in=writers)
-    return list(writes.annotate(status=F("call__status")).defer("content").order_by("id"))
+    return Checkpoint.objects.filter(call__turn__in=writers)
 
 
 def _plan(workspace: Workspace, path: str, writes: list[Checkpoint]) -> FilePlan:

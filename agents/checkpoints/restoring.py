@@ -1,7 +1,7 @@
 """Carrying out a plan, a file at a time.
 
-A file is changed first, and its checkpoints are removed afterwards. So after a crash, a new plan
-finds each file either done or untouched.
+A file is changed first, and its checkpoints are marked afterwards. So after a crash, a new plan
+finds each file either done or untouched, and the marks say what has yet to be reported.
 """
 
 import zlib
@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from agents.checkpoints.models import Checkpoint
-from agents.checkpoints.planning import CHANGED_SINCE, NOT_KEPT, FilePlan, Verdict
+from agents.checkpoints.planning import CHANGED_SINCE, NOT_KEPT, FilePlan, Verdict, writes_since
 from agents.checkpoints.states import NO_FILE, look
+from agents.models import Turn
 from agents.workspaces.actions import record_change, workspace_for
 from agents.workspaces.paths import marked
 from agents.workspaces.places import Workspace
@@ -49,6 +50,16 @@ def restore(
     return sorted(outcomes, key=lambda outcome: outcome.plan.path)
 
 
+def take_restored(turn: Turn) -> list[str]:
+    """The paths that were put back to before ``turn``, also by an attempt that broke off.
+
+    Each is returned once, so call it in the transaction that reports them.
+    """
+    paths = dict(writes_since(turn).filter(restored=True).values_list("id", "path"))
+    Checkpoint.objects.filter(id__in=paths).delete()
+    return sorted(set(paths.values()))
+
+
 def _settle(
     member: Member, workspace: Workspace, plan: FilePlan, consent: str | None
 ) -> FileOutcome:
@@ -56,10 +67,12 @@ def _settle(
     is_consented = plan.verdict == Verdict.CONFLICT and consent == plan.state
     if is_consented or plan.verdict in (Verdict.RESTORE, Verdict.DELETE):
         outcome = _put_back(workspace, plan)
+    writes = Checkpoint.objects.filter(id__in=[write.id for write in plan.writes])
     if outcome.done:
         record_change(member, "file.restored" if plan.existed else "file.deleted", plan.path)
-    if outcome.done or plan.verdict == Verdict.UNCHANGED:
-        Checkpoint.objects.filter(id__in=[write.id for write in plan.writes]).delete()
+        writes.update(restored=True, content=None, weight=0)
+    elif plan.verdict == Verdict.UNCHANGED:
+        writes.delete()
     return outcome
 
 

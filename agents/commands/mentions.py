@@ -26,9 +26,14 @@ MOST_LOOKED_UP = 200
 _START_BYTES = 4096
 
 
-def find_files(member: Member, text: str) -> list[Attachment]:
-    """Nothing is stored yet. It reads images, so call it outside a transaction."""
-    if not (mentions := list(islice(dict.fromkeys(read_mentions(text)), MOST_LOOKED_UP))):
+def find_files(member: Member, text: str, edit_of: str = "") -> list[Attachment]:
+    """Nothing is stored yet. It reads images, so call it outside a transaction.
+
+    A mention that ``edit_of`` has too was attached then, or was meant to stay text.
+    """
+    earlier = {path for paths in read_mentions(edit_of) for path in paths}
+    new = (paths for paths in read_mentions(text) if earlier.isdisjoint(paths))
+    if not (mentions := list(islice(dict.fromkeys(new), MOST_LOOKED_UP))):
         return []
     workspace = workspace_of(member.team_id, member.user_id)
     found = {file.path: file for paths in mentions if (file := _first_file(workspace, paths))}

@@ -51,6 +51,8 @@ class Invocation:
     from_page: bool = False
     # What came with the text, as arguments for ``post_message``.
     enclosures: Mapping[str, Any] = field(default_factory=dict)
+    # The text of the message that this one replaces, if it is an edit.
+    edit_of: str = ""
     # The files that the argument names as ``@path``.
     mentioned: Sequence[Attachment] = ()
     # What the command's ``prepare`` returned.

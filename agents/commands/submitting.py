@@ -48,6 +48,7 @@ def submit(
     key: str = "",
     verbatim: bool = False,
     from_page: bool = False,
+    edit_of: str = "",
     **enclosures: Any,
 ) -> Submitted:
     """``enclosures`` are for ``post_message``. Sent again under its ``key``, nothing runs again."""
@@ -55,7 +56,7 @@ def submit(
         accepted = actions.post_message(member, session, text, key=key, **enclosures)
         return Submitted(Answer(message_id=accepted.message_id, turn_id=accepted.turn_id))
     invocation = Invocation(
-        member, text, lambda: session, from_page=from_page, enclosures=enclosures
+        member, text, lambda: session, from_page=from_page, enclosures=enclosures, edit_of=edit_of
     )
     return _once(invocation, key, session.id)
 
@@ -66,9 +67,10 @@ def submit_first(
     """From the start page. What is refused, or needs no session, leaves none behind."""
     require_may_act(member)
     start = partial(actions.start_session, member, agent, profile=profile, model=model)
-    return _once(
-        Invocation(member, text, start, True, True, enclosures), key, agent, profile, model
+    invocation = Invocation(
+        member, text, start, is_first_message=True, from_page=True, enclosures=enclosures
     )
+    return _once(invocation, key, agent, profile, model)
 
 
 def runs_something(member: Member, text: str) -> bool:
@@ -83,7 +85,7 @@ def _may_mean_more(text: str) -> bool:
 
 
 def _once(typed: Invocation, key: str, *place: UUID | str) -> Submitted:
-    """The argument of ``typed`` is still the whole text."""
+    """Run it at most once for ``key`` and ``place``. Its argument is still the whole text."""
 
     def send(sending: Sending) -> None:
         command, argument = _interpret(typed.argument)
@@ -136,7 +138,8 @@ def _with_files(invocation: Invocation) -> Invocation:
     text, files = enclose(member, invocation.argument, ids)
     enclosures = {**invocation.enclosures, "attachment_ids": [str(file.id) for file in files]}
     paths = {file.path for file in files}
-    mentioned = [file for file in find_files(member, text) if file.path not in paths]
+    found = find_files(member, text, invocation.edit_of)
+    mentioned = [file for file in found if file.path not in paths]
     return replace(invocation, argument=text, enclosures=enclosures, mentioned=mentioned)
 
 

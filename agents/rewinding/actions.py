@@ -1,7 +1,7 @@
 """Rewinding a session. Each action has committed by the time it returns.
 
 Files cannot be changed in a transaction, so they go first. After a crash, the same request finds
-them done and goes on with the conversation.
+them done, reports them, and goes on with the conversation.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +12,7 @@ from django.db import transaction
 
 from agents import sql
 from agents.checkpoints.planning import Verdict
-from agents.checkpoints.restoring import FileOutcome, restore
+from agents.checkpoints.restoring import FileOutcome, restore, take_restored
 from agents.kernel.cancelling import cancel_task
 from agents.kernel.change import Change, open_change
 from agents.models import EventType, Frame, Task, Turn
@@ -48,10 +48,10 @@ class Wishes:
     overwrite: Mapping[str, str] = field(default_factory=dict)
 
 
-class Outdated(Conflict):
+class Stale(Conflict):
     def __init__(self, what: str = "The session") -> None:
         detail = f"{what} has changed since the rewind was previewed. Look at it again."
-        super().__init__("outdated", detail)
+        super().__init__("stale", detail)
 
 
 def rewind(member: Member, turn: Turn, wishes: Wishes) -> tuple[Preview, Sequence[FileOutcome]]:
@@ -91,11 +91,11 @@ def _check(preview: Preview, wishes: Wishes) -> None:
         detail = "conversation: Rewind the conversation, the files, or both."
         raise Invalid("invalid_field", detail, field="conversation")
     if wishes.digest not in ("", preview.digest):
-        raise Outdated
+        raise Stale
     for plan in preview.files if wishes.files else ():
         consented_to = wishes.overwrite.get(plan.path, plan.state)
         if plan.verdict == Verdict.CONFLICT and consented_to != plan.state:
-            raise Outdated(plan.path)
+            raise Stale(plan.path)
 
 
 def _restore_files(member: Member, preview: Preview, wishes: Wishes) -> list[FileOutcome]:
@@ -109,7 +109,7 @@ def _restore_files(member: Member, preview: Preview, wishes: Wishes) -> list[Fil
 def _point_as_previewed(change: Change, member: Member, preview: Preview) -> Point:
     point = checked_point(member, change.session, preview.turn.id)
     if point.turn_ids != preview.turn_ids:
-        raise Outdated
+        raise Stale
     return point
 
 
@@ -121,7 +121,7 @@ def _report(
     point: Point | None,
 ) -> None:
     """``point`` is None if the conversation was left as it is."""
-    restored = [outcome.plan.path for outcome in outcomes if outcome.done]
+    restored = take_restored(preview.turn)
     if not (point or restored):
         return
     session = change.session
@@ -130,7 +130,7 @@ def _report(
         turns=[str(id) for id in point.turn_ids] if point else [],
         summaries=[str(summary.id) for summary in point.later_summaries] if point else [],
         restored=restored,
-        files_left=len(outcomes) - len(restored),
+        files_left=sum(not outcome.done for outcome in outcomes),
         effects=len(preview.effect_ids),
         by=member.user.username,
     )

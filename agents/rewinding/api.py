@@ -20,7 +20,7 @@ from signoff.api.hints import among
 from signoff.api.operations import operation
 from signoff.api.views import ApiView
 
-_REFUSALS = "turn_open already_rewound never_started outdated"
+_REFUSALS = "turn_open already_rewound never_started stale"
 
 
 class RewoundFileData(TypedDict):
@@ -35,7 +35,7 @@ class RewoundFileData(TypedDict):
     """Where the version is that was overwritten."""
 
 
-class EffectData(TypedDict):
+class RewindEffectData(TypedDict):
     call: str
     turn: str
     agent_path: list[str]
@@ -55,7 +55,7 @@ class RewindData(TypedDict):
     """What the file tools have changed since. They are listed even without `files`. A dry run
     lists at most 100, and leaves conflicts out last."""
     file_count: int
-    effects: list[EffectData]
+    effects: list[RewindEffectData]
     """The last 100 other calls that ran, or may have, and can change things."""
     effect_count: int
     digest: str
@@ -174,8 +174,8 @@ def _show_file(outcome: FileOutcome) -> RewoundFileData:
     )
 
 
-def _show_effect(call: Call, receipt: UUID | None) -> EffectData:
-    return EffectData(
+def _show_effect(call: Call, receipt: UUID | None) -> RewindEffectData:
+    return RewindEffectData(
         call=str(call.id),
         turn=str(call.turn_id),
         agent_path=call.frame.agent_path,

@@ -25,9 +25,12 @@ def standing_effects(turn_ids: Collection[UUID]) -> QuerySet[Call]:
 
 
 def taken_back(tools: Collection[str]) -> Q:
-    """Such a write has no checkpoint any more. Nor has a copy whose original is gone."""
+    """Matches the calls to these tools whose write was undone, and so has no checkpoint left.
+
+    A fork's copy goes by its original. If that has been deleted, the write counts as standing.
+    """
     original = Coalesce(OuterRef("copy_of"), OuterRef("id"))
-    is_kept = Exists(Checkpoint.objects.filter(call=original))
+    is_kept = Exists(Checkpoint.objects.filter(call=original, restored=False))
     return Q(Exists(Call.objects.filter(id=original)), ~is_kept, tool__in=tools)
 
 

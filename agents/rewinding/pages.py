@@ -36,7 +36,7 @@ def dialog(request: HttpRequest, member: Member, turn_id: str, purpose: str) -> 
             return done(request, "session", session_id=turn.session_id)
         except Unconfirmed:
             pass
-        except actions.Outdated as problem:
+        except actions.Stale as problem:
             warning = problem.detail
     if not getattr(request, "htmx", False):
         return redirect("session", session_id=turn.session_id)

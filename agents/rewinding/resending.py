@@ -77,6 +77,7 @@ def resend(
             turn.session,
             final_text,
             verbatim=verbatim,
+            edit_of="" if turn.origin == Turn.Origin.SHELL else original.text,
             attachment_ids=[str(file.id) for file in files],
             output_schema=turn.output_schema,
             context=turn.context,

@@ -64,7 +64,7 @@ def test_across_compactions_a_changed_file_is_overwritten_only_as_it_was_shown(w
     assert world.client().get(effect["receipt"]).json()["tool"] == "notify"
     (files / "b.md").write_text("mine, again")
     consent = {"b.md": plan["files"][1]["state"]}
-    assert rewind(chat, third, status=409, files=True, overwrite=consent)["code"] == "outdated"
+    assert rewind(chat, third, status=409, files=True, overwrite=consent)["code"] == "stale"
     assert (files / "a.md").read_text() == "a3"
 
     done = rewind(chat, third, files=True, digest=plan["digest"])
@@ -129,6 +129,7 @@ def test_a_crash_after_the_files_leaves_a_true_page_and_the_same_request_goes_on
 
     rewind(chat, turn, **wishes)
     assert (files_of(world), marks(chat, "turns")) == (files, [False, True])
+    assert chat.event("session.rewound")["data"]["restored"] == ["a.md", "b.md"]
     *_, answer, words, note = said(next_prompt(chat))
     assert (answer, words, "notify" in note, ".md" in note) == ("Re: One.", "Next.", True, False)
     assert listed(f"/{chat.path}/changes?after={seq}") == ["a.md"]

@@ -23,6 +23,7 @@ class Migration(InitialMigration):
                 ("content", models.BinaryField(null=True)),
                 ("weight", models.PositiveIntegerField(default=0)),
                 ("new_folders", models.PositiveSmallIntegerField(default=0)),
+                ("restored", models.BooleanField(default=False)),
                 (
                     "call",
                     models.ForeignKey(
