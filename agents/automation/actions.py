@@ -74,15 +74,15 @@ def delete(member: Member, row: Automation) -> None:
 def pause(member: Member, row: Automation) -> Automation:
     """A run that has started goes on. Pausing twice does no harm."""
     row, name = claim(member, row), member.user.username
-    if owns(member, row) and not row.stopped_by_owner:
-        row.pause_reason, row.stopped_by_owner = f"Its owner, {name}, paused it.", True
-    elif not owns(member, row) and not row.held_by:
-        row.held_by = name
+    if owns(member, row) and not row.paused_by_owner:
+        row.pause_reason, row.paused_by_owner = f"Its owner, {name}, paused it.", True
+    elif not owns(member, row) and not row.paused_by_admin:
+        row.paused_by_admin = name
         tell(row, "was paused", f"{name}, an admin, paused it. Only an admin can resume it.")
     else:
         return row
     row.due_at = None
-    row.store("pause_reason", "stopped_by_owner", "held_by", "due_at")
+    row.store("pause_reason", "paused_by_owner", "paused_by_admin", "due_at")
     trail.append(records.entry(row, "paused", member.user))
     return row
 
@@ -94,14 +94,14 @@ def resume(member: Member, row: Automation) -> Automation:
     if not row.why_paused:
         return row
     if not may_resume(member, row):
-        who = "an admin" if row.held_by else "its owner"
+        who = "an admin" if row.paused_by_admin else "its owner"
         raise Forbidden("not_yours", f"{row.why_paused} Only {who} can resume it.")
     if row.pause_reason and _may_lift_reason(member, row):
         _require_no_obstacle(row)
-        row.pause_reason, row.stopped_by_owner, row.failures_in_a_row = "", False, 0
-    row.held_by = ""
+        row.pause_reason, row.paused_by_owner, row.failures_in_a_row = "", False, 0
+    row.paused_by_admin = ""
     row.plan(timezone.now())
-    row.store("pause_reason", "stopped_by_owner", "held_by", "failures_in_a_row", "due_at")
+    row.store("pause_reason", "paused_by_owner", "paused_by_admin", "failures_in_a_row", "due_at")
     if not owns(member, row) and not row.why_paused:
         tell(row, "was resumed", f"{member.user.username}, an admin, resumed it.")
     trail.append(records.entry(row, "resumed", member.user))
@@ -109,7 +109,7 @@ def resume(member: Member, row: Automation) -> Automation:
 
 
 def may_resume(member: Member, row: Automation) -> bool:
-    if row.held_by:
+    if row.paused_by_admin:
         return member.is_admin
     return member.may_act and _may_lift_reason(member, row)
 
@@ -119,7 +119,7 @@ def run_now(member: Member, schedule: Automation) -> Run:
     """Also while its owner or its failures have paused it, to try it out."""
     schedule = claim(member, schedule)
     require_owner(member, schedule)
-    if schedule.held_by:
+    if schedule.paused_by_admin:
         raise Conflict("paused", f"{schedule.why_paused} Only an admin can resume it.")
     _require_no_obstacle(schedule)
     if running.is_at_work(schedule):
@@ -158,7 +158,7 @@ def preview(member: Member, *, cron: str = "", at: str = "", time_zone: str = ""
 
 def _may_lift_reason(member: Member, row: Automation) -> bool:
     """Admins look after the team file's, but do not overrule the person whom one acts as."""
-    return owns(member, row) or (member.is_admin and row.declared and not row.stopped_by_owner)
+    return owns(member, row) or (member.is_admin and row.declared and not row.paused_by_owner)
 
 
 def _require_no_obstacle(row: Automation) -> None:

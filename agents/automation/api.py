@@ -87,7 +87,7 @@ class Rotation(serializers.Serializer[Any]):
 
 class Whose(Paging):
     scope = serializers.ChoiceField(
-        ["own", "team"], default="own", help_text="Admins and auditors may list the team's."
+        ["mine", "team"], default="mine", help_text="Admins and auditors may list the team's."
     )
     owner = serializers.CharField(required=False, help_text="A username.")
     lookups = {"owner": "owner__username"}
@@ -166,9 +166,9 @@ class OneSchedule(_OfSchedules):
         """Get a schedule."""
         return Response(self.show(self.find(id)))
 
-    @operation("edit_schedule", ScheduleData, body=ScheduleChange, errors=_EDITING)
+    @operation("change_schedule", ScheduleData, body=ScheduleChange, errors=_EDITING)
     def patch(self, request: Request, id: str) -> Response:
-        """Edit a schedule.
+        """Change a schedule.
 
         Only its owner may.
         """
@@ -243,9 +243,9 @@ class OneTrigger(_OfTriggers):
         """Get a trigger."""
         return Response(self.show(self.find(id)))
 
-    @operation("edit_trigger", TriggerData, body=TriggerChange, errors=_EDITING)
+    @operation("change_trigger", TriggerData, body=TriggerChange, errors=_EDITING)
     def patch(self, request: Request, id: str) -> Response:
-        """Edit a trigger.
+        """Change a trigger.
 
         Only its owner may.
         """

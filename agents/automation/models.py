@@ -60,11 +60,12 @@ class Automation(TeamSetting):
     changed_by = models.CharField(max_length=150, blank=True)
     changed_at = models.DateTimeField(default=timezone.now)
 
-    # Two pauses, so that neither the owner nor an admin can lift the other's.
+    # There are two separate pauses, so that neither the owner nor an admin can lift the other's.
+    # This one is set by the owner, or by Signoff when it keeps failing or cannot run.
     pause_reason = CleanTextField(blank=True)
-    # The reason is the owner's own word, and not that it failed or could not run.
-    stopped_by_owner = models.BooleanField(default=False)
-    held_by = models.CharField(max_length=150, blank=True)
+    paused_by_owner = models.BooleanField(default=False)
+    # The other one: the username of the admin who paused it.
+    paused_by_admin = models.CharField(max_length=150, blank=True)
     failures_in_a_row = models.PositiveIntegerField(default=0)
     # What the owner has been told since they last opened its page.
     unread = models.PositiveIntegerField(default=0)
@@ -119,7 +120,7 @@ class Automation(TeamSetting):
 
     @property
     def why_paused(self) -> str:
-        held = f"{self.held_by}, an admin, paused it." if self.held_by else ""
+        held = f"{self.paused_by_admin}, an admin, paused it." if self.paused_by_admin else ""
         return f"{held} {self.pause_reason}".strip()
 
     @property
@@ -137,7 +138,7 @@ class Automation(TeamSetting):
         self.due_at = self.timing.next_after(after) if runs else None
 
     def store(self, *fields: str) -> None:
-        """For how it stands. ``save`` would make every turn of the team read its rules again."""
+        """For all but its terms: ``save`` makes the team's turns read their rules again."""
         values = {field: getattr(self, field) for field in fields}
         Automation.objects.filter(id=self.id).update(**values)
 

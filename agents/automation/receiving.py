@@ -36,7 +36,7 @@ _RATE_WINDOW = timedelta(minutes=1)
 _BETWEEN_NOTED_REFUSALS = timedelta(seconds=2)
 
 
-class TriggerReceiptData(TypedDict):
+class TriggerDeliveryData(TypedDict):
     id: str
     """The run's."""
     duplicate: bool
@@ -49,7 +49,7 @@ class Deliveries(ApiView):
 
     @operation(
         "deliver_to_trigger",
-        TriggerReceiptData,
+        TriggerDeliveryData,
         status=(202, 200),
         body=dict[str, Any],
         headers={
@@ -83,7 +83,7 @@ class Deliveries(ApiView):
         except Problem as problem:
             _note_refusal(trigger, problem)
             raise
-        answer = TriggerReceiptData(
+        answer = TriggerDeliveryData(
             id=str(run.id),
             duplicate=not is_new,
             session=show_id(run.session_id),

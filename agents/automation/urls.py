@@ -22,7 +22,7 @@ urlpatterns = [
     path("api/v1/triggers/<id>", api.OneTrigger.as_view()),
     path("api/v1/triggers/<id>/pause", api.TriggerPause.as_view()),
     path("api/v1/triggers/<id>/resume", api.TriggerResumption.as_view()),
-    path("api/v1/triggers/<id>/secret", api.TriggerSecret.as_view()),
+    path("api/v1/triggers/<id>/rotate", api.TriggerSecret.as_view()),
     path("api/v1/triggers/<id>/runs", api.TriggerRuns.as_view()),
     path("api/v1/triggers/<id>/deliveries", receiving.Deliveries.as_view(), name="deliver"),
     path("schedules/preview", pages.preview, name="preview_schedule"),

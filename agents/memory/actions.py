@@ -49,7 +49,7 @@ def edit_note(
     was_shared, old_text, was_marked = note.shared, note.text, bool(note.untrusted)
     if shared is not None and shared != was_shared:
         if note.author_id != member.user_id:
-            raise Forbidden("author_only", "Only its author can make a note private.")
+            raise Forbidden("not_yours", "Only its author can make a note private.")
         note.shared = shared
     if text is not None and (text := _checked_text(text)) != old_text:
         note.text, note.editor = text, None if note.author_id == member.user_id else member.user

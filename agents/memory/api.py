@@ -86,13 +86,13 @@ class OneNote(ApiView):
         return Response(show_note(access_note(self.member, id)))
 
     @operation(
-        "edit_note",
+        "change_note",
         NoteData,
         body=NoteChange,
-        errors={403: "author_only not_yours", 409: "stale", 413: "note_too_large"},
+        errors={403: "not_yours", 409: "stale", 413: "note_too_large"},
     )
     def patch(self, request: Request, id: str) -> Response:
-        """Edit a note."""
+        """Change a note."""
         note = access_note(self.member, id)
         return Response(show_note(actions.edit_note(self.member, note, **self.parse(NoteChange))))
 

@@ -128,7 +128,7 @@ class OneSkill(SkillView):
         return self.whole(access_skill(self.member, id))
 
     @operation(
-        "edit_skill",
+        "change_skill",
         WholeSkillData,
         body=SkillChange,
         errors={
@@ -139,7 +139,7 @@ class OneSkill(SkillView):
         },
     )
     def patch(self, request: Request, id: str) -> Response:
-        """Edit a skill."""
+        """Change a skill."""
         skill = access_skill(self.member, id)
         actions.edit_skill(self.member, skill, **self.parse(SkillChange))
         return self.whole(skill)

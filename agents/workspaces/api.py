@@ -33,7 +33,7 @@ class QuotaData(TypedDict):
     limit_bytes: int
 
 
-class ListingData(TypedDict):
+class FolderListingData(TypedDict):
     results: list[FileData]
     next: str | None
     writable: bool
@@ -94,7 +94,7 @@ class _AtPath(ApiView):
 class Files(_AtPath):
     scope = Scope.WRITE
 
-    @operation("list_files", ListingData, query=InFolder, errors=_READING)
+    @operation("list_files", FolderListingData, query=InFolder, errors=_READING)
     def get(self, request: Request) -> Response:
         """List a folder."""
         workspace = actions.workspace_for(self.member)

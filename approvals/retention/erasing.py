@@ -179,7 +179,7 @@ def _close(erasure: Erasure, holdings: Holdings) -> None:
         Note.objects.filter(team=team, editor=user).update(editor=None)
         Grant.objects.filter(team=team, granted_by=user).update(granted_by=stand_in)
         TopUp.objects.filter(team=team, account=holdings.account).update(account=account)
-        for field in ("changed_by", "held_by"):
+        for field in ("changed_by", "paused_by_admin"):
             theirs = Automation.objects.filter(team=team, **{field: user.username})
             theirs.update(**{field: stand_in.username})
         holdings.waits.update(user=stand_in.username)

@@ -42,7 +42,7 @@ ROUTES = {
     ],
     "triggers": [
         *OF_BOTH,
-        ("post", "api/v1/{}/secret", (403, 403, 200)),
+        ("post", "api/v1/{}/rotate", (403, 403, 200)),
         ("post", "{}/secret", (403, 403, 200)),
     ],
 }
@@ -216,7 +216,7 @@ def test_an_admin_cannot_make_something_run_as_someone_else(world, monkeypatch):
     world.kernel.crash()
     world.configure(triggers=[DECLARED])
     [row] = world.all("triggers")
-    row = world.post(f"triggers/{row['id']}/secret")
+    row = world.post(f"triggers/{row['id']}/rotate")
 
     def put(name="digest", **changes):
         body, headers = DECLARED | {"name": name} | changes, {"If-Match": "*"}

@@ -170,13 +170,13 @@ def test_limits_and_a_pause_refuse_a_delivery_without_using_up_its_id(world, set
 def test_a_secret_is_shown_once_and_can_be_replaced_at_once_or_gently(world, signed_in):
     world.kernel.crash()
     first = trigger(world)
-    second = world.post(f"triggers/{first['id']}/secret", {"keep_old": True})
+    second = world.post(f"triggers/{first['id']}/rotate", {"keep_old": True})
     assert [standard(each, id).status_code for each, id in [(first, "a"), (second, "b")]] == [
         202
     ] * 2
     Automation.objects.update(old_secret_until=timezone.now())
     assert standard(first, "c").status_code == 403
-    third = world.post(f"triggers/{first['id']}/secret")
+    third = world.post(f"triggers/{first['id']}/rotate")
     assert [standard(each, "d").status_code for each in (second, third)] == [403, 202]
 
     seen = [

@@ -31,7 +31,7 @@ FIRST_BODIES = {
     "answer_question": {"text": "Yes."},
     "create_schedule": AUTOMATION | {"name": "new", "at": "2040-01-31 09:00"},
     "create_trigger": AUTOMATION | {"name": "new"},
-    "edit_skill": {"text": SKILL.format("edited")},
+    "change_skill": {"text": SKILL.format("edited")},
     "send_message": {"text": "Hi."},
     "share_session": {"team": True},
 }

@@ -88,7 +88,7 @@ def test_who_may_see_and_change_a_note(cast, api, signed_in, settings):
 
     path = f"/api/v1/notes/{shared}"
     assert admin.patch(path, change).json()["edited_by"] == "admin"
-    assert admin.patch(path, {"shared": False}).json()["code"] == "author_only"
+    assert admin.patch(path, {"shared": False}).json()["code"] == "not_yours"
     assert owner.patch(path, {"text": "Old.", "version": 1}).json()["code"] == "stale"
     owner.patch(path, {"text": "Secret.", "shared": False})
     assert trail.summaries() == [
