@@ -14,6 +14,7 @@ from signoff.environment import Environment
 from signoff.keys import SIGNING, read_keys
 from signoff.limits import Limits
 from signoff.mail.config import MailServer
+from signoff.monitoring.logs import MONITORING_PATHS
 from signoff.signin.config import Provider
 
 _environment = Environment.read(os.environ)
@@ -181,6 +182,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "signoff.middleware.ContentSecurityPolicyMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "signoff.middleware.HostMiddleware",
     "signoff.admin.middleware.AdminMiddleware",
     "signoff.middleware.ProblemMiddleware",
@@ -200,7 +202,6 @@ ADMIN_MODULES = [
     "approvals.retention.admin",
 ]
 UNFOLD = look.UNFOLD
-ASGI_APPLICATION = "signoff.asgi.application"
 SOCKET_ROUTES = ["agents.routing.urlpatterns", "approvals.web.socket.urlpatterns"]
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -281,8 +282,15 @@ if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 if PUBLIC_URL.startswith("https:"):
     CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = True
-    SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    # A supervisor or a scraper asks each process directly, past the proxy that speaks TLS.
+    SECURE_REDIRECT_EXEMPT = [f"^{path.removeprefix('/')}$" for path in MONITORING_PATHS]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    # HSTS preloading enters a whole domain into browsers for good. Only its owner can decide that.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 # Accounts
 

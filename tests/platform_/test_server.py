@@ -158,4 +158,10 @@ def test_the_public_url_decides_hosts_links_and_cookies(probe_site):
     response = site.api().get("/accounts/login", headers=proxied)
     assert "Secure" in response.headers["Set-Cookie"]
     assert "max-age" in response.headers["Strict-Transport-Security"]
-    assert site.api().get("/accounts/login", headers={"Host": "other.test"}).status_code == 400
+    foreign = proxied | {"Host": "other.test"}
+    assert site.api().get("/accounts/login", headers=foreign).status_code == 400
+
+    plain = site.api().get("/accounts/login?next=/inbox", allow_redirects=False)
+    assert plain.headers["Location"] == "https://signoff.test/accounts/login?next=/inbox"
+    for path, status in {"/healthz": 200, "/readyz": 200, "/metrics": 404}.items():
+        assert site.api().get(path, allow_redirects=False).status_code == status
