@@ -2,7 +2,7 @@
 
 import os
 import sys
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from typing import NoReturn
 
 import django
@@ -21,6 +21,10 @@ Usage: signoff COMMAND [OPTIONS]
 
 `signoff COMMAND --help` describes a command, and `signoff --version` prints the version.
 `signoff help --commands` lists Django's commands as well."""
+_NAME_TAKEN = (
+    "openai-agents is installed in this environment. It and Signoff both have a package called "
+    "`agents`, and overwrite each other's files. Install Signoff in a new environment of its own."
+)
 
 
 def main() -> None:
@@ -28,6 +32,8 @@ def main() -> None:
     if arguments in (["--version"], ["version"]):
         print(version("signoff"))
         return
+    if list(distributions(name="openai-agents")):
+        _fail(_NAME_TAKEN)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "signoff.settings")
     try:
         with loading():
