@@ -33,9 +33,9 @@ def add_people(site, people):
 class RemoteWorld(World):
     """A ``World`` whose members are names."""
 
-    def __init__(self, site, server):
+    def __init__(self, site, server, accounts=None):
         self.site, self.server = site, server
-        self.accounts = add_people(site, PEOPLE)
+        self.accounts = accounts or add_people(site, PEOPLE)
         self.chats = []
 
     def configure(self, **changes):

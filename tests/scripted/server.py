@@ -25,7 +25,10 @@ _APIS = {
 
 
 class ScriptedServer:
-    def __init__(self):
+    def __init__(self, port=0):
+        self._listening = socket.create_server(("127.0.0.1", port))
+        self.origin = f"http://127.0.0.1:{self._listening.getsockname()[1]}"
+        self.url = f"{self.origin}/v1"
         self.requests = []
         self.violations = []
         self.effects = []
@@ -36,12 +39,9 @@ class ScriptedServer:
         self._call_numbers = itertools.count(1)
 
     def __enter__(self):
-        listening = socket.create_server(("127.0.0.1", 0))
-        self.origin = f"http://127.0.0.1:{listening.getsockname()[1]}"
-        self.url = f"{self.origin}/v1"
         self._stopped = Future()
         self._thread = threading.Thread(
-            target=asyncio.run, args=(self._serve(listening),), name="scripted", daemon=True
+            target=asyncio.run, args=(self._serve(),), name="scripted", daemon=True
         )
         self._thread.start()
         return self
@@ -65,7 +65,7 @@ class ScriptedServer:
         """``result`` is text, bytes, a JSON value, or a function of the arguments."""
         self._tools[name] = (result, status, headers, hold, drop)
 
-    async def _serve(self, listening):
+    async def _serve(self):
         app = web.Application(client_max_size=2**28)
         app.router.add_post("/tools/{name}", self._run_tool)
         # It answers at once and with JSON, so it is scripted as a tool is.
@@ -77,7 +77,7 @@ class ScriptedServer:
             app, handler_cancellation=True, access_log=None, shutdown_timeout=0.01
         )
         await runner.setup()
-        await web.SockSite(runner, listening, backlog=1024).start()
+        await web.SockSite(runner, self._listening, backlog=1024).start()
         await asyncio.wrap_future(self._stopped)
         await runner.cleanup()
 
