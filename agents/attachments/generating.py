@@ -17,6 +17,7 @@ from agents.providers.drawing import Drawing, draw
 from agents.providers.types import Api, Endpoint, ModelError
 from agents.tools.base import (
     Arguments,
+    BilledError,
     Output,
     OutsideTool,
     ToolContext,
@@ -72,13 +73,13 @@ async def _generate(
     drawing = await _draw(endpoints, arguments)
     attempts = [drawing.attempt]
     if drawing.trouble:
-        raise ToolError(f"{drawing.trouble} The request may be billed.", attempts=attempts)
+        raise BilledError(f"{drawing.trouble} The request may be billed.", attempts)
     stem = re.sub(r"(?i)\.(png|jpe?g|webp|gif)$", "", arguments.name.strip()) or "image"
     name = f"{stem}.{_SUFFIXES.get(drawing.data[:2], 'png')}"
     try:
         attachment = await keep_image(context, drawing.data, name)
     except ToolError as error:
-        raise ToolError(str(error), attempts=attempts) from None
+        raise BilledError(str(error), attempts) from None
     try:
         workspace = await threads.read(workspace_of, context.team_id, context.user_id)
         path = await save_kept(context, workspace, FOLDER, name, drawing.data)

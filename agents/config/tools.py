@@ -1,7 +1,6 @@
 """The ``tools`` section of the team file, and the globs by which other sections name tools."""
 
 import fnmatch
-import re
 from collections.abc import Collection
 from typing import Any
 
@@ -14,6 +13,7 @@ from agents.mcp.naming import SEPARATOR, may_mean
 from agents.models import HttpTool
 from agents.models.history import CALLER_PREFIX
 from agents.toolbox import BUILT_IN_NAMES, RESERVED_NAMES
+from agents.tools.base import TOOL_NAME
 from signoff.accounts.models import Team
 from signoff.teamfile.destinations import (
     PRIVATE_HINT,
@@ -27,8 +27,6 @@ from signoff.teamfile.scope import Scope
 from signoff.teamfile.specs import Entry, Secret
 from signoff.teamfile.values import Address, Duration, JsonObject, Name, Text, Variable
 
-# What every provider accepts.
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 
 
@@ -65,7 +63,7 @@ class ToolEntry(Entry):
     @field_validator("name")
     @classmethod
     def _callable_by_a_model(cls, name: str) -> str:
-        if not _NAME.fullmatch(name):
+        if not TOOL_NAME.fullmatch(name):
             raise ValueError(
                 f"A model could not call {quoted(name)}. Use only the letters A to Z, digits, "
                 "dashes and underscores, and start with a letter."

@@ -11,7 +11,14 @@ from agents.kernel.live import LiveCall
 from agents.kernel.results import Result
 from agents.kernel.state import FrameState
 from agents.models import Call
-from agents.tools.base import OutcomeUnknown, Output, OutsideTool, ToolContext, ToolError
+from agents.tools.base import (
+    BilledError,
+    OutcomeUnknown,
+    Output,
+    OutsideTool,
+    ToolContext,
+    ToolError,
+)
 from signoff.text import shorten
 
 logger = logging.getLogger(__name__)
@@ -29,6 +36,7 @@ class Execution:
         self._awaiting: asyncio.Task[None] | None = None
         self._live: set[LiveCall] = set()
         self._news = asyncio.Event()
+        self._is_cancelled = False
 
     def interrupt(self) -> None:
         """Something was decided meanwhile, so another call may be free to start."""
@@ -54,6 +62,7 @@ class Execution:
         return [self._tasks.pop(call_id).result() for call_id in ended]
 
     async def cancel(self) -> None:
+        self._is_cancelled = True
         tasks = [task for task in (*self._tasks.values(), self._awaiting) if task]
         for task in tasks:
             task.cancel()
@@ -72,11 +81,18 @@ class Execution:
             call.basis,
             live,
             call.id,
+            state.setup.agent.team.name,
+            state.setup.actor.username,
         )
         await self._lease.confirm()
         self._live.add(live)
         try:
             status, output = await _run_tool(tool, context, call)
+        except asyncio.CancelledError as error:
+            if self._is_cancelled:
+                raise
+            # The tool awaited a cancelled task of its own. That must not end the holder.
+            status, output = _in_doubt(tool), _report_crash(call, error)
         finally:
             self._live.discard(live)
             live.close()
@@ -90,19 +106,30 @@ async def _side_by_side(awaited: Sequence[Callable[[], Awaitable[None]]]) -> Non
 async def _run_tool(
     tool: OutsideTool, context: ToolContext, call: Call
 ) -> tuple[Call.Status, Output]:
-    in_doubt = Call.Status.FAILED if tool.repeatable else Call.Status.UNKNOWN
+    deadline = asyncio.timeout(tool.timeout_seconds)
     try:
-        async with asyncio.timeout(tool.timeout_seconds):
+        async with deadline:
             result = await tool.run(context, call.arguments)
-    except TimeoutError:
-        return in_doubt, Output(texts.TOOL_TIMED_OUT.format(seconds=tool.timeout_seconds))
     except ToolError as error:
-        status = in_doubt if isinstance(error, OutcomeUnknown) else Call.Status.FAILED
+        status = _in_doubt(tool) if isinstance(error, OutcomeUnknown) else Call.Status.FAILED
         notices = [error.notice] if error.notice else []
-        return status, Output(str(error), notices=notices, attempts=error.attempts)
+        attempts = error.attempts if isinstance(error, BilledError) else ()
+        return status, Output(str(error), notices=notices, attempts=attempts)
     except Exception as error:
-        kind = type(error).__name__
-        logger.error("The tool %s raised %s in call %s.", tool.name, kind, call.id)
-        text = texts.TOOL_CRASHED.format(kind=kind, message=shorten(str(error), 1000))
-        return Call.Status.FAILED, Output(text)
+        if deadline.expired():
+            text = texts.TOOL_TIMED_OUT.format(seconds=tool.timeout_seconds)
+            return _in_doubt(tool), Output(text)
+        status = _in_doubt(tool) if isinstance(error, TimeoutError) else Call.Status.FAILED
+        return status, _report_crash(call, error)
     return Call.Status.SUCCEEDED, Output(result) if isinstance(result, str) else result
+
+
+def _in_doubt(tool: OutsideTool) -> Call.Status:
+    return Call.Status.FAILED if tool.repeatable else Call.Status.UNKNOWN
+
+
+def _report_crash(call: Call, error: BaseException) -> Output:
+    kind = type(error).__name__
+    logger.error("The tool %s raised %s in call %s.", call.tool, kind, call.id)
+    text = texts.TOOL_CRASHED.format(kind=kind, message=shorten(str(error), 1000))
+    return Output(text.removesuffix(": "))

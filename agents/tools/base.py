@@ -1,59 +1,40 @@
-"""How a tool is defined.
+"""What a tool is to the kernel and the gate, and how a built-in one is defined.
 
-class Lookup(Arguments):
-    order: str = Field(description="The order's number.")
-
-@tool(repeatable=True, parallel=True)
-async def look_up(context: ToolContext, arguments: Lookup) -> str:
-    '''Find an order.'''
+None of this is public. Packages use ``signoff.tools``, whose classes are passed on from here.
 """
 
-import asyncio
 import inspect
-import json
+import re
 from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Protocol, TypeVar, Unpack, get_type_hints
 from uuid import UUID
 
 from django.conf import settings
-from django.db import connections
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
 from agents.json_schemas import Schema
 from agents.providers.types import Attempt, ToolSpec
 from signoff.formats.digests import json_digest
+from signoff.tools import Arguments as Arguments
+from signoff.tools import OutcomeUnknown as OutcomeUnknown
+from signoff.tools import ToolError as ToolError
 
+# What every provider accepts.
+TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 _CUT = "\n[The result was longer than {limit:,} characters. The rest was dropped.]"
 
-# For plain functions. The loop's own few threads also resolve names and read files.
-_threads = ThreadPoolExecutor(64, thread_name_prefix="tools")
 
+class BilledError(ToolError):
+    """It failed after it had asked a model. ``attempts`` are as in ``Output``."""
 
-class ToolError(Exception):
-    """The call failed. The model is given the message, so it should say what to try instead.
-
-    The user is shown the ``notice``, if there is one. ``attempts`` are as in ``Output``.
-    """
-
-    def __init__(self, message: str, *, notice: str = "", attempts: Sequence[Attempt] = ()) -> None:
+    def __init__(self, message: str, attempts: Sequence[Attempt]) -> None:
         super().__init__(message)
-        self.notice = notice
         self.attempts = attempts
-
-
-class OutcomeUnknown(ToolError):
-    """The call was sent, but whether it took effect cannot be told."""
-
-
-class Arguments(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 A = TypeVar("A", bound=Arguments)
@@ -99,6 +80,8 @@ class ToolContext(Caller):
     basis: str
     live: Live
     call_id: UUID
+    team_name: str = ""
+    username: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,23 +195,16 @@ class Traits(TypedDict, total=False):
     background: Callable[[dict[str, Any]], Background | None]
 
 
-def tool(**traits: Unpack[Traits]) -> Callable[[Callable[[ToolContext, A], Any]], OutsideTool]:
-    """Make a tool of a function. Its name, docstring and ``arguments`` type describe it.
+def tool(
+    **traits: Unpack[Traits],
+) -> Callable[[Callable[[ToolContext, A], Awaitable[str | Output]]], OutsideTool]:
+    """Make a tool of a coroutine. Its name, docstring and ``arguments`` type describe it."""
 
-    One that is no coroutine runs on a thread, and so cannot be stopped once it has started.
-    """
-
-    def define(function: Callable[[ToolContext, A], Any]) -> OutsideTool:
+    def define(function: Callable[[ToolContext, A], Awaitable[str | Output]]) -> OutsideTool:
         model = get_type_hints(function)["arguments"]
 
         async def run(context: ToolContext, arguments: dict[str, Any]) -> str | Output:
-            parsed = parse_arguments(model, arguments)
-            if inspect.iscoroutinefunction(function):
-                result = await function(context, parsed)
-            else:
-                job = _threads.submit(_run_plain, partial(function, context, parsed))
-                result = await asyncio.wrap_future(job)
-            return result if isinstance(result, str | Output) else _as_json(result)
+            return await function(context, parse_arguments(model, arguments))
 
         schema = Schema(schema_of(model))
         return OutsideTool(
@@ -236,17 +212,6 @@ def tool(**traits: Unpack[Traits]) -> Callable[[Callable[[ToolContext, A], Any]]
         )
 
     return define
-
-
-def _run_plain(function: Callable[[], Any]) -> Any:
-    try:
-        return function()
-    finally:
-        connections.close_all()
-
-
-def _as_json(result: Any) -> str:
-    return json.dumps(result, ensure_ascii=False, default=partial(to_jsonable_python, fallback=str))
 
 
 def within_limit(result: str) -> str:

@@ -12,7 +12,6 @@ from agents.kernel.change import Change
 from agents.kernel.gate import Case, Consultation
 from approvals.hooks import packages
 from approvals.hooks.failures import report_failure
-from approvals.hooks.interface import Moment, ProposedCall
 from approvals.hooks.packages import PythonHook
 from approvals.hooks.remote import HttpHook, http_hooks
 from approvals.hooks.replies import HookFailed
@@ -22,6 +21,7 @@ from approvals.policy.ruling import Basis, Ruling
 from approvals.webhooks.payloads import is_open_to_team
 from signoff.accounts.models import Team
 from signoff.formats.digests import json_digest
+from signoff.hooks import Moment, ProposedCall
 
 logger = logging.getLogger(__name__)
 

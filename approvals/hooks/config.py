@@ -7,9 +7,9 @@ from pydantic import Field, field_validator
 
 from agents.config.tools import may_match_a_call
 from approvals.hooks import packages
-from approvals.hooks.interface import DEFAULT_SECONDS, LONGEST_SECONDS, Moment
 from approvals.webhooks.config import RECEIVER_LOOKS, ReceiverEntry, Receivers
 from approvals.webhooks.models import Kind, Webhook
+from signoff.hooks import DEFAULT_SECONDS, LONGEST_SECONDS, Moment
 from signoff.teamfile.faults import Fault, quoted
 from signoff.teamfile.layout import Layout, Look, Part
 from signoff.teamfile.scope import Scope

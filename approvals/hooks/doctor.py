@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from approvals.hooks import packages
 from approvals.hooks.failures import recent_failure
-from approvals.hooks.interface import Moment
 from approvals.hooks.models import HookRun
 from approvals.hooks.packages import GROUP, PythonHook
 from approvals.hooks.remote import key_of
 from approvals.webhooks.doctor import examine, of_all_teams
 from approvals.webhooks.models import Kind
 from signoff.doctor.findings import Finding, Level, broken, note, ok, quote
+from signoff.hooks import Moment
 
 
 def check_hooks() -> Iterator[Finding]:

@@ -6,12 +6,12 @@ from agents.events.stored import EventData
 from agents.kernel.change import Change
 from agents.models import EventType, Mail, Message, Turn
 from approvals.hooks import packages
-from approvals.hooks.interface import Moment, Options
 from approvals.hooks.models import HookRun
 from approvals.hooks.remote import http_hooks
 from approvals.webhooks.listener import queue, queue_delivery
 from approvals.webhooks.payloads import stub_of
 from signoff.db.rows import make
+from signoff.hooks import Moment, Options
 
 _MOMENTS: dict[str, Moment] = {
     EventType.MESSAGE_QUEUED: Moment.MESSAGE_SUBMITTED,

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
-from approvals.hooks.interface import Ask, Deny, Moment, Options, ProposedCall
 from approvals.hooks.replies import HookFailed, objection
 from approvals.hooks.threads import Threads
 from approvals.policy.opinions import Opinion
+from signoff.hooks import Ask, Deny, Moment, Options, ProposedCall
 
 logger = logging.getLogger(__name__)
 

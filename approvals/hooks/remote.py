@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import Literal
 from uuid import UUID
 
-from approvals.hooks.interface import DEFAULT_SECONDS, Moment, Options, ProposedCall
 from approvals.hooks.replies import HookFailed, objection
 from approvals.policy.opinions import Opinion
 from approvals.webhooks.models import Kind, Webhook
 from signoff.db import threads
 from signoff.errors import Problem
+from signoff.hooks import DEFAULT_SECONDS, Moment, Options, ProposedCall
 from signoff.ids import new_id
 from signoff.outbox.posting import Answer, Destination, Unanswered, post_signed
 from signoff.text import dump_json, load_json

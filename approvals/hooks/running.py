@@ -8,12 +8,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from approvals.hooks import packages
-from approvals.hooks.interface import Event, Moment
 from approvals.hooks.models import HookRun
 from approvals.hooks.replies import HookFailed
 from approvals.webhooks.payloads import read_data
 from signoff.accounts.models import Team
 from signoff.db import threads
+from signoff.hooks import Event, Moment
 from signoff.outbox.dispatcher import Dispatcher, Undelivered, Unwanted
 
 # So a hook that is slower than its events leaves a queue of bounded length.

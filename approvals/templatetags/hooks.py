@@ -5,11 +5,11 @@ from django import template
 from approvals.hooks import packages
 from approvals.hooks.config import MOMENTS
 from approvals.hooks.failures import recent_failure
-from approvals.hooks.interface import Moment
 from approvals.hooks.models import HookFailure
 from approvals.hooks.packages import PythonHook
 from approvals.hooks.remote import key_of
 from approvals.webhooks.models import Webhook
+from signoff.hooks import Moment
 
 register = template.Library()
 

@@ -4,13 +4,12 @@ import threading
 
 from django.utils import timezone
 
-from approvals.hooks import hook
 from approvals.hooks.doctor import check_hooks
-from approvals.hooks.interface import Moment
 from approvals.hooks.models import HookRun
 from approvals.hooks.running import HookRunner
 from approvals.webhooks.models import Webhook
 from approvals.webhooks.sending import WebhookSender
+from signoff.hooks import Moment, hook
 from signoff.outbox.wakeups import announce
 from tests.approvals.refunds import REFUND
 from tests.notifications.conftest import running

@@ -9,11 +9,12 @@ import pytest
 import yaml
 from django.db import connection
 
-from approvals.hooks import Deny, hook, threads
+from approvals.hooks import threads
 from approvals.hooks.doctor import check_hooks
 from approvals.hooks.models import HookRun
 from approvals.hooks.replies import HookFailed
 from approvals.hooks.running import HookRunner
+from signoff.hooks import Deny, hook
 from tests.approvals.refunds import REFUND
 from tests.hooks.conftest import ALLOW_REFUNDS, examples, serving
 from tests.notifications.conftest import running

@@ -4,8 +4,7 @@ import asyncio
 
 from agents import toolbox
 from agents.kernel import live
-from agents.tools import Arguments, ToolContext, ToolError, tool
-from agents.tools.base import Background
+from agents.tools.base import Arguments, Background, ToolContext, ToolError, tool
 
 
 class Job(Arguments):

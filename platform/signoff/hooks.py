@@ -1,10 +1,12 @@
-"""What a hook is given, and what it may answer. Fields may be added, and none goes."""
+"""What a package of hooks imports. The names in ``__all__`` are public: they only ever grow."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import Any, TypeVar
+
+__all__ = ["Ask", "Deny", "Event", "ProposedCall", "hook"]
 
 DEFAULT_SECONDS = 10
 LONGEST_SECONDS = 30
