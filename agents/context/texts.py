@@ -89,6 +89,7 @@ STOPPED_WAITING = "Stopped before it had finished."
 TOOL_CRASHED = "The tool failed with {kind}: {message}"
 TOOL_TIMED_OUT = "The tool did not answer within {seconds:g} seconds."
 SERVER_RESTARTED = "The server stopped while this call was running."
+RESTORED = "The server was restored from a backup, and this call may have run after that was made."
 CALLER_SILENT = "The program that was to run it sent no result before the deadline."
 NOT_REPEATED = "The server stopped while it was running, and it was not run again: {reason}"
 OUTCOME_UNKNOWN = (

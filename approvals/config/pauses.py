@@ -14,13 +14,15 @@ from signoff.teamfile.sections import Section
 from signoff.teamfile.specs import Entry
 from signoff.teamfile.values import Line, Name
 
+REASON_CHARACTERS = 500
+
 
 class PauseEntry(Entry):
     name: Name = Field(
         title="Tool", description="A name, a pattern like crm_*, or * for all agents."
     )
     paused: bool = True
-    reason: Annotated[Line, Field(max_length=500)] = ""
+    reason: Annotated[Line, Field(max_length=REASON_CHARACTERS)] = ""
 
 
 class Pauses(Section[PauseEntry, Pause]):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
 
+KEY_FOLDER = "keys"
 SIGNING = "signing"
 ENCRYPTION = "encryption"
 AUDIT = "audit"
@@ -17,7 +18,7 @@ _KEY_BYTES = {SIGNING: 48, ENCRYPTION: 32, AUDIT: 32}
 
 
 def key_path(data_dir: Path, name: str) -> Path:
-    return data_dir / "keys" / f"{name}.key"
+    return data_dir / KEY_FOLDER / f"{name}.key"
 
 
 @cache
@@ -34,6 +35,12 @@ def read_keys(data_dir: Path, name: str) -> tuple[str, ...]:
     return keys
 
 
+def existing_keys(data_dir: Path) -> dict[str, bytes]:
+    """The content of each key file that has been made, by the file's name."""
+    paths = (key_path(data_dir, name) for name in _KEY_BYTES)
+    return {path.name: path.read_bytes() for path in paths if path.exists()}
+
+
 def _write_once(path: Path, content: bytes) -> None:
     # A link appears whole or not at all, and fails if the name is taken. Of several processes
     # that start together one wins, and all of them read its key.
@@ -45,8 +52,21 @@ def _write_once(path: Path, content: bytes) -> None:
             os.link(draft.name, path)
         except FileExistsError:
             return
-    directory = os.open(path.parent, os.O_RDONLY)
+    sync_folder(path.parent)
+
+
+def sync_folder(path: Path) -> None:
+    """Make the names in it outlive a power cut."""
+    directory = os.open(path, os.O_RDONLY)
     try:
         os.fsync(directory)
     finally:
         os.close(directory)
+
+
+def require_owner(data_dir: Path) -> None:
+    """Root can write anywhere, but the site could not read the private files that root makes."""
+    if os.geteuid() == 0 and data_dir.exists() and (owner := data_dir.stat().st_uid):
+        raise ImproperlyConfigured(
+            f"{data_dir} belongs to the user with the id {owner}. Run this command as that user."
+        )

@@ -67,12 +67,20 @@ REWIND_LISTENERS = [
     "agents.planning.rewinding.rewind_plan",
     "agents.goals.pursuit.follow_rewind",
 ]
+# Called after a restore that is not a planned move. Each returns a line for the operator.
+RESTORE_LISTENERS = [
+    "agents.kernel.restoring.doubt_waiting_calls",
+    "agents.automation.restoring.skip_missed_ticks",
+    "approvals.config.restoring.pull_brakes",
+    "signoff.outbox.restoring.fail_unsent",  # Last: the others add to the outboxes.
+]
 API_EVENTS = ["agents.api.event_types.EVENTS", "approvals.api.event_types.EVENTS"]
 WEBHOOK_PAYLOAD = "approvals.webhooks.payloads.Payload"
 AUDIT_WORDINGS = [
     "agents.workspaces.actions.WORDINGS",
     "signoff.audit.summaries.WORDINGS",
     "signoff.signin.wordings.WORDINGS",
+    "signoff.backup.records.WORDINGS",
     "approvals.audit.wordings.WORDINGS",
     "approvals.webhooks.actions.WORDINGS",
     "agents.mcp.wordings.WORDINGS",

@@ -12,6 +12,7 @@ from django.core.management.commands import migrate
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from signoff.backup.places import STAGING
 from signoff.errors import Unavailable
 
 _ADVISORY_LOCK = int.from_bytes(b"signoff")
@@ -27,7 +28,7 @@ def prepare_database() -> None:
 
 
 @contextmanager
-def migration_lock() -> Iterator[None]:
+def migration_lock(*, restoring: bool = False) -> Iterator[None]:
     """Let one process at a time migrate. The lock goes with a process that dies."""
     try:
         settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -38,7 +39,17 @@ def migration_lock() -> Iterator[None]:
             "Set SIGNOFF_DATA_DIR to a folder that you can write to.",
         ) from None
     with _postgresql_lock() if connection.vendor == "postgresql" else _file_lock():
+        if not restoring and (settings.DATA_DIR / STAGING).exists() and not has_tables():
+            raise Unavailable(
+                "restore_unfinished", "A restore was cut short. Run `signoff restore` again."
+            )
         yield
+
+
+def has_tables() -> bool:
+    if connection.vendor == "sqlite":  # Connecting would write to the file.
+        return Path(connection.settings_dict["NAME"]).stat().st_size > 0
+    return bool(connection.introspection.table_names())
 
 
 @contextmanager

@@ -1,0 +1,42 @@
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from signoff.backup.making import make_backup, new_backup_file
+from signoff.errors import Invalid
+from signoff.management.base import SignoffCommand
+
+_MOST_WARNINGS = 100
+
+
+class Command(SignoffCommand):
+    help = "Write the database, keys and files to one archive, while serving: backup FILE"
+    _warnings = 0
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", metavar="FILE", help="A new file, or - for standard output.")
+
+    def handle(self, *args: Any, file: str, **options: Any) -> None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it clears up.
+        if file != "-":
+            with new_backup_file(Path(file)) as stream:
+                made = make_backup(stream, self._warn)
+        elif sys.stdout.isatty():
+            raise Invalid("terminal", "A backup is not text. Redirect it, or name a file.")
+        else:
+            made = make_backup(sys.stdout.buffer, self._warn)
+            sys.stdout.buffer.flush()
+        warnings = f" Warnings: {self._warnings:,}." if self._warnings else ""
+        (self.stderr if file == "-" else self.stdout).write(
+            f"Backed up {made.rows:,} rows and {made.files:,} files.{warnings} "
+            "The backup holds the site's keys, so keep it secret.",
+            str,
+        )
+
+    def _warn(self, text: str) -> None:
+        self._warnings += 1
+        if self._warnings <= _MOST_WARNINGS:
+            self.stderr.write(f"warning: {text}", self.style.WARNING)
