@@ -8,9 +8,10 @@ from agents.config.starters import Trial, start_demo, try_model
 from agents.listing.lists import as_listed
 from agents.listing.shapes import ListedSessionData, show_listed
 from signoff.accounts.scopes import Scope
+from signoff.accounts.teams import require_admin
 from signoff.api.operations import operation
 from signoff.api.views import ApiView
-from signoff.teamfile.entries import draft_entry, require_admin
+from signoff.teamfile.entries import draft_entry
 
 
 class ModelTest(ApiView):

@@ -15,11 +15,11 @@ from agents.automation.terms import When, checked, terms_of
 from agents.automation.timing import Timing
 from signoff.accounts.models import Member
 from signoff.accounts.scopes import Scope
+from signoff.accounts.teams import lock_team
 from signoff.audit import trail
 from signoff.errors import Conflict, Forbidden
 from signoff.network.signatures import new_secret
 from signoff.teamfile.changes import differences
-from signoff.teamfile.entries import lock_team
 from signoff.teamfile.faults import Refused
 
 OLD_SECRET_LASTS = timedelta(hours=24)

@@ -24,10 +24,9 @@ from agents.automation.history import as_shown
 from agents.automation.models import Automation, Kind, Run
 from agents.automation.shapes import url_of
 from agents.automation.terms import terms_of
-from signoff.accounts.access import member_required
+from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member
 from signoff.accounts.profile import time_zones
-from signoff.accounts.views import form_page
 from signoff.errors import Conflict
 from signoff.ids import parse_id
 from signoff.teamfile.faults import Refused

@@ -17,8 +17,8 @@ from agents.kernel.session_updates import note_untrusted
 from agents.models import Session
 from agents.tools.base import Arguments, Caller, Preview, ToolError, parse_arguments
 from signoff.accounts.models import Member
+from signoff.accounts.teams import lock_team
 from signoff.errors import Problem
-from signoff.teamfile.entries import lock_team
 from signoff.text import dump_json, shorten
 
 CREATED = "Saved. {words}. The next runs: {runs}. The user manages it at {path}."

@@ -14,8 +14,9 @@ from agents.models import LanguageModel, Session
 from agents.providers.probe import probe
 from agents.providers.types import Api, Endpoint, ModelError
 from signoff.accounts.models import Member
+from signoff.accounts.teams import lock_team
 from signoff.network.outbound import close_clients
-from signoff.teamfile.entries import draft_entry, lock_team, save_entry, stored_entries
+from signoff.teamfile.entries import draft_entry, save_entry, stored_entries
 
 ASSISTANT = {
     "name": "assistant",

@@ -12,9 +12,9 @@ from django.utils import timezone
 from agents.mcp.definitions import Definition, define
 from agents.mcp.models import Link, Server, ToolChange
 from agents.mcp.naming import may_mean
+from signoff.accounts.teams import lock_team
 from signoff.audit import trail
 from signoff.formats.digests import json_digest
-from signoff.teamfile.entries import lock_team
 
 LIST_EVERY = timedelta(hours=1)
 RETRY_AFTER = timedelta(minutes=1)

@@ -9,9 +9,9 @@ from django.utils import timezone
 from agents.mcp.errors import Trouble
 from agents.mcp.models import Link, Server
 from signoff.accounts.models import Member
+from signoff.accounts.teams import lock_team
 from signoff.audit import trail
 from signoff.errors import Conflict, Forbidden, Invalid, NotFound
-from signoff.teamfile.entries import lock_team
 
 TOKEN_CHARACTERS = 8192
 # Anything shorter would be found in ordinary text, and is no secret.

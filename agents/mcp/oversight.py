@@ -10,11 +10,11 @@ from agents.mcp.models import Link, Server, ToolChange
 from agents.mcp.tools import declared_traits
 from agents.shapes import show_time
 from signoff.accounts.models import Member
+from signoff.accounts.teams import require_admin
 from signoff.api.hints import among
 from signoff.audit import trail
 from signoff.ids import parse_id
 from signoff.teamfile.editing import access_entry
-from signoff.teamfile.entries import require_admin
 
 
 class StateData(TypedDict):

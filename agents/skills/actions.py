@@ -12,10 +12,10 @@ from agents.skills.access import may_change
 from agents.skills.bundles import Bundle, File, bundle_of, files_of, version_of
 from agents.skills.models import MANIFEST, Skill, SkillFile
 from signoff.accounts.models import Member, Team, User
+from signoff.accounts.teams import lock_team
 from signoff.audit.summaries import Wording
 from signoff.audit.trail import record
 from signoff.errors import Conflict, Forbidden, NotFound
-from signoff.teamfile.entries import lock_team
 
 WORDINGS = {
     "skill.created": Wording("{who} added the team's skill {name}"),

@@ -14,7 +14,8 @@ from agents.config.presets import PRESETS
 from agents.config.starters import connect_model, start_demo, try_model
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
-from signoff.teamfile.entries import require_admin, stored_entries
+from signoff.accounts.teams import require_admin
+from signoff.teamfile.entries import stored_entries
 
 
 @never_cache

@@ -11,7 +11,7 @@ from agents.workspaces.descent import Entry, Kind
 from agents.workspaces.encodings import Encoding, NotText
 from agents.workspaces.places import Workspace
 from signoff.errors import Problem
-from signoff.templatetags.exact import spelled_out
+from signoff.formats.invisible import spelled_out
 from signoff.text import file_size
 
 SURVEY_SECONDS = 10

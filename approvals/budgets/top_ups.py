@@ -8,9 +8,9 @@ from agents.kernel.gate import Spender
 from approvals.budgets.standing import AmountData, Standing, read_budgets, standings_of
 from approvals.models import Request, TopUp
 from signoff.accounts.models import Team
+from signoff.accounts.teams import lock_team
 from signoff.db.rows import run
 from signoff.errors import Invalid
-from signoff.teamfile.entries import lock_team
 from signoff.text import dollars
 
 MOST_TOKENS = 10**12

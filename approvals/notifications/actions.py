@@ -12,9 +12,9 @@ from approvals.notifications.models import Delivery, Occasion
 from approvals.notifications.outbox import Route, post, read_routes
 from approvals.notifications.sending import waiting_request
 from signoff.accounts.models import Member, User
+from signoff.accounts.teams import lock_team
 from signoff.errors import Conflict, Forbidden, NotFound, TooMany
 from signoff.outbox.table import enqueue
-from signoff.teamfile.entries import lock_team
 
 # Nobody confirms an address, so tests must not become a way to flood a stranger's mailbox.
 TESTS_PER_HOUR = 10

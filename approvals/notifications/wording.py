@@ -15,7 +15,7 @@ from django.urls import reverse
 from agents.models import Session, Turn
 from approvals.models import Request
 from approvals.notifications.models import Delivery, Occasion
-from signoff.templatetags.exact import spelled_out
+from signoff.formats.invisible import spelled_out
 from signoff.text import shorten
 
 # Together they stay under the 2,000 characters of a Discord message.

@@ -27,8 +27,9 @@ from approvals.policy.matching import Facts
 from approvals.policy.roster import read_roster
 from approvals.policy.ruling import Ruling, rule_on
 from signoff.accounts.models import Member
+from signoff.accounts.teams import require_admin
 from signoff.errors import NotFound
-from signoff.teamfile.entries import draft_entry, require_admin
+from signoff.teamfile.entries import draft_entry
 
 CALLS_REPLAYED = 5000
 CALLS_LISTED = 100

@@ -15,11 +15,11 @@ from signoff.accounts import operating, roster
 from signoff.accounts.access import require_operator
 from signoff.accounts.members import checked_username
 from signoff.accounts.models import Member, Team, User
+from signoff.accounts.teams import lock_team, require_admin
 from signoff.audit import trail
 from signoff.audit.summaries import Wording
 from signoff.db.batches import repeat_for
 from signoff.errors import Conflict, Forbidden, Invalid, NotFound
-from signoff.teamfile.entries import lock_team, require_admin
 
 # How long a request works on it before leaving the rest to the chore.
 INLINE_SECONDS = 3

@@ -13,10 +13,10 @@ from signoff.accounts import operating
 from signoff.accounts.access import require_operator
 from signoff.accounts.models import User
 from signoff.accounts.scopes import Scope
+from signoff.accounts.teams import require_reader
 from signoff.api.operations import operation
 from signoff.api.queries import Query
 from signoff.api.views import ApiView
-from signoff.teamfile.editing import require_reader
 
 
 class ErasurePreviewData(TypedDict):

@@ -32,9 +32,8 @@ from approvals.retention.models import Erasure, Leaver
 from approvals.retention.redacting import Redaction, first_that_names
 from signoff.accounts.models import Departure
 from signoff.audit import erasing, trail
-from signoff.db.batches import breather
+from signoff.db.batches import breather, purge
 from signoff.errors import Conflict
-from signoff.outbox.table import purge
 
 SESSIONS_SEARCHED_AT_ONCE = 200
 # If the process that takes a step dies, or the step fails, another tries after this.

@@ -8,11 +8,10 @@ from django.views.decorators.http import require_safe
 
 from approvals.retention import actions, periods
 from approvals.retention.holdings import Holdings
-from signoff.accounts.access import member_required
+from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member
-from signoff.accounts.views import form_page
+from signoff.accounts.teams import require_reader
 from signoff.errors import Conflict, Forbidden, Invalid
-from signoff.teamfile.editing import require_reader
 from signoff.teamsettings.navigation import navigation_at
 
 

@@ -16,9 +16,8 @@ from agents.sending.models import Sending
 from agents.sharing.stopping import unfinished_turns
 from approvals.models import Grant, Spend, TopUp
 from signoff.accounts.models import Invitation, OneTimeLink
-from signoff.db.batches import batch
+from signoff.db.batches import batch, purge
 from signoff.ids import first_id_at
-from signoff.outbox.table import purge
 
 _TURNS_AT_ONCE = 500
 # The audit trail has the lasting record of each of these.

@@ -13,10 +13,11 @@ from approvals.models import Budget
 from approvals.policy import replay
 from approvals.policy.replay import replay_rule
 from signoff.accounts.scopes import Scope
+from signoff.accounts.teams import require_admin
 from signoff.api.operations import Page, documented_as, operation
 from signoff.api.views import ApiView, each
-from signoff.teamfile.entries import name_in, require_admin
-from signoff.teamsettings.api import OneEntry, SettingsView
+from signoff.teamfile.entries import name_in
+from signoff.teamsettings.api import OneEntry, entry_named
 
 
 class RaiseData(AmountData):
@@ -36,7 +37,7 @@ class BudgetData(TypedDict):
     standings: list[AccountData]
 
 
-class Replay(SettingsView):
+class Replay(ApiView):
     scope = Scope.READ
 
     @operation(
@@ -52,7 +53,7 @@ class Replay(SettingsView):
         saves nothing.
         """
         require_admin(self.member)
-        data = self.entry_named(name) if self.body else None
+        data = entry_named(name, self.body) if self.body else None
         return Response(replay_rule(self.member, name_in({"name": name}), data))
 
 

@@ -9,9 +9,10 @@ from approvals.models import Pause
 from approvals.policy.replay import replay_rule
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
+from signoff.accounts.teams import require_admin
 from signoff.errors import NotFound
 from signoff.teamfile import editing
-from signoff.teamfile.entries import name_in, require_admin
+from signoff.teamfile.entries import name_in
 from signoff.teamfile.faults import Refused
 from signoff.teamsettings.forms import EntryForm
 from signoff.web.versions import ANY

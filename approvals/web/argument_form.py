@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from signoff.errors import Invalid
-from signoff.templatetags.exact import escape_hidden
+from signoff.formats.invisible import escape_hidden
 from signoff.text import load_json, shorten
 
 MOST_FIELDS = 50

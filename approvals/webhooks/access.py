@@ -4,8 +4,8 @@ from django.db.models import QuerySet
 
 from approvals.webhooks.models import Kind, Webhook, WebhookDelivery
 from signoff.accounts.models import Member
+from signoff.accounts.teams import require_reader
 from signoff.errors import NotFound
-from signoff.teamfile.editing import require_reader
 from signoff.teamfile.entries import name_in
 
 

@@ -13,13 +13,13 @@ from approvals.notifications.outbox import warn_admins
 from approvals.webhooks.access import access_webhook, deliveries_of
 from approvals.webhooks.models import TEST, Kind, Webhook, WebhookDelivery, lane_of
 from signoff.accounts.models import Member
+from signoff.accounts.teams import lock_team, require_admin
 from signoff.audit import trail
 from signoff.audit.summaries import Wording
 from signoff.errors import Conflict
 from signoff.ids import new_id
 from signoff.outbox.table import enqueue, start_again
 from signoff.teamfile import editing
-from signoff.teamfile.entries import lock_team, require_admin
 from signoff.teamfile.faults import quoted
 from signoff.web.versions import ANY
 

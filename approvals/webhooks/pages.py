@@ -13,12 +13,11 @@ from django.views.decorators.http import require_POST, require_safe
 from approvals.webhooks import actions
 from approvals.webhooks.access import access_webhook
 from approvals.webhooks.models import Kind, Webhook, WebhookDelivery
-from signoff.accounts.access import member_required
+from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member
-from signoff.accounts.views import form_page
+from signoff.accounts.teams import require_admin
 from signoff.errors import Conflict
 from signoff.ids import parse_id
-from signoff.teamfile.entries import require_admin
 from signoff.teamfile.sections import sections
 from signoff.teamsettings.navigation import place_of, places
 from signoff.teamsettings.pages import show_generated

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from approvals.webhooks.actions import warn_of_failure
 from approvals.webhooks.models import Webhook, WebhookDelivery
-from signoff.outbox.table import purge
+from signoff.db.batches import purge
 
 Status = WebhookDelivery.Status
 

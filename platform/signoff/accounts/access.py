@@ -15,6 +15,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.utils import timezone
 from django.utils.functional import SimpleLazyObject
+from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 
 from signoff.accounts.models import Member, User
@@ -26,6 +27,8 @@ from signoff.web.revoking import recheck_after_commit
 TEAM_KEY = "team"
 # The header or form field in which a page says for whom it was rendered.
 PAGE_MEMBER = "Signoff-Member"
+
+form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
 def may_use_password(user: User) -> bool:

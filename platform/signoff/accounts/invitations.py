@@ -18,13 +18,12 @@ from signoff.accounts.links import link_to
 from signoff.accounts.members import checked_personal_username, standing_of
 from signoff.accounts.models import Invitation, Member, Role, User
 from signoff.accounts.roster import groups_named, lock_as
+from signoff.accounts.teams import lock_team, require_reader
 from signoff.accounts.tokens import digest_of
 from signoff.audit.trail import record
 from signoff.errors import Conflict, Invalid, NotFound, Problem
 from signoff.formats.durations import DAY, parse_duration
 from signoff.ids import parse_id
-from signoff.teamfile.editing import require_reader
-from signoff.teamfile.entries import lock_team
 from signoff.text import clean_text
 
 DEFAULT_LIFETIME = "7 days"

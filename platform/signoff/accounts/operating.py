@@ -10,11 +10,12 @@ from django.db import transaction
 
 from signoff.accounts import links, roster
 from signoff.accounts.access import require_operator
-from signoff.accounts.members import add_member, checked_username
+from signoff.accounts.members import add_member, checked_name, checked_username
 from signoff.accounts.models import Member, Role, Team, User
+from signoff.accounts.teams import lock_team
 from signoff.audit.trail import record_for_user
 from signoff.errors import Conflict, Invalid, NotFound
-from signoff.teamfile.entries import lock_team
+from signoff.teamfile.faults import Fault, quoted
 
 
 def find_user(username: str) -> User:
@@ -23,6 +24,14 @@ def find_user(username: str) -> User:
         return User.objects.get(username=checked_username(username))
     except (Invalid, User.DoesNotExist):
         raise NotFound("user") from None
+
+
+def find_team(name: str) -> Team:
+    """For the operator, who may be told of other teams."""
+    if team := Team.objects.filter(name=checked_name(name, "team")).first():
+        return team
+    known = list(Team.objects.values_list("name", flat=True))
+    raise Invalid("no_team", Fault((), f"There is no team {quoted(name)}.", name, known).message)
 
 
 def found_team(operator: User, name: str, *, admin: str) -> Team:

@@ -1,5 +1,6 @@
 """What a team's admins do to its list of members. Nothing here changes a user."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,9 +9,8 @@ from django.db.models import QuerySet
 
 from signoff.accounts.members import checked_username, record_membership, set_role, standing_of
 from signoff.accounts.models import Group, Member, OneTimeLink, Role, Team, User
+from signoff.accounts.teams import lock_team, require_admin, require_reader
 from signoff.errors import Conflict, Forbidden, Invalid, NotFound
-from signoff.teamfile.editing import require_reader
-from signoff.teamfile.entries import lock_team, name_in, require_admin
 from signoff.teamfile.faults import Fault, quoted
 from signoff.web.versions import require_version, version_of
 
@@ -114,7 +114,7 @@ def keep_an_admin(member: Member) -> None:
 
 def groups_named(team: Team, names: Iterable[str]) -> list[Group]:
     known = {group.name: group for group in Group.objects.filter(team=team)}
-    wanted = [name_in({"name": name}) for name in names]
+    wanted = [unicodedata.normalize("NFC", name).strip() for name in names]
     for name in wanted:
         if name not in known:
             fault = Fault((), f"There is no group {quoted(name)}.", name, known)

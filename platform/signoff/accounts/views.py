@@ -5,10 +5,16 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from signoff.accounts import invitations, links
-from signoff.accounts.access import choose_team, may_use_password, member_required, sign_in
+from signoff.accounts.access import (
+    choose_team,
+    form_page,
+    may_use_password,
+    member_required,
+    sign_in,
+)
 from signoff.accounts.forms import FirstAdminForm, PasswordForm, ProfileForm, SignUpForm
 from signoff.accounts.models import Invitation, Member, User
 from signoff.accounts.profile import change_profile
@@ -16,8 +22,6 @@ from signoff.accounts.token_form import tokens_context
 from signoff.accounts.tokens import create_token, revoke_token
 from signoff.errors import Conflict, Invalid
 from signoff.signin import throttle
-
-form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
 @never_cache

@@ -4,10 +4,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 _LONGEST_PAUSE_SECONDS = 0.5
+_PURGED_AT_ONCE = 500
 _one_at_a_time = threading.Lock()
 
 
@@ -40,3 +43,11 @@ def repeat_for(seconds: float, step: Callable[[], bool]) -> bool:
         if time.monotonic() >= deadline:
             return True
     return False
+
+
+def purge(rows: QuerySet[Any]) -> bool:
+    """Delete one batch, so that no lock is held for long. Returns whether more may be left."""
+    ids = list(rows.values_list("pk", flat=True)[:_PURGED_AT_ONCE])
+    if ids:
+        rows.filter(pk__in=ids).delete()
+    return len(ids) == _PURGED_AT_ONCE

@@ -17,6 +17,7 @@ from django.http.response import HttpResponseBase
 from django.utils import timezone
 
 from signoff.accounts.models import Member
+from signoff.db.batches import purge
 from signoff.errors import Conflict
 from signoff.idempotency.fingerprints import fingerprint_of
 from signoff.idempotency.keys import HEADER, KeyReused, checked_key
@@ -26,7 +27,6 @@ logger = logging.getLogger(__name__)
 
 REPLAYED_HEADER = "Idempotent-Replayed"
 PATIENCE = timedelta(minutes=1)
-_BATCH = 500
 
 
 class InFlight(Conflict):
@@ -81,10 +81,7 @@ def forget_answers_about(subject_id: UUID) -> None:
 def forget_old_attempts() -> bool:
     """A chore."""
     kept_since = timezone.now() - timedelta(hours=settings.LIMITS.idempotency_hours)
-    old = Attempt.objects.filter(created_at__lt=kept_since).values_list("id", flat=True)
-    if ids := list(old[:_BATCH]):
-        Attempt.objects.filter(id__in=ids).only("id").delete()
-    return len(ids) == _BATCH
+    return purge(Attempt.objects.filter(created_at__lt=kept_since).only("id"))
 
 
 def _claim(mine: Attempt) -> Attempt:

@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from markdown_it.token import Token
 
+from signoff.formats.invisible import spelled_out
 from signoff.markdown.rendering import (
     MAX_TABLE_CELLS,
     language_of,
@@ -18,7 +19,6 @@ from signoff.markdown.rendering import (
     most_cells,
     to_html,
 )
-from signoff.templatetags.exact import spelled_out
 
 _PARSER = make_parser("table").disable(["link", "image", "autolink", "linkify", "entity", "escape"])
 _WITHIN_A_LINE = re.compile(r"[^\t\n]+")

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from signoff.db import threads
+from signoff.db.batches import purge
 from signoff.errors import Problem
 from signoff.outbox import table, wakeups
 from signoff.outbox.table import Outgoing, Row
@@ -154,7 +155,7 @@ class Dispatcher(Generic[Row]):
         while True:
             try:
                 for rows in self.outdated():
-                    while await threads.WRITERS.run(table.purge, rows):
+                    while await threads.WRITERS.run(purge, rows):
                         pass
             except Exception as error:
                 logger.warning("Old deliveries were not purged: %s", error)

@@ -1,4 +1,4 @@
-"""The rows of an outbox: adding, claiming, finishing and purging them."""
+"""The rows of an outbox: adding, claiming and finishing them."""
 
 import random
 from collections.abc import Collection, Sequence
@@ -20,7 +20,6 @@ SEND_SECONDS = 30
 # Longer than a send may take, so that only the claim of a process that died runs out.
 CLAIM_SECONDS = 2 * SEND_SECONDS
 KEPT = timedelta(days=30)
-_PURGED_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -125,14 +124,6 @@ def start_again(rows: "models.QuerySet[Row]") -> int:
     transaction.on_commit(partial(announce, rows.model))
     fresh = {"status": Outgoing.Status.PENDING, "attempts": 0, "reason": "", "finished_at": None}
     return rows.update(**fresh, due_at=_now())
-
-
-def purge(rows: "models.QuerySet[Any]") -> bool:
-    """Delete one batch, so that no lock is held for long. Returns whether more may be left."""
-    ids = list(rows.values_list("pk", flat=True)[:_PURGED_AT_ONCE])
-    if ids:
-        rows.filter(pk__in=ids).delete()
-    return len(ids) == _PURGED_AT_ONCE
 
 
 def _update(row: Outgoing, **values: Any) -> bool:

@@ -11,9 +11,8 @@ from django.db.models import QuerySet
 from signoff.accounts import roster, tokens
 from signoff.accounts.members import checked_username, record_membership, standing_of
 from signoff.accounts.models import SERVICE_SUFFIX, Member, Role, ServiceAccount, Team, User
+from signoff.accounts.teams import lock_team, require_admin, require_reader
 from signoff.errors import Conflict, Invalid, NotFound
-from signoff.teamfile.editing import require_reader
-from signoff.teamfile.entries import lock_team, require_admin
 from signoff.text import shorten
 
 NAME_CHARACTERS = 64

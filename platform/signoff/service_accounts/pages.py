@@ -7,13 +7,12 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from signoff.accounts.access import member_required
+from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member, Role
+from signoff.accounts.teams import require_admin
 from signoff.accounts.token_form import tokens_context
-from signoff.accounts.views import form_page
 from signoff.errors import Conflict, Invalid
 from signoff.service_accounts import actions
-from signoff.teamfile.entries import require_admin
 from signoff.teamsettings.member_pages import standing_choices, typed_standing
 from signoff.teamsettings.navigation import navigation_at
 

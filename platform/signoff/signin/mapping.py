@@ -11,11 +11,11 @@ from django.db.models import Q
 from signoff.accounts import roster
 from signoff.accounts.members import record_membership, standing_of
 from signoff.accounts.models import Group, Member, Role, Team, User
+from signoff.accounts.teams import lock_team
 from signoff.audit.summaries import BY_PROVIDER
 from signoff.audit.trail import record
 from signoff.signin.config import EVERYONE, ROLES, MappingEntry
 from signoff.signin.models import MappedStanding
-from signoff.teamfile.entries import lock_team
 
 logger = logging.getLogger(__name__)
 

@@ -14,8 +14,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from signoff.accounts.access import form_page
 from signoff.accounts.models import User
-from signoff.accounts.views import form_page
 from signoff.audit.sign_ins import origin_of
 from signoff.errors import TooMany
 from signoff.signin import identities, recovery, throttle

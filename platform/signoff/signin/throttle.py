@@ -17,8 +17,8 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from signoff.accounts.models import User
+from signoff.db.batches import purge
 from signoff.errors import Invalid, TooMany
-from signoff.outbox.table import purge
 from signoff.proxies import client_address
 from signoff.signin.models import AttemptCount
 

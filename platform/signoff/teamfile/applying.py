@@ -7,6 +7,7 @@ from django.db import transaction
 
 from signoff.accounts.members import checked_name
 from signoff.accounts.models import Team
+from signoff.accounts.teams import lock_team
 from signoff.errors import Invalid
 from signoff.teamfile import entries
 from signoff.teamfile.changes import Action, Change, Outcome
@@ -85,7 +86,7 @@ class _Application:
             others = list(Team.objects.exclude(id=team.id).values_list("name", flat=True))
             if near_miss(team.name, others):
                 self.warnings.append(Fault(("team",), "This team is new.", team.name, others))
-        return entries.lock_team(team)
+        return lock_team(team)
 
     def _check(
         self, declared: dict[str, list[Any]], scope: Scope

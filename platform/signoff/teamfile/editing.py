@@ -8,7 +8,8 @@ from typing import Any
 from django.db import transaction
 
 from signoff.accounts.models import Member
-from signoff.errors import Forbidden, NotFound, Problem
+from signoff.accounts.teams import lock_team, require_admin, require_reader
+from signoff.errors import NotFound, Problem
 from signoff.teamfile import entries
 from signoff.teamfile.changes import Hidden
 from signoff.teamfile.faults import Fault, quoted
@@ -67,11 +68,6 @@ class Stored:
         return list(self.section.warn(self.entry, self.scope))
 
 
-def require_reader(member: Member) -> None:
-    if not member.oversees:
-        raise Forbidden("admins_only", "Only admins and auditors may see the team's settings.")
-
-
 def access_section(member: Member, key: str) -> Section[Any, Any]:
     require_reader(member)
     if key not in sections():
@@ -101,8 +97,8 @@ def put_entry(
     member: Member, key: str, data: Mapping[str, Any], version: str | None
 ) -> tuple[Stored, bool]:
     """The entry as saved, and whether it is new. Only its ``version`` lets one be changed."""
-    entries.require_admin(member)
-    entries.lock_team(member.team)
+    require_admin(member)
+    lock_team(member.team)
     name = entries.name_in(data)
     before, noun = find_entry(member, key, name), sections()[key].noun
     require_version(version, before.version if before else None, f"the {noun} {quoted(name)}")
@@ -116,8 +112,8 @@ def put_entry(
 
 @transaction.atomic
 def delete_entry(member: Member, key: str, name: str, version: str | None) -> None:
-    entries.require_admin(member)
-    entries.lock_team(member.team)
+    require_admin(member)
+    lock_team(member.team)
     stored = access_entry(member, key, name)
     require_version(version, stored.version, stored.what)
     entries.remove_entry(member, key, stored.name)

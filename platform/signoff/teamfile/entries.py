@@ -8,7 +8,8 @@ from typing import Any
 from django.db import transaction
 
 from signoff.accounts.models import Member, Team
-from signoff.errors import Conflict, Forbidden, NotFound
+from signoff.accounts.teams import lock_team, require_admin
+from signoff.errors import Conflict, NotFound
 from signoff.teamfile.changes import Action, Change, Outcome, differences
 from signoff.teamfile.faults import Fault, Refused, quoted
 from signoff.teamfile.recording import record_changes
@@ -89,17 +90,6 @@ def stored_entries(team: Team, key: str) -> dict[str, dict[str, Any]]:
     """The section's entries by name, each as ``save_entry`` would take it back."""
     section = sections()[key]
     return {row.name: section.export(row) for row in section.rows(team) if section.exists(row)}
-
-
-def require_admin(member: Member) -> None:
-    if not (member.is_admin and member.may_act):
-        raise Forbidden("admins_only", "Only an admin may change the team's configuration.")
-
-
-def lock_team(team: Team) -> Team:
-    """One change at a time, so that what it checked still holds when it saves."""
-    # Without ``no_key``, every insert of a row that belongs to the team would wait too.
-    return Team.objects.select_for_update(no_key=True).get(id=team.id)
 
 
 def load_shelves(

@@ -8,23 +8,13 @@ from django.db import transaction
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
-from signoff.accounts.members import checked_name
 from signoff.accounts.models import Team
-from signoff.errors import Invalid
-from signoff.teamfile.entries import lock_team, stored_entries
-from signoff.teamfile.faults import Fault, quoted
+from signoff.accounts.teams import lock_team
+from signoff.teamfile.entries import stored_entries
 from signoff.teamfile.sections import sections
 
 # Text that no version of YAML takes for a boolean, a number, a date or syntax.
 _PLAIN = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[^\W\d_].*|\d+[dhms]\w*", re.I)
-
-
-def find_team(name: str) -> Team:
-    """For the operator, who may be told of other teams."""
-    if team := Team.objects.filter(name=checked_name(name, "team")).first():
-        return team
-    known = list(Team.objects.values_list("name", flat=True))
-    raise Invalid("no_team", Fault((), f"There is no team {quoted(name)}.", name, known).message)
 
 
 @transaction.atomic

@@ -9,11 +9,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from signoff.accounts import invitations, roster
-from signoff.accounts.access import member_required
+from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member, Role
-from signoff.accounts.views import form_page
+from signoff.accounts.teams import require_admin
 from signoff.errors import Conflict, Invalid, Problem
-from signoff.teamfile.entries import require_admin
 from signoff.teamsettings.navigation import navigation_at
 from signoff.web.versions import Stale
 

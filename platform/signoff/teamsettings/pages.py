@@ -15,12 +15,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
-from signoff.accounts.access import member_required
+from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member
-from signoff.accounts.views import form_page
+from signoff.accounts.teams import require_admin, require_reader
 from signoff.errors import Conflict, Problem
 from signoff.teamfile import editing
-from signoff.teamfile.entries import require_admin, users_of
+from signoff.teamfile.entries import users_of
 from signoff.teamfile.faults import Fault, Refused, quoted
 from signoff.teamfile.sections import Section
 from signoff.teamsettings.forms import EntryForm
@@ -31,7 +31,7 @@ from signoff.web.versions import Stale
 @require_safe
 @member_required
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
-    editing.require_reader(member)
+    require_reader(member)
     return render(request, "settings/overview.html", {"places": places()})
 
 

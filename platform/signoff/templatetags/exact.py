@@ -1,7 +1,6 @@
 """Showing a call's arguments so that what a person reads is what the tool gets."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
+from signoff.formats.invisible import replace_hidden
 from signoff.text import shorten
 
 register = template.Library()
@@ -19,12 +19,6 @@ _PREVIEW_CHARACTERS = 100
 _CONTEXT_CHARACTERS = 40
 # What a row counts for beyond its text, so that a host of tiny arguments is cut short too.
 _ROW_CHARACTERS = 40
-_BEYOND_PLAIN = re.compile(r"[^\t\n -~]")
-# Unicode files these under letters, marks and symbols, but they draw nothing.
-_BLANK = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc"
-    "\U000e0100-\U000e01ef]"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,18 +50,8 @@ class Difference:
 @register.filter
 def revealed(text: str) -> SafeString:
     """Escape the text, and name each character that is invisible or changes direction."""
-    return mark_safe(_BEYOND_PLAIN.sub(_reveal, escape(text)))
-
-
-def spelled_out(text: str) -> str:
-    """For plain text: the same characters are named, and so are line breaks."""
-    named = (c if _is_visible(c) else f"⟨U+{ord(c):04X}⟩" for c in text)
-    return "".join(named)
-
-
-def escape_hidden(text: str) -> str:
-    """Write those same characters as JSON escapes."""
-    return _BEYOND_PLAIN.sub(lambda m: m[0] if _is_visible(m[0]) else json.dumps(m[0])[1:-1], text)
+    markup = '<mark class="invisible">U+{:04X}</mark>'
+    return mark_safe(replace_hidden(escape(text), lambda character: markup.format(ord(character))))
 
 
 @register.simple_tag
@@ -126,14 +110,3 @@ def _without_common_ends(old: str, new: str) -> tuple[str, str]:
 def _common_start(one: str, other: str) -> int:
     pairs = enumerate(zip(one, other, strict=False))
     return next((n for n, (a, b) in pairs if a != b), min(len(one), len(other)))
-
-
-def _reveal(match: re.Match[str]) -> str:
-    character = match[0]
-    if _is_visible(character):
-        return character
-    return f'<mark class="invisible">U+{ord(character):04X}</mark>'
-
-
-def _is_visible(character: str) -> bool:
-    return character.isprintable() and not _BLANK.match(character)

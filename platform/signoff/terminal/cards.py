@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from signoff.templatetags.exact import escape_hidden, spelled_out
+from signoff.formats.invisible import escape_hidden, spelled_out
 from signoff.terminal.client import Client, Json
 from signoff.terminal.screen import Line, Style
 from signoff.text import shorten

@@ -10,10 +10,10 @@ from agents.skills.models import Skill
 from agents.skills.sources import read_folder, read_upload, skill_folders
 from signoff.accounts.members import find_member
 from signoff.accounts.models import Team, User
+from signoff.accounts.operating import find_team
 from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid, Problem
 from signoff.management.base import SignoffCommand
-from signoff.teamfile.exporting import find_team
 from signoff.teamfile.faults import Fault, printable, quoted
 
 

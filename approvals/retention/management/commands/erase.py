@@ -5,11 +5,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from signoff.accounts.models import Team, User
-from signoff.accounts.operating import find_user
+from signoff.accounts.operating import find_team, find_user
 from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid
 from signoff.management.base import SignoffCommand
-from signoff.teamfile.exporting import find_team
 
 # An agent that is at work in someone else's session holds up the last step there.
 _PATIENCE_SECONDS = 60

@@ -9,6 +9,7 @@ from django.core.management.base import CommandParser
 
 from signoff.accounts.members import checked_username
 from signoff.accounts.models import Team
+from signoff.accounts.operating import find_team
 from signoff.audit import erasing
 from signoff.audit.exporting import FORMATS, as_line, signed_head
 from signoff.audit.reading import Broken, Line, read_key, read_lines
@@ -17,7 +18,6 @@ from signoff.audit.verifying import last_head, verify
 from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid
 from signoff.management.base import SignoffCommand
-from signoff.teamfile.exporting import find_team
 from signoff.teamfile.faults import printable
 
 

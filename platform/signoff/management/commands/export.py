@@ -4,9 +4,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from signoff.accounts.operating import find_team
 from signoff.db.migrating import prepare_database
 from signoff.management.base import SignoffCommand
-from signoff.teamfile.exporting import export_team, find_team
+from signoff.teamfile.exporting import export_team
 
 
 class Command(SignoffCommand):

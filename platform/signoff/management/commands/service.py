@@ -6,11 +6,11 @@ from django.db import transaction
 from signoff.accounts import roster
 from signoff.accounts.members import checked_name
 from signoff.accounts.models import Member, Role, Team
+from signoff.accounts.teams import lock_team
 from signoff.db.migrating import prepare_database
 from signoff.errors import NotFound
 from signoff.management.base import SignoffCommand
 from signoff.service_accounts.actions import accounts_in, add_account, username_for
-from signoff.teamfile.entries import lock_team
 
 
 class Command(SignoffCommand):
