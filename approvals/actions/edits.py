@@ -20,7 +20,8 @@ from approvals.actions.locking import locked
 from approvals.actions.votes import require_approver
 from approvals.gate.asking import bind, take_preview
 from approvals.gate.explaining import summarise
-from approvals.gate.judging import note_ruling, ruling_on
+from approvals.gate.judging import ruling_on
+from approvals.gate.noting import note_ruling
 from approvals.inbox.lifecycle import report
 from approvals.models import Effect, Request
 from approvals.policy.ruling import Basis, Ruling

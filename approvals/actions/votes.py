@@ -6,7 +6,7 @@ from agents.kernel.calls import release_call, settle_call
 from agents.kernel.change import Change
 from agents.models import Call, EventType
 from approvals.actions.locking import check_note, locked, read_votes, require_pending
-from approvals.grants import Wish, make_grant
+from approvals.grants.actions import Wish, make_grant
 from approvals.inbox.access import access_request, counts_for, group_names, has_had_say
 from approvals.inbox.lifecycle import report, settle_request
 from approvals.models import Request, Requirement, Vote

@@ -14,7 +14,7 @@ from approvals.actions.unknowns import acknowledge_unknown
 from approvals.actions.votes import cast_vote, cast_votes
 from approvals.api.requests import ApprovalItem, QuestionItem, TopUpItem, UnknownItem, show_to
 from approvals.budgets.top_ups import MOST_COST, MOST_TOKENS, Amount
-from approvals.grants import FOR_THE_SESSION, Wish
+from approvals.grants.actions import FOR_THE_SESSION, Wish
 from approvals.inbox.access import access_request
 from approvals.models import Request, Vote
 from signoff.accounts.scopes import Scope

@@ -2,7 +2,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.access import find
-from approvals.grants import GrantData, grants_of, in_force, revoke_grant, show_grant
+from approvals.grants.access import grants_of, in_force
+from approvals.grants.actions import revoke_grant
+from approvals.grants.shapes import GrantData, show_grant
 from signoff.accounts.scopes import Scope
 from signoff.api.operations import Page, operation
 from signoff.api.queries import Id, Paging, Username, text

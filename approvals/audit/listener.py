@@ -13,7 +13,7 @@ from agents.kernel import late_results
 from agents.kernel.builtins.questions import ask_user
 from agents.kernel.change import Change
 from agents.models import Call, EventType, Frame, Turn
-from approvals.gate.judging import was_asked_about
+from approvals.gate.noting import was_asked_about
 from signoff.accounts.models import User
 from signoff.audit import chain, trail
 from signoff.db.rows import fetch

@@ -7,10 +7,11 @@ from uuid import UUID
 from django.db.models.functions import Left
 
 from agents.kernel.change import Change
-from agents.kernel.gate import Case, gate
+from agents.kernel.gate import Case
 from agents.models import Message
 from agents.tools.base import Caller
-from approvals.grants import offers_for
+from approvals.gate.clearance import clearance_of_call
+from approvals.grants.offers import offers_for
 from approvals.inbox.deadlines import schedule
 from approvals.inbox.lifecycle import new_request, open_request, widen_audience
 from approvals.models import Effect, Request, Requirement, Rule
@@ -25,6 +26,7 @@ def ask_for_approval(change: Change, case: Case, ruling: Ruling) -> Request:
     """Raises ``ToolError``, before any request is made, if the call cannot work."""
     diff = take_preview(change, case)
     declared = case.tool.description if case.call.by_caller else ""
+    root_frame = case.frame.session_id  # It has its session's id.
     approval = new_request(
         change,
         Request.Kind.APPROVAL,
@@ -33,7 +35,7 @@ def ask_for_approval(change: Change, case: Case, ruling: Ruling) -> Request:
         preview=diff,
         tool_description=shorten(declared.strip(), CONTEXT_CHARACTERS),
         after_unknown=case.after_unknown,
-        asked_for=_start_of(turn=case.call.turn_id, frame=case.frame.session_id, role="user"),
+        asked_for=_start_of(turn=case.call.turn_id, frame=root_frame, role=Message.Role.USER),
         reason=_start_of(id=case.call.message_id),
     )
     bind(change, approval, case, ruling, [])
@@ -45,12 +47,11 @@ def take_preview(change: Change, case: Case) -> str:
     """Return the diff, and bind the call to the state that it starts from."""
     if not (case.tool.preview and case.member):
         return ""
-    clearance = gate().clearance(change, case)
     caller = Caller(
         change.session.team_id,
         case.member.user_id,
         change.session.id,
-        clearance=clearance,
+        clearance=clearance_of_call(change, case),
         is_sub_agent=not case.frame.is_root,
     )
     preview = case.tool.preview(caller, case.call.arguments)
@@ -138,6 +139,7 @@ def _times(change: Change, approval: Request, rules: list[Rule], *, is_new: bool
 
 
 def _start_of(**which: Any) -> str:
+    """Of the first such message's text. The rest may be a megabyte, and is not read."""
     messages = Message.objects.filter(**which).order_by("position")
     text = messages.values_list(Left("text", CONTEXT_CHARACTERS + 1), flat=True).first()
     return shorten((text or "").strip(), CONTEXT_CHARACTERS)

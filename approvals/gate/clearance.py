@@ -3,11 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from agents.models import Session, Turn
+from agents.kernel.change import Change
+from agents.kernel.gate import Case
+from agents.models import Call, Session, Turn
 from agents.tools.base import Caller, Clearance
 from agents.tools.files import read_file
+from approvals.gate.facts import current_book, facts_of
+from approvals.inbox.access import group_names
 from approvals.models import Effect
-from approvals.policy.book import Book, book_of
+from approvals.policy.book import book_of
 from approvals.policy.matching import Facts
 from approvals.policy.ruling import rule_on
 from signoff.accounts.models import Member, Team
@@ -19,11 +23,13 @@ _CLEARANCES = {
 }
 
 
-def clearance_under(book: Book, facts: Facts, *, running: bool) -> Callable[[str], Clearance]:
+def clearance_of_call(change: Change, case: Case) -> Callable[[str], Clearance]:
     """What would happen if the call had named the path, or if ``read_file`` had.
 
-    A call that is ``running`` has had its answer to the rules that asked about it.
+    A call that is running has had its answer to the rules that asked about it.
     """
+    book, facts = current_book(change), facts_of(change, case)
+    running = case.call.status == Call.Status.RUNNING
     answered = set(rule_on(book, facts).names) if running else set()
 
     def under(hypothesis: Facts) -> Clearance:
@@ -45,15 +51,12 @@ def clearance_under(book: Book, facts: Facts, *, running: bool) -> Callable[[str
 def clearance_to_read(session: Session, member: Member) -> Callable[[str], Clearance]:
     """For a file that a person names in a message."""
     revision = Team.objects.values_list("revision", flat=True).get(id=session.team_id)
-    book, groups = (
-        book_of(session.team_id, revision),
-        list(member.groups.values_list("name", flat=True)),
-    )
+    book = book_of(session.team_id, revision)
     facts = Facts(
         tool=read_file,
         arguments={},
         agent_path=[session.agent.name],
-        groups=groups,
+        groups=group_names(member),
         origin=Turn.Origin.USER,
         profile=session.profile,
         untrusted=session.untrusted,

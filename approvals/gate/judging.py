@@ -1,19 +1,17 @@
 """The verdict on a call: rules and hooks first, then the approvals and grants that answer."""
 
 from dataclasses import replace
-from typing import Any
 
 from agents.kernel.change import Change
 from agents.kernel.gate import Allow, Ask, Case, Consultation, Deny, Fail, Hold, Verdict
-from agents.models import Call
 from agents.planning.tools import SUBMIT_PLAN, put_forward
-from agents.tools.base import Caller, ToolError
+from agents.tools.base import ToolError
 from approvals.gate import consulting, texts
 from approvals.gate.asking import ask_for_approval, digest_of
-from approvals.grants import covering_grant
+from approvals.gate.facts import current_book, facts_of
+from approvals.gate.noting import Authority, note_ruling, was_asked_about
+from approvals.grants.offers import covering_grant
 from approvals.models import Effect, Pause, Request, Requirement
-from approvals.policy.book import Book, book_of
-from approvals.policy.matching import Facts
 from approvals.policy.opinions import answers
 from approvals.policy.ruling import Basis, Ruling, rule_on
 from signoff.db.rows import fetch
@@ -34,7 +32,7 @@ def judge(change: Change, case: Case) -> Verdict:
         except ToolError as error:
             return Fail(str(error))
     ruling = consulting.heed(change, case, ruling_on(change, case))
-    authority: dict[str, str] = {}
+    authority: Authority = {}
     if ruling.effect != Effect.DENY:
         ruling, authority = _answered(change, case, ruling)
     if ruling.effect == Effect.ASK:
@@ -47,13 +45,8 @@ def judge(change: Change, case: Case) -> Verdict:
     match ruling.effect:
         case Effect.ASK:
             return Ask()
-        case Effect.DENY if ruling.basis == Basis.HOOK:
-            return Deny(texts.denied_by_hooks(ruling.opinions))
         case Effect.DENY:
-            reason = texts.DENIALS[ruling.basis]
-            return Deny(
-                reason.format(rules=", ".join(ruling.names), profile=change.session.profile)
-            )
+            return Deny(texts.denial(ruling, change.session.profile))
     pause = current_book(change).pause_of(case.tool.name)
     return hold_for(pause) if pause else Allow()
 
@@ -67,38 +60,13 @@ def ruling_on(change: Change, case: Case) -> Ruling:
     return ruling
 
 
-def facts_of(change: Change, case: Case) -> Facts:
-    assert case.frame.turn is not None
-    return Facts(
-        tool=case.tool,
-        arguments=case.call.arguments,
-        agent_path=case.frame.agent_path,
-        groups=case.groups,
-        origin=case.frame.turn.origin,
-        profile=change.session.profile,
-        untrusted=change.session.untrusted,
-        caller=Caller(change.session.team_id, case.frame.turn.actor_id, change.session.id),
-        planning=change.session.planning,
-        checks_goal=case.frame.checks_goal,
-    )
-
-
-def was_asked_about(call: Call) -> bool:
-    """Now or at an earlier verdict. A grant is an answer that was given in advance."""
-    return not {"approval", "grant", "asked"}.isdisjoint(call.ruling or ())
-
-
-def current_book(change: Change) -> Book:
-    return book_of(change.session.team_id, change.locked.team_revision)
-
-
 def hold_for(pause: Pause) -> Hold:
     what = "The team's agents are" if pause.name == Pause.EVERYTHING else f"{pause.name} is"
     reason = f" The reason given: {pause.reason}" if pause.reason else ""
     return Hold("paused", f"{what} paused until an admin lifts the pause.{reason}")
 
 
-def _answered(change: Change, case: Case, ruling: Ruling) -> tuple[Ruling, dict[str, str]]:
+def _answered(change: Change, case: Case, ruling: Ruling) -> tuple[Ruling, Authority]:
     """A call that people approved rests on their approval, even if a rule now allows it too."""
     was_asked = case.call.ruling and "approval" in case.call.ruling
     if was_asked and (approval := _standing_approval(case, ruling)):
@@ -115,7 +83,10 @@ def _answered(change: Change, case: Case, ruling: Ruling) -> tuple[Ruling, dict[
 
 
 def _standing_approval(case: Case, ruling: Ruling) -> Request | None:
-    """By people who knew all that is known now, under terms that cover today's rules."""
+    """One that still holds: of this very call, under terms that cover today's rules and hooks.
+
+    It does not hold if a call to the same tool has got an unknown outcome since.
+    """
     call, unknown_id = case.call, case.after_unknown and case.after_unknown.id
     clauses = "WHERE call_id IN (%s, %s) AND status = 'approved'"
     for request in fetch(Request, clauses, call.id, call.carries_on or call.id):
@@ -126,23 +97,3 @@ def _standing_approval(case: Case, ruling: Ruling) -> Request | None:
             if ruling.terms <= terms and answers(request.demands, ruling.demands):
                 return request
     return None
-
-
-def note_ruling(change: Change, call: Call, ruling: Ruling, authority: dict[str, str]) -> None:
-    """The session's standing is kept too, so that other rules can be replayed over the call."""
-    standing: dict[str, Any] = {
-        "profile": change.session.profile,
-        "planning": change.session.planning,
-        "untrusted": change.session.untrusted,
-    }
-    if not authority and was_asked_about(call):
-        standing["asked"] = True
-    noted: dict[str, Any] = {
-        "effect": ruling.effect.value,
-        "basis": ruling.basis.value,
-        "rules": ruling.names,
-        "findings": list(ruling.findings),
-    }
-    more = {**standing, "gap": ruling.gap, "hooks": list(ruling.opinions)}
-    details = {key: value for key, value in more.items() if value}
-    change.update(call, ruling=noted | authority | details)

@@ -5,7 +5,7 @@ from agents.kernel.change import Change
 from agents.models import Call
 from agents.models.history import SUBMIT_PLAN_NAME
 from approvals.gate import texts
-from approvals.gate.judging import note_ruling
+from approvals.gate.noting import note_ruling
 from approvals.inbox.lifecycle import settle_request
 from approvals.inbox.shapes import in_full
 from approvals.models import Effect, Request

@@ -12,7 +12,8 @@ from agents.models import Call, Frame, ModelCall, Session
 from agents.tools.base import Clearance
 from approvals.budgets import ledger
 from approvals.gate import admission, judging, plan_mode
-from approvals.gate.clearance import clearance_to_read, clearance_under
+from approvals.gate.clearance import clearance_of_call, clearance_to_read
+from approvals.gate.facts import current_book
 from approvals.inbox import deadlines
 from approvals.inbox.feed import INBOXES
 from approvals.inbox.lifecycle import new_request, open_request, settle_request
@@ -34,18 +35,17 @@ class RuleGate:
         return judging.judge(change, case)
 
     def clearance(self, change: Change, case: Case) -> Callable[[str], Clearance]:
-        book, facts = judging.current_book(change), judging.facts_of(change, case)
-        return clearance_under(book, facts, running=case.call.status == Call.Status.RUNNING)
+        return clearance_of_call(change, case)
 
     def clearance_in(self, session: Session, member: Member) -> Callable[[str], Clearance]:
         return clearance_to_read(session, member)
 
     def admit(self, change: Change, frame: Frame, spender: Spender) -> Allow | Deny | Hold:
-        pause = judging.current_book(change).full_pause
+        pause = current_book(change).full_pause
         return judging.hold_for(pause) if pause else admission.admit(change, frame, spender)
 
     def objection(self, change: Change, spender: Spender) -> str:
-        pause = judging.current_book(change).full_pause
+        pause = current_book(change).full_pause
         return judging.hold_for(pause).message if pause else admission.objection(change, spender)
 
     def charge(self, change: Change, spender: Spender, call: ModelCall) -> None:

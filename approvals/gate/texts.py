@@ -1,9 +1,6 @@
 """What the gate tells a model."""
 
-from collections.abc import Iterable
-
-from approvals.policy.opinions import Opinion
-from approvals.policy.ruling import Basis
+from approvals.policy.ruling import Basis, Ruling
 
 DENIALS = {
     Basis.RULE: (
@@ -31,6 +28,8 @@ _BY_A_HOOK = {
 }
 
 
-def denied_by_hooks(opinions: Iterable[Opinion]) -> str:
-    said = [_BY_A_HOOK[o["verdict"]].format_map(o) for o in opinions if o["verdict"] in _BY_A_HOOK]
-    return "Not run: " + "\nAlso, ".join(said)
+def denial(ruling: Ruling, profile: str) -> str:
+    if ruling.basis != Basis.HOOK:
+        return DENIALS[ruling.basis].format(rules=", ".join(ruling.names), profile=profile)
+    objections = (opinion for opinion in ruling.opinions if opinion["verdict"] in _BY_A_HOOK)
+    return "Not run: " + "\nAlso, ".join(_BY_A_HOOK[o["verdict"]].format_map(o) for o in objections)

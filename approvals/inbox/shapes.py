@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from agents.shapes import show_id, show_time
 from approvals.budgets.standing import AmountData, StandingData
-from approvals.grants import describe
+from approvals.grants.offers import describe
 from approvals.models import Request, Requirement, Vote
 from approvals.policy.opinions import Demand
 from signoff.api.hints import among

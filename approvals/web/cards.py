@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from agents.access import sessions_of
 from agents.tools.editing import edit_file, write_file
 from approvals.actions.edits import MAX_EDITS, with_past
-from approvals.grants import describe
+from approvals.grants.offers import describe
 from approvals.inbox.access import group_names, may_settle
 from approvals.inbox.shapes import in_full
 from approvals.models import Request, Requirement, Vote

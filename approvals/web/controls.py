@@ -21,7 +21,8 @@ from approvals.actions.unknowns import acknowledge_unknown
 from approvals.actions.votes import cast_vote
 from approvals.budgets.top_ups import MOST_COST, MOST_TOKENS, Amount
 from approvals.config.budgets import read_dollars
-from approvals.grants import Wish, grants_of, revoke_grant
+from approvals.grants.access import grants_of
+from approvals.grants.actions import Wish, revoke_grant
 from approvals.inbox.access import access_request
 from approvals.models import Request, Vote
 from approvals.web.argument_form import ArgumentForm

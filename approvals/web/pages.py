@@ -9,7 +9,8 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from approvals.grants import grants_of, in_force, show_grant
+from approvals.grants.access import grants_of, in_force
+from approvals.grants.shapes import show_grant
 from approvals.inbox.access import readable_requests
 from approvals.models import Request
 from approvals.web.argument_form import ArgumentForm
