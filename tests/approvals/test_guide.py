@@ -145,6 +145,21 @@ def test_every_function_that_a_condition_may_name_works():
     assert set(compile_condition(source).functions()) >= FUNCTIONS
 
 
+def test_a_condition_is_not_judged_where_the_case_of_a_key_would_decide():
+    large = "has(args.amount) && args.amount > 100"
+    cases = [
+        (large, {"Amount": 500}, None),
+        (large, {"Amount": 5}, False),
+        (large, {"amount": 5, "AMOUNT": 5}, None),
+        (large, {"amount": 500, "note": "a", "Note": "b", "extra": {"Amount": 1}}, True),
+        ("args.lines.exists(x, has(x.sku))", {"lines": [{"\u017f\u212au": 1}]}, None),
+        ("'x-force' in args.headers", {"headers": {"X-Force": "1"}}, None),
+        ("args.kind == 'Kind'", {"kind": "Kind"}, True),
+    ]
+
+    assert [holds(source, arguments) for source, arguments, _ in cases] == [c[2] for c in cases]
+
+
 def test_money_may_be_written_as_people_write_it(team):
     for text in ("1500.5", "'$1,500.50'", "1500.50 USD", "US$ 1500.5"):
         apply(with_budget(f"per: day, cost: {text}"))
