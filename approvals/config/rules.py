@@ -5,7 +5,14 @@ from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
 from django.conf import settings
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from agents.config.tools import is_glob, matches_any, may_match_a_call
 from agents.models import Turn
@@ -23,7 +30,7 @@ from signoff.teamfile.groups import GroupName
 from signoff.teamfile.scope import Scope
 from signoff.teamfile.sections import Section
 from signoff.teamfile.specs import Entry, Spec, refers_to, scope_of
-from signoff.teamfile.values import ONE_OR_MANY, Count, Duration, Line, Name, one_of
+from signoff.teamfile.values import ONE_OR_MANY, Duration, Line, Name, one_of, read_count
 
 KnownGroup = Annotated[GroupName, refers_to("groups")]
 _ORIGINS = [origin for origin in Turn.Origin.values if origin != Turn.Origin.IMPORT]
@@ -63,7 +70,9 @@ class Approvers(Spec):
     users: Annotated[list[Username], ONE_OR_MANY, Field(max_length=100)] = Field(
         [], title="People", description="They may approve, as may anyone in the group."
     )
-    count: Annotated[Count, Field(le=100)] = Field(1, title="Approvals needed")
+    count: Annotated[int, Field(ge=1, le=100), BeforeValidator(read_count)] = Field(
+        1, title="Approvals needed"
+    )
     exclude_requester: bool = Field(
         False, title="The requester may not approve", description="Not even if they are an admin."
     )

@@ -15,6 +15,7 @@ from approvals.policy.matching import Facts
 from approvals.policy.ruling import rule_on
 from signoff.accounts.members import add_member
 from signoff.accounts.models import Team
+from signoff.teamfile.sections import sections
 from tests.teamfile.files import apply, exported, faults, staff_finance, warnings
 
 GUIDE = (Path(__file__).parents[2] / "docs/policy.md").read_text(encoding="utf-8")
@@ -158,6 +159,13 @@ def test_a_condition_is_not_judged_where_the_case_of_a_key_would_decide():
     ]
 
     assert [holds(source, arguments) for source, arguments, _ in cases] == [c[2] for c in cases]
+
+
+def test_every_section_states_its_bounds_in_the_words_of_json_schema():
+    schemas = {key: section.spec.model_json_schema() for key, section in sections().items()}
+
+    assert schemas["rules"]["$defs"]["Approvers"]["properties"]["count"]["maximum"] == 100
+    assert not re.findall(r'"(?:[lg][et]|(?:min|max)_length)":', json.dumps(schemas))
 
 
 def test_money_may_be_written_as_people_write_it(team):
