@@ -60,6 +60,9 @@ def _conditions(rule: Rule) -> Iterator[str]:
         yield "the session has read untrusted content"
     if rule.path:
         yield format_html("the path matches {}", _code(", ".join(rule.path)))
+    if rule.command:
+        which = "every" if rule.effect == Effect.ALLOW else "a"
+        yield format_html("{} command matches {}", which, _code(", ".join(rule.command)))
     if rule.when:
         yield _code(rule.when)
 

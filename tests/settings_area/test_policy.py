@@ -21,6 +21,8 @@ RULES = """
         after_untrusted: true
         path: ["*.env", keys/]
         when: args.path != "<b>"
+      - {name: git, tool: shell, command: ["git log*", "git diff*"], effect: allow}
+      - {name: push, tool: shell, command: "git push*", effect: deny}
       - {name: stray, tool: refnd, effect: allow}
 """
 BUDGETS = """
@@ -44,6 +46,8 @@ def test_a_rule_reads_as_a_sentence_with_its_warnings(cast, signed_in):
         "Any call is refused if the agent is support, the user is in finance, a task started "
         "the turn, the session is under the profile read-only, the session has read "
         'untrusted content, the path matches *.env, keys/ and args.path != "<b>".',
+        "A call to shell runs without asking if every command matches git log*, git diff*.",
+        "A call to shell is refused if a command matches git push*.",
         '"refnd" matches no tool. Did you mean "refund"?',
     ):
         assert sentence in page
