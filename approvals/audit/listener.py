@@ -14,8 +14,10 @@ from agents.kernel.builtins.questions import ask_user
 from agents.kernel.change import Change
 from agents.models import Call, EventType, Frame, Turn
 from approvals.gate.noting import was_asked_about
+from approvals.models import Vote
 from signoff.accounts.models import User
 from signoff.audit import chain, trail
+from signoff.audit.models import Entry
 from signoff.db.rows import fetch
 
 Data = Mapping[str, Any]
@@ -44,7 +46,9 @@ _DECISIONS = (
     EventType.UNKNOWN_ACKNOWLEDGED,
     EventType.TOP_UP_RESOLVED,
 )
+# Entries that are named after no event.
 LATE_RESULT = "call.answered_late"
+VOTE_WITHDRAWN = "approval.vote_withdrawn"
 
 
 class _Entry(NamedTuple):
@@ -68,6 +72,18 @@ def record_events(change: Change) -> None:
                 at=change.now,
             )
             change.at_commit(*statements)
+
+
+def record_withdrawal(change: Change, vote: Vote) -> None:
+    """It points at the vote's own entry, and so names nobody."""
+    team_id, call = change.session.team_id, vote.request.subject
+    subject = call.carries_on or call.id
+    own = Entry.objects.filter(team_id=team_id, subject=subject, actor_id=vote.user_id)
+    cast = own.filter(type=EventType.APPROVAL_VOTED).values_list("seq", flat=True)
+    content = {"request": vote.request_id, "tool": call.tool, "entry": max(cast, default=None)}
+    change.at_commit(
+        *trail.statements(team_id, VOTE_WITHDRAWN, content, subject=subject, at=change.now)
+    )
 
 
 def _of_call(change: Change, type: str, call_id: UUID, data: Data) -> _Entry | None:
@@ -122,8 +138,9 @@ def _of_request(change: Change, type: str, request_id: UUID, data: Data) -> _Ent
     """The subject is the request's call, so that one look-up finds all of a receipt."""
     facts = dict(data)
     if type == EventType.APPROVAL_VOTED:
-        vote = data["votes"][-1]
-        facts |= {**vote, "voter": vote["user"]}
+        # Not the last of the votes: they are in order of id, which comes from a server's clock.
+        voter = next(row.user.username for row in change.inserted if isinstance(row, Vote))
+        facts |= next(vote for vote in data["votes"] if vote["user"] == voter) | {"voter": voter}
     elif type == EventType.APPROVAL_EDITED:
         facts["editor"] = data["edited_by"][-1]
     actor_field, kept = _REQUESTS[type]

@@ -8,8 +8,8 @@ from typing_extensions import TypedDict
 from agents.access import readable_by
 from agents.models import Call, EventType
 from agents.models.history import CALLER_PREFIX
-from approvals.audit.listener import LATE_RESULT
-from approvals.models import Terms
+from approvals.audit import listener
+from approvals.models import Requirement
 from approvals.policy.opinions import Opinion
 from signoff.accounts.models import Member, Via
 from signoff.audit import chain
@@ -34,18 +34,25 @@ _COPIED = (
     *("source", "label", "origin"),
     *("effect", "basis", "rules", "profile", "untrusted", "grant", "after_unknown"),
 )
+_OF_REQUIREMENT = ("group", "users", "count", "exclude_requester", "escalate_to", "escalated")
 _LISTS = ("agent_path", "edited_by", "rules", "hooks", "untrusted", "needs", "votes")
 
 
 class ReceiptVoteData(TypedDict):
-    user: str
-    decision: str
-    note: str
-    digest: str
+    entry: int
+    """The `seq` of its audit entry."""
     at: str
-    via: Via
+    user: str | None
+    decision: str | None
+    note: str | None
+    digest: str | None
+    via: Via | None
+    erased: bool
+    """Its entry is erased, so the five fields before this are null."""
     void: bool
-    """Cast before an edit, or on a request that a later one replaced."""
+    """Cast before an edit, on a request that a later one replaced, or withdrawn."""
+    withdrawn: bool
+    """The voter's data was deleted while the approval was pending."""
 
 
 class ReceiptFindingData(TypedDict):
@@ -88,7 +95,8 @@ class Receipt(TypedDict):
     asked_arguments: dict[str, Any] | None
     """The model's own, if an approver has edited them.
     """
-    edited_by: list[str]
+    edited_by: list[str | None]
+    """A username for each edit, or null where its entry is erased."""
     effect: str | None
     """The gate's verdict."""
     basis: str | None
@@ -140,8 +148,8 @@ def build_receipt(entries: Sequence[Entry]) -> Receipt:
             for vote in receipt["votes"]:
                 vote["void"] = True
         if entry["content"] is None:
-            _forget(receipt, entry["type"])
-        elif entry["type"] == LATE_RESULT:
+            _forget(receipt, entry)
+        elif entry["type"] == listener.LATE_RESULT:
             status, digest = entry["content"]["status"], entry["content"].get("result_digest")
             receipt["late_result"] = LateResultData(status=status, digest=digest, at=entry["at"])
         else:
@@ -158,12 +166,14 @@ def _take_in(receipt: Receipt, entry: AuditEntryData, content: dict[str, Any]) -
         case EventType.APPROVAL_REQUESTED:
             _ask(receipt, content)
         case EventType.APPROVAL_EDITED:
-            if not receipt["edited_by"]:
-                receipt["asked_arguments"] = receipt["arguments"]
-            receipt["edited_by"].append(user)
+            _add_edit(receipt, user)
             _ask(receipt, content)
         case EventType.APPROVAL_VOTED:
-            receipt["votes"].append(_vote(user, at, content))
+            _add_vote(receipt, entry)
+        case listener.VOTE_WITHDRAWN:
+            for vote in receipt["votes"]:
+                if vote["entry"] == content["entry"]:
+                    vote["void"] = vote["withdrawn"] = True
         case EventType.APPROVAL_RESOLVED:
             receipt["approval_status"] = content["status"]
             if content["status"] == "approved":
@@ -186,16 +196,27 @@ def _take_in(receipt: Receipt, entry: AuditEntryData, content: dict[str, Any]) -
     _copy(receipt, content)
 
 
-def _vote(user: str, at: str, content: dict[str, Any]) -> ReceiptVoteData:
-    return ReceiptVoteData(
-        user=user,
-        decision=content["decision"],
-        note=content["note"],
-        digest=content["digest"],
-        at=at,
-        via=content["via"],
+def _add_vote(receipt: Receipt, entry: AuditEntryData) -> None:
+    content = entry["content"] or {}
+    vote = ReceiptVoteData(
+        entry=entry["seq"],
+        at=entry["at"],
+        user=(entry["actor"] or {}).get("username"),
+        decision=content.get("decision"),
+        note=content.get("note"),
+        digest=content.get("digest"),
+        via=content.get("via"),
+        erased=entry["content"] is None,
         void=False,
+        withdrawn=False,
     )
+    receipt["votes"].append(vote)
+
+
+def _add_edit(receipt: Receipt, editor: str | None) -> None:
+    if not receipt["edited_by"]:
+        receipt["asked_arguments"] = receipt["arguments"]
+    receipt["edited_by"].append(editor)
 
 
 def _ask(receipt: Receipt, content: dict[str, Any]) -> None:
@@ -203,14 +224,20 @@ def _ask(receipt: Receipt, content: dict[str, Any]) -> None:
     receipt["status"] = Call.Status.AWAITING_APPROVAL
 
 
-def _forget(receipt: Receipt, type: str) -> None:
-    """What an erased entry overruled must not pass for the last word."""
-    if type in _ASKING:
-        receipt["arguments"] = None
-    if (type.startswith("call.") and type != LATE_RESULT) or type == EventType.APPROVAL_RESOLVED:
-        receipt["status"] = None
-    if type == EventType.APPROVAL_RESOLVED:
-        receipt["approval_status"] = None
+def _forget(receipt: Receipt, entry: AuditEntryData) -> None:
+    """An erased entry still shows that it happened, and what it overruled is not the last word."""
+    match entry["type"]:
+        case EventType.APPROVAL_REQUESTED:
+            receipt["arguments"] = None
+        case EventType.APPROVAL_EDITED:
+            _add_edit(receipt, None)
+            receipt["arguments"] = None
+        case EventType.APPROVAL_VOTED:
+            _add_vote(receipt, entry)
+        case EventType.APPROVAL_RESOLVED:
+            receipt["status"] = receipt["approval_status"] = None
+        case EventType.CALL_STARTED | EventType.CALL_RETRYING | EventType.CALL_ENDED:
+            receipt["status"] = None
 
 
 def _copy(receipt: Receipt, content: dict[str, Any]) -> None:
@@ -224,13 +251,8 @@ def _copy(receipt: Receipt, content: dict[str, Any]) -> None:
 
 
 def _describe(needed: dict[str, Any]) -> str:
-    terms = Terms(
-        group=needed["group"] or "",
-        users=tuple(needed["users"]),
-        votes=needed["count"],
-        exclude_requester=needed["exclude_requester"],
-    )
-    return terms.description + f", or from {needed['escalate_to']}" * bool(needed["escalated"])
+    terms = {name: needed[name] for name in _OF_REQUIREMENT if needed[name]}
+    return Requirement(**terms).description
 
 
 def _blank(entries: Sequence[Entry]) -> Receipt:

@@ -125,6 +125,9 @@ WORDINGS: Mapping[str, Wording] = {
         "receipt",
     ),
     "approval.voted": _decided("{who} voted to {decision} a call to {tool}"),
+    "approval.vote_withdrawn": Wording(
+        "A vote on a call to {tool} was withdrawn, as its voter's data was deleted", "receipt"
+    ),
     "approval.edited": _decided("{who} edited the arguments of a call to {tool}"),
     "approval.escalated": Wording(_escalated, "receipt"),
     "approval.resolved": Wording(

@@ -8,8 +8,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents.access import require_may_act
+from agents.kernel.builtins.questions import ask_user
 from agents.kernel.change import Change
-from approvals.grants.shapes import show_grant
+from approvals.grants.shapes import GrantData, show_grant
 from approvals.models import Grant, Request
 from signoff.accounts.models import Member, User
 from signoff.audit import trail
@@ -43,8 +44,10 @@ class Wish:
 
 def make_grant(change: Change, approval: Request, by: User, wish: Wish) -> None:
     if not approval.offers:
-        detail = "allow_again: A call always asks if it needs named approvers, may be a repeat, "
-        detail += "would run without a sandbox, or a hook demands it."
+        detail = (
+            "allow_again: A call always asks if it needs named approvers, may be a repeat, is a "
+            "plan, would run without a sandbox, or a hook demands it."
+        )
         raise Conflict("not_grantable", detail, field="allow_again")
     offers = {offer["reach"]: offer for offer in approval.offers}
     if wish.reach not in offers:
@@ -64,7 +67,7 @@ def make_grant(change: Change, approval: Request, by: User, wish: Wish) -> None:
         created_at=change.now,
     )
     change.insert(grant)
-    content = {**show_grant(grant), "approval": str(approval.id)}
+    content = {**_for_the_trail(grant), "approval": str(approval.id)}
     change.at_commit(
         *trail.statements(grant.team_id, "grant.created", content, actor=by, subject=grant.id)
     )
@@ -77,8 +80,16 @@ def revoke_grant(member: Member, grant: Grant) -> None:
     now = timezone.now()
     if Grant.objects.filter(id=grant.id, revoked_at=None).update(revoked_at=now):
         grant.revoked_at = now
-        content = show_grant(grant)
+        content = _for_the_trail(grant)
         trail.record(grant.team_id, "grant.revoked", content, actor=member.user, subject=grant.id)
+
+
+def _for_the_trail(grant: Grant) -> GrantData:
+    """A rule may ask about ``ask_user`` too, and the trail holds no question."""
+    shown = show_grant(grant)
+    if grant.tool == ask_user.name:
+        shown["arguments"] = None
+    return shown
 
 
 def _invalid(reason: str) -> Invalid:

@@ -172,7 +172,7 @@ class Request(models.Model):
     @property
     def standing_votes(self) -> list["Vote"]:
         """An edit changes the digest, and so voids the votes before it."""
-        return [vote for vote in self.votes.all() if vote.digest == self.digest]
+        return [v for v in self.votes.all() if v.digest == self.digest and not v.is_withdrawn]
 
     @property
     def needs(self) -> str:
@@ -260,3 +260,8 @@ class Vote(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["request", "user", "digest"], name="one_vote_each")
         ]
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Its voter's data was deleted while the approval was pending."""
+        return not self.counts_for

@@ -7,7 +7,7 @@ or call is removed, so the history stays valid to send and the events keep their
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet, TextField
+from django.db.models import F, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from agents.forking import retelling
@@ -15,6 +15,7 @@ from agents.forking.actions import FORKED
 from agents.goals.standing import current_goal
 from agents.kernel.change import Change
 from agents.models import Call, Event, EventType, Frame, Mail, Message, Summary, Task, Turn
+from approvals.audit.listener import record_withdrawal
 from approvals.inbox.lifecycle import report
 from approvals.inbox.shapes import in_full
 from approvals.models import Request, Vote
@@ -82,7 +83,7 @@ class Redaction:
         took_part = self.their_turns.exists()
         if took_part and self.session.runners.filter(lease_expires_at__gt=self.change.now).exists():
             return False
-        voted_on = self._take_back_votes()
+        voted_on = self._withdraw_votes()
         self._blank_decisions()
         for approval in in_full(Request.objects.filter(id__in=voted_on)).order_by("id"):
             report(self.change, EventType.APPROVAL_REMINDED, approval)
@@ -100,12 +101,17 @@ class Redaction:
             self._blank_title()
         return True
 
-    def _take_back_votes(self) -> list[UUID]:
+    def _withdraw_votes(self) -> list[UUID]:
         """Under a stand-in's name, a vote would not keep them or their keeper from a second."""
         pending = Request.objects.filter(session=self.session, status=Request.Status.PENDING)
-        votes = Vote.objects.filter(request__in=pending, user=self.user)
-        votes.update(counts_for=[])
-        return list(votes.values_list("request", flat=True))
+        standing = Vote.objects.filter(
+            request__in=pending, user=self.user, digest=F("request__digest")
+        )
+        votes = list(standing.select_related("request__call"))
+        standing.update(counts_for=[])
+        for vote in votes:
+            record_withdrawal(self.change, vote)
+        return [vote.request_id for vote in votes]
 
     def _blank_decisions(self) -> None:
         requests = Request.objects.filter(session=self.session)

@@ -117,7 +117,8 @@ class Card:
     def earlier_votes(self) -> list[Vote]:
         """The votes that did not settle it, void ones too. The one that did is the outcome."""
         last = (self.request.settled_by_id, self.request.digest)
-        return [vote for vote in self.request.votes.all() if (vote.user_id, vote.digest) != last]
+        votes = (vote for vote in self.request.votes.all() if not vote.is_withdrawn)
+        return [vote for vote in votes if (vote.user_id, vote.digest) != last]
 
     @property
     def still_needs(self) -> str:

@@ -13,9 +13,10 @@ from agents import actions
 from agents.kernel import change
 from agents.models import Runner, Session
 from approvals.audit import listener
-from approvals.models import Request, Requirement
+from approvals.models import Request, Requirement, Vote
 from signoff.accounts.members import add_member
 from signoff.audit import erasing
+from signoff.ids import first_id_at
 from tests.audit.reading import Tail, check, export, parse
 from tests.scripted import call, calls, say
 from tests.web.reading import read
@@ -125,14 +126,34 @@ def test_a_receipt_tells_the_whole_story_and_outlives_its_session(world, server,
 
     erasing.erase(cast.team, erasing.entries_of_person(cast.team, "bob"))
     assert "bob" not in export(cast.team).replace(str(bob.user_id), "")
-    votes = [fields(vote, "user", "void") for vote in world.get(path)["votes"]]
-    assert votes == [("ada", True), ("ada", False)]
+    left = world.get(path)
+    votes = [fields(vote, "user", "void", "erased") for vote in left["votes"]]
+    assert votes == [("ada", True, False), (None, False, True), ("ada", False, False)]
+    assert fields(left, "edited_by", "asked_arguments") == ([None], {"amount": 500})
+    assert "A vote whose entry is erased ada approved" in read(auditor, page).text
     erasing.erase(cast.team, erasing.entries_of_person(cast.team, "owner"))
     left = world.get(path, cast.admin)
     assert fields(left, "requester", "arguments", "status") == (None, None, None)
     erasing.erase(cast.team, erasing.entries_about(cast.team, approval["call"]))
     assert "Incomplete." in read(auditor, page).text
     assert check(export(cast.team)).erased >= 8
+
+
+def test_a_vote_is_recorded_as_its_voters_though_the_last_came_from_a_faster_clock(world, server):
+    ada, bob = (add_member(name, "acme", groups=["finance"]) for name in ("ada", "bob"))
+    world.configure(rules=[TWO_PEOPLE])
+    server.script(call("refund", {"amount": 500}), say("Done."))
+    chat = world.chat()
+    chat.send()
+    [approval] = chat.pending()
+    world.decide(approval, member=ada)
+    Vote.objects.update(id=first_id_at(timezone.now() + timedelta(hours=1)))
+
+    world.decide(approval, "reject", bob)
+    chat.ended()
+
+    votes = [fields(vote, "user", "decision") for vote in receipts(world, chat)[0]["votes"]]
+    assert votes == [("ada", "approve"), ("bob", "reject")]
 
 
 def test_an_allowed_call_costs_the_listener_no_query(world, server, monkeypatch):
@@ -251,7 +272,7 @@ def test_questions_escalations_top_ups_and_profiles(world, server):
     with change.open_change(Runner.objects.get().session_id, "set_profile") as opened:
         opened.wake(opened.session.id)
     chat.event("approval.escalated")
-    world.decide(approval)
+    world.decide(approval, allow_again={})
     world.post(f"questions/{chat.pending('questions')[0]['id']}/answer", {"text": "Private."})
     chat.ended()
     world.request("PATCH", chat.path, {"profile": "read-only"})
@@ -265,6 +286,7 @@ def test_questions_escalations_top_ups_and_profiles(world, server):
     assert [line for line in tail.summaries() if not line.startswith("The operator")] == [
         "support asked to call ask_user for owner",
         "A request to call ask_user was escalated to finance",
+        "owner gave owner a grant: support may call ask_user with exactly these arguments",
         f"owner voted to approve a call to ask_user, with the token …{ending}",
         "A request to call ask_user was approved",
         "support started ask_user for owner, with approval",

@@ -320,3 +320,9 @@ def test_a_person_who_comes_back_does_not_count_twice(world):
 
     after = world.decide(approval, member=add_member(NAME, "acme", groups=["finance"]))
     assert (after["status"], after["requirements"][0]["approvals"]) == ("pending", 1)
+    receipt = world.get(f"calls/{approval['call']}/receipt")
+    assert [vote["user"] for vote in after["votes"]] == [NAME]
+    assert [(vote["void"], vote["withdrawn"]) for vote in receipt["votes"]] == [
+        (True, True),
+        (False, False),
+    ]
