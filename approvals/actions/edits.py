@@ -1,11 +1,12 @@
 """An approver's change to a waiting call's arguments."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Case as Either
-from django.db.models import Exists, OuterRef, Q, QuerySet, Value, When, prefetch_related_objects
+from django.db.models import Exists, OuterRef, prefetch_related_objects
 
 from agents import sql
 from agents.kernel.change import Change
@@ -13,7 +14,7 @@ from agents.kernel.dispatch import case_of
 from agents.kernel.gate import Case
 from agents.kernel.handover import caller_tools
 from agents.kernel.setup import load_setup
-from agents.models import Event, EventType, Frame, Turn
+from agents.models import Call, Event, EventType, Frame, Turn
 from agents.planning.tools import plan_tools, put_forward
 from agents.tools.base import ToolError
 from approvals.actions.locking import locked
@@ -23,7 +24,7 @@ from approvals.gate.explaining import summarise
 from approvals.gate.judging import ruling_on
 from approvals.gate.noting import note_ruling
 from approvals.inbox.lifecycle import report
-from approvals.models import Effect, Request
+from approvals.models import Effect, Profile, Request
 from approvals.policy.ruling import Basis, Ruling
 from signoff.accounts.models import Member, User
 from signoff.errors import Conflict, Forbidden, Invalid, TooLarge
@@ -43,7 +44,8 @@ def edit_approval(
 
 
 def _edit_call(change: Change, approval: Request, arguments: dict[str, Any], editor: User) -> None:
-    _require_untouched(approval)
+    if obstacle := obstacles_to_editing([approval], change.locked.team_revision).get(approval.id):
+        raise obstacle
     call, case = approval.subject, _case(change, approval)
     _check(case, arguments)
     if editor.id != approval.requester_id:
@@ -56,8 +58,7 @@ def _edit_call(change: Change, approval: Request, arguments: dict[str, Any], edi
     )
     ruling = ruling_on(change, case)
     if ruling.effect == Effect.DENY:
-        why = summarise(ruling.effect, ruling.basis, ruling.names, change.session.profile)
-        raise Conflict("edit_denied", f"The edit was not saved. {why}", field="arguments")
+        raise _denied(ruling, change.session.profile)
     if ruling.effect == Effect.ALLOW:
         ruling = Ruling(Effect.ASK, Basis.EDIT, findings=ruling.findings)
     try:
@@ -74,29 +75,49 @@ def _edit_call(change: Change, approval: Request, arguments: dict[str, Any], edi
     change.wake(approval.runner_id)  # Its deadlines may be nearer.
 
 
-def with_past(requests: QuerySet[Request]) -> QuerySet[Request]:
-    """Give each a ``past``: what, if anything, ties a waiting call to its present arguments.
-
-    An earlier approval, or an attempt under the same idempotency key, was of these arguments.
-    """
+def obstacles_to_editing(approvals: Collection[Request], revision: int) -> dict[UUID, Conflict]:
+    """Of these pending approvals, those of which every edit would be refused. Cards offer none."""
     call = OuterRef("call")
     others = Request.objects.filter(call=call).exclude(id=OuterRef("id"))
     starts = Event.objects.filter(
         session=OuterRef("session"), subject_id=call, type=EventType.CALL_STARTED
     )
-    past = Either(
-        When(~Q(kind=Request.Kind.APPROVAL, status=Request.Status.PENDING), then=Value("")),
-        When(Exists(others), then=Value("approved once")),
-        When(Exists(starts), then=Value("sent once")),
-        default=Value(""),
+    by_id = {approval.id: approval for approval in approvals}
+    rows = Request.objects.filter(id__in=by_id).values_list(
+        "id", "frame__agent", "session__profile", Exists(others), Exists(starts)
     )
-    return requests.annotate(past=past)
+    obstacles = {}
+    for id, agent_id, profile, was_approved, was_sent in rows:
+        approval = by_id[id]
+        if was_approved or was_sent:
+            # That approval, or that attempt under the same idempotency key, was of these arguments.
+            past = "approved" if was_approved else "sent"
+            detail = f"This call was {past} once as it stands. To change it, reject it with a note."
+            obstacles[id] = Conflict("not_editable", detail)
+        elif len(approval.subject.edited_by) >= MAX_EDITS:
+            detail = f"A call can be edited {MAX_EDITS} times. Decide it now."
+            obstacles[id] = Conflict("too_many_edits", detail)
+        elif profile == Profile.READ_ONLY and approval.subject.changes:
+            obstacles[id] = _denied(Ruling(Effect.DENY, Basis.PROFILE), profile)
+        elif not _is_offered(approval, agent_id, revision):
+            obstacles[id] = _tool_removed(approval.subject)
+    return obstacles
 
 
-def _require_untouched(approval: Request) -> None:
-    if past := getattr(with_past(Request.objects.only("id")).get(id=approval.id), "past", ""):
-        detail = f"This call was {past} as it stands. To change it, reject it with a note."
-        raise Conflict("not_editable", detail)
+def _is_offered(approval: Request, agent_id: UUID, revision: int) -> bool:
+    """A plan's tool and a caller's come with the turn, and not with the agent."""
+    if approval.is_plan or approval.subject.by_caller:
+        return True
+    return approval.subject.tool in load_setup(agent_id, approval.requester_id, revision).tools
+
+
+def _denied(ruling: Ruling, profile: str) -> Conflict:
+    why = summarise(ruling.effect, ruling.basis, ruling.names, profile)
+    return Conflict("edit_denied", f"The edit was not saved. {why}", field="arguments")
+
+
+def _tool_removed(call: Call) -> Conflict:
+    return Conflict("tool_removed", f"The agent no longer has {call.tool}. Reject the call.")
 
 
 def _require_same_files(case: Case, arguments: dict[str, Any]) -> None:
@@ -116,7 +137,7 @@ def _case(change: Change, approval: Request) -> Case:
     setup = load_setup(frame.agent_id, approval.requester_id, change.locked.team_revision)
     tools = setup.tools | caller_tools(frame.turn, frame) | plan_tools(change.session, frame)
     if call.tool not in tools:
-        raise Conflict("tool_removed", f"The agent no longer has {call.tool}. Reject the call.")
+        raise _tool_removed(call)
     return case_of(call, tools[call.tool], frame, setup, sql.unknown_calls(approval.turn))
 
 
@@ -130,5 +151,3 @@ def _check(case: Case, arguments: dict[str, Any]) -> None:
         raise Invalid("invalid_arguments", detail, field="arguments")
     if edited == canonical_json(case.call.arguments):
         raise Invalid("unchanged", "arguments: These are the present ones.", field="arguments")
-    if len(case.call.edited_by) >= MAX_EDITS:
-        raise Conflict("too_many_edits", f"A call can be edited {MAX_EDITS} times. Decide it now.")

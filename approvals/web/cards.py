@@ -1,6 +1,6 @@
 """A request as one member sees it, in the chat and in the inbox."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from uuid import UUID
 
@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from agents.access import sessions_of
 from agents.tools.editing import edit_file, write_file
-from approvals.actions.edits import MAX_EDITS, with_past
+from approvals.actions.edits import obstacles_to_editing
 from approvals.grants.offers import describe
 from approvals.inbox.access import group_names, may_settle
 from approvals.inbox.shapes import in_full
@@ -30,6 +30,7 @@ class Card:
     unknown: Request | None
     # Open in the inbox, where nothing is cut short.
     whole: bool
+    may_be_edited: bool = False
 
     @cached_property
     def arguments(self) -> Arguments:
@@ -79,11 +80,6 @@ class Card:
         return self.may_settle and self.request.kind == Request.Kind.APPROVAL
 
     @property
-    def may_be_edited(self) -> bool:
-        untouched = self.may_vote and getattr(self.request, "past", None) == ""
-        return untouched and len(self.request.subject.edited_by) < MAX_EDITS
-
-    @property
     def may_be_chosen(self) -> bool:
         """For a decision on several at once."""
         return self.may_vote and not self.needs_own_look
@@ -127,8 +123,14 @@ class Card:
 
 
 def cards_of(member: Member, visible: QuerySet[Request], *, whole: bool = False) -> list[Card]:
-    """The queries are the same for any number of requests."""
-    return _cards(member, with_past(visible), whole)
+    """No query is made for each request."""
+    cards = _cards(member, visible, whole)
+    open_to_votes = [card.request for card in cards if card.may_vote]
+    obstacles = obstacles_to_editing(open_to_votes, member.team.revision) if open_to_votes else {}
+    return [
+        replace(card, may_be_edited=card.may_vote and card.request.id not in obstacles)
+        for card in cards
+    ]
 
 
 def rows_of(member: Member, visible: QuerySet[Request]) -> list[Card]:

@@ -125,6 +125,22 @@ def test_a_call_that_was_approved_once_cannot_be_edited_when_it_asks_again(world
     assert world.get(f"approvals/{first['id']}")["arguments"] == {"amount": 250}
 
 
+def test_no_edit_is_offered_while_every_edit_would_be_refused(world, signed_in):
+    chat, approval = waiting_for_refund(world)
+    browser = signed_in(world.cast.owner)
+
+    world.request("PATCH", chat.path, {"profile": "read-only"})
+    assert edit(world, approval, 9, status=409)["code"] == "edit_denied"
+    assert not is_offered_an_edit(browser, approval)
+
+    world.request("PATCH", chat.path, {"profile": ""})
+    assert is_offered_an_edit(browser, approval)
+
+    world.configure(agent={"tools": ["notify"]})
+    assert edit(world, approval, 9, status=409)["code"] == "tool_removed"
+    assert not is_offered_an_edit(browser, approval)
+
+
 def test_a_call_that_was_sent_once_cannot_be_edited_before_it_is_repeated(world, signed_in):
     tools, hold = {"refund": {"repeatable": True}}, Hold()
     world.configure(tools=tools, rules=[SMALL])
