@@ -19,6 +19,7 @@ Usage: signoff COMMAND [OPTIONS]
 
 {commands}
 
+Start with `signoff serve`, which prints a link that creates the first admin.
 `signoff COMMAND --help` describes a command, and `signoff --version` prints the version.
 `signoff help --commands` lists Django's commands as well."""
 _NAME_TAKEN = (
@@ -52,7 +53,7 @@ def main() -> None:
 
 def _help() -> str:
     lines = [
-        f"  {name:<10}{management.load_command_class(app, name).help}"
+        f"  {name:<17}{management.load_command_class(app, name).help}"
         for name, app in sorted(management.get_commands().items())
         if app.partition(".")[0] in _OWN_APPS
     ]

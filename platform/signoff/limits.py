@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from difflib import get_close_matches
 from typing import Self
 
 from django.core.exceptions import ImproperlyConfigured
 
 MEGABYTE = 1024 * 1024
+_PREFIX = "SIGNOFF_LIMIT_"
 
 
 @dataclass(frozen=True)
@@ -72,13 +74,17 @@ class Limits:
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        names = {_PREFIX + field.name.upper(): field.name for field in fields(cls)}
         values = {}
-        for field in fields(cls):
-            variable = f"SIGNOFF_LIMIT_{field.name.upper()}"
-            if text := environment.get(variable, "").strip():
-                if not text.isdecimal() or int(text) < 1:
-                    raise ImproperlyConfigured(
-                        f"{variable} must be a whole number above zero, not {text!r}."
-                    )
-                values[field.name] = int(text)
+        for variable, given in environment.items():
+            if not (variable.startswith(_PREFIX) and (text := given.strip())):
+                continue
+            if variable not in names:  # Or a misspelt limit would silently keep its default.
+                [nearest] = get_close_matches(variable, names, n=1, cutoff=0)
+                raise ImproperlyConfigured(f"{variable} is not a limit. Did you mean {nearest}?")
+            if not (text.isdecimal() and len(text) <= 18 and int(text) > 0):
+                raise ImproperlyConfigured(
+                    f"{variable} must be a whole number above zero, not {text!r}."
+                )
+            values[names[variable]] = int(text)
         return cls(**values)

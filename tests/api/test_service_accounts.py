@@ -91,12 +91,12 @@ def test_the_operator_manages_them_on_the_command_line(cast):
         return output.getvalue().strip()
 
     add_member("owner", "acme", groups=["finance"])
-    assert run("service add ci") == "ci.service: member, in no group"
-    run("service add ci --role admin --group finance")
-    assert run("service list") == "ci.service: admin, in finance"
+    assert run("service-account add ci") == "ci.service: member, in no group"
+    run("service-account add ci --role admin --group finance")
+    assert run("service-account list") == "ci.service: admin, in finance"
     bot = bearing(run("token create ci.service"))
     assert bot.get(f"{ROOT}/ci").json()["keepers"] == []
-    run("service remove ci")
+    run("service-account remove ci")
     assert bot.get(ROOT).status_code == 401
 
 

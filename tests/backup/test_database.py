@@ -21,8 +21,8 @@ from signoff.audit import trail
 from signoff.audit.models import Entry
 from signoff.backup import tables
 from signoff.backup.making import make_backup
+from signoff.db.migrating import applied_migrations, pending_migrations
 from signoff.errors import Conflict
-from signoff.monitoring.health import applied_migrations, known_migrations
 from tests.audit.reading import check, export
 from tests.backup.archives import restore, rows_in
 from tests.rig.world import add_default_team
@@ -97,12 +97,12 @@ def test_a_backup_of_an_older_schema_is_migrated_forward(cast, back_up, move_to,
     call_command("migrate", "account", "0005", verbosity=0, skip_checks=True)
     EmailAddress.objects.create(user=cast.owner.user, email="Ada@Example.com")
     backup = back_up()
-    assert applied_migrations(connection) < known_migrations()
+    assert pending_migrations(applied_migrations(connection))
 
     move_to(vendor)
     restored = restore(backup, planned_move=False)
 
-    assert applied_migrations(connection) == known_migrations()
+    assert not pending_migrations(applied_migrations(connection))
     assert EmailAddress.objects.get().email == "ada@example.com"
     assert restored.notes == [
         "Every team's agents are paused, until an admin of the team resumes them."

@@ -80,6 +80,9 @@ def test_it_asks_each_model_and_names_unset_variables_lost_keys_and_an_old_schem
     execute(site, "DELETE FROM django_migrations WHERE app = 'approvals'")
     assert doctor(site)["migrations"] == "BROKEN 1 not applied. Run `signoff migrate`."
 
+    execute(site, "UPDATE django_migrations SET name = '9999_later' WHERE app = 'agents'")
+    assert doctor(site)["migrations"].startswith("BROKEN A newer release")
+
 
 def test_it_tells_a_missing_worker_from_missing_servers(new_site):
     site = new_site("cluster")

@@ -1,5 +1,6 @@
 import io
 import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -7,13 +8,16 @@ from importlib.metadata import version
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
 from signoff.accounts.members import add_member
-from signoff.accounts.models import Member, Team, User
+from signoff.accounts.models import ApiToken, Member, Team, User
 from signoff.accounts.tokens import member_for_token
 from signoff.environment import Environment
-from signoff.errors import Invalid
+from signoff.errors import Conflict, Invalid, Unavailable
+from signoff.limits import Limits
 from tests.rig.processes import free_port
 
 
@@ -22,7 +26,7 @@ def signoff(database, monkeypatch):
     def run(line, stdin=b""):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
         output = io.StringIO()
-        call_command(*line.split(), stdout=output)
+        call_command(*shlex.split(line), stdout=output)
         return output.getvalue()
 
     return run
@@ -146,3 +150,55 @@ def test_token_create_prints_the_token_and_nothing_else(signoff, cast):
     assert member_for_token(signoff("token create owner --team acme")[:-1]) == cast.owner
     with pytest.raises(Invalid, match="not in the team"):
         signoff("token create outsider --team acme")
+
+
+@pytest.mark.both_databases
+def test_a_database_that_a_newer_release_migrated_is_refused(signoff):
+    MigrationRecorder(connection).record_applied("agents", "9999_later")
+    for line in ("user add ada --team acme", "migrate"):
+        with pytest.raises(Unavailable, match=r"newer release.*agents\.9999_later\. Upgrade"):
+            signoff(line)
+    assert not User.objects.exists()
+
+
+def test_user_add_does_not_demote_the_only_admin(signoff):
+    signoff("user add ada --team acme --role admin")
+    with pytest.raises(Conflict, match="only admin"):
+        signoff("user add ada --team acme --role member")
+
+    signoff("user add grace --team acme --role admin")
+    assert "as member" in signoff("user add ada --team acme --role member")
+
+
+def test_a_deactivated_user_is_given_no_link_or_token_that_would_not_work(signoff):
+    signoff("user add ada --team acme")
+    signoff("user deactivate ada")
+
+    output = signoff("user add ada --team globex")
+    assert "signoff user activate ada" in output
+    assert "token=" not in output
+    with pytest.raises(Conflict, match="deactivated"):
+        signoff("token create ada --team acme")
+    assert not ApiToken.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "erase ada --confirm ada --team ''",
+        "token create ada --team acme --expires-after ''",
+        "skill list --team acme --user ''",
+        "serve --port 99999 --host ''",
+        "chat --session ''",
+        "inbox ''",
+    ],
+)
+def test_an_unset_shell_variable_does_not_pass_for_an_option_left_out(signoff, line):
+    with pytest.raises(CommandError, match="it is empty"):
+        signoff(line)
+
+
+def test_a_misspelt_limit_is_refused():
+    assert Limits.from_environment({"SIGNOFF_LIMIT_UPLOAD_BYTES": "7"}).upload_bytes == 7
+    with pytest.raises(ImproperlyConfigured, match="Did you mean SIGNOFF_LIMIT_UPLOAD_BYTES"):
+        Limits.from_environment({"SIGNOFF_LIMIT_UPLOAD_BYTE": "7"})

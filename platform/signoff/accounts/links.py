@@ -49,6 +49,12 @@ def purpose_of_link(user: User) -> str:
     return "sets their password"
 
 
+def describe_link(user: User, link: str) -> str:
+    """As a command prints it."""
+    terms = f"It works once, within {LIFETIME.days} days"
+    return f"This link {purpose_of_link(user)}. {terms}:\n\n    {link}\n"
+
+
 def link_to(route: str, token: str, site_url: str) -> str:
     return _link(settings.PUBLIC_URL or site_url.rstrip("/"), route, token)
 

@@ -10,6 +10,7 @@ from django.db import transaction
 
 from signoff.accounts.models import SERVICE_SUFFIX, Group, Member, OneTimeLink, Role, Team, User
 from signoff.accounts.profile import checked_display_name, checked_email, checked_time_zone
+from signoff.accounts.teams import keep_an_admin, lock_team
 from signoff.audit import trail
 from signoff.errors import Invalid
 from signoff.text import shorten
@@ -83,7 +84,7 @@ def add_member(
     user.save()  # Its lock also keeps two additions of one user apart.
     team, founded = Team.objects.get_or_create(name=checked_name(team_name, "team"))
     made = [("team", team.name)] if founded else []
-    member, joined = Member.objects.get_or_create(team=team, user=user)
+    member, joined = Member.objects.get_or_create(team=lock_team(team), user=user)
     before = None if joined else standing_of(member)
     if role:
         set_role(member, role)
@@ -103,6 +104,9 @@ def add_member(
 
 
 def set_role(member: Member, role: str) -> None:
+    """The caller holds the team's lock."""
+    if role != Role.ADMIN:
+        keep_an_admin(member)
     member.role = Role(role)
     member.save()
     if not member.is_admin:  # For good: a later promotion must not bring their links back.

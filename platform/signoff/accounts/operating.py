@@ -12,7 +12,7 @@ from signoff.accounts import links, roster
 from signoff.accounts.access import require_operator
 from signoff.accounts.members import add_member, checked_name, checked_username
 from signoff.accounts.models import Member, Role, Team, User
-from signoff.accounts.teams import lock_team
+from signoff.accounts.teams import keep_an_admin, lock_team
 from signoff.audit.trail import record_for_user
 from signoff.errors import Conflict, Invalid, NotFound
 from signoff.teamfile.faults import Fault, quoted
@@ -95,11 +95,15 @@ def issue_password_link(
     """Without an operator, it is the command line that asks."""
     if operator:
         require_operator(operator)
-    if not user.is_active:
-        raise Conflict("inactive", f"{user} is deactivated. Activate the account first.")
+    require_active(user)
     link = links.create_password_link(user, site_url)
     record_for_user(user, "user.password_link_issued", {}, actor=operator)
     return link
+
+
+def require_active(user: User) -> None:
+    if not user.is_active:
+        raise Conflict("inactive", f"{user} is deactivated. Activate the account first.")
 
 
 def _locked(**which: object) -> User | None:
@@ -118,4 +122,4 @@ def _claim(operator: User | None, member: Member) -> Member:
 def _keep_admins(user: User) -> None:
     for team in Team.objects.filter(member__user=user).order_by("id"):
         for member in lock_team(team).member_set.filter(user=user):
-            roster.keep_an_admin(member)
+            keep_an_admin(member)

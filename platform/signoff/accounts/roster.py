@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 
 from signoff.accounts.members import checked_username, record_membership, set_role, standing_of
 from signoff.accounts.models import Group, Member, OneTimeLink, Role, Team, User
-from signoff.accounts.teams import lock_team, require_admin, require_reader
-from signoff.errors import Conflict, Forbidden, Invalid, NotFound
+from signoff.accounts.teams import keep_an_admin, lock_team, require_admin, require_reader
+from signoff.errors import Forbidden, Invalid, NotFound
 from signoff.teamfile.faults import Fault, quoted
 from signoff.web.versions import require_version, version_of
 
@@ -66,7 +66,6 @@ def set_standing(
     """The caller holds the team's lock."""
     before = standing_of(member)
     if role and role != member.role:
-        keep_an_admin(member)
         set_role(member, role)
     if groups is not None:
         member.groups.set(groups_named(member.team, groups))
@@ -83,13 +82,6 @@ def dismiss(member: Member, actor: User | None, **origin: Any) -> None:
     record_membership(member, before, None, actor, **origin)
 
 
-def is_last_admin(member: Member) -> bool:
-    """Among people. A service account cannot sign in to take over."""
-    admins = Member.objects.filter(team=member.team_id, role=Role.ADMIN, user__is_active=True)
-    others = admins.filter(user__service=None).exclude(id=member.id)
-    return member.is_admin and not member.user.is_service and not others.exists()
-
-
 def lock_as(admin: Member) -> None:
     """An admin who was demoted while they waited for the lock is one no longer."""
     require_admin(admin)
@@ -103,13 +95,6 @@ def _claim(admin: Member, username: str, version: str | None) -> Member:
     member = access_member(admin, username)
     require_version(version, version_of_member(member), f"{member.user.username}'s membership")
     return member
-
-
-def keep_an_admin(member: Member) -> None:
-    if is_last_admin(member):
-        name, team = member.user.username, member.team.name
-        detail = f"{name} is the only admin of {team}. Make someone else one first."
-        raise Conflict("last_admin", detail, field="role")
 
 
 def groups_named(team: Team, names: Iterable[str]) -> list[Group]:

@@ -79,10 +79,8 @@ class Users(OperatorAdmin):
         return user.is_superuser
 
     def save_model(self, request: HttpRequest, obj: User, form: UserForm, change: bool) -> None:
-        operator, new = (
-            operator_of(request),
-            {name: form.cleaned_data[name] for name in form.changed_data},
-        )
+        operator = operator_of(request)
+        new = {name: form.cleaned_data[name] for name in form.changed_data}
         operating.set_access(
             operator, obj, active=new.get("is_active"), operates=new.get("is_superuser")
         )

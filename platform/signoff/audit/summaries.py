@@ -30,12 +30,13 @@ def summarise(entry: AuditEntryData) -> str:
     if entry["content"] is None:
         return "Erased"
     who = entry["actor"]["username"] if entry["actor"] else "The operator"
-    if not entry["actor"] and BY_PROVIDER.items() <= entry["content"].items():
-        who = "The identity provider"
     try:
+        if not entry["actor"] and BY_PROVIDER.items() <= entry["content"].items():
+            who = "The identity provider"
         text, facts = wordings()[entry["type"]].text, {**entry["content"], "who": who}
         line = text.format_map(facts) if isinstance(text, str) else text(facts)
-    except (LookupError, TypeError):  # Entries outlive the code that wrote them.
+    except (AttributeError, LookupError, TypeError, ValueError):
+        # Entries outlive the code that wrote them, and one that was tampered with must be seen.
         return entry["type"]
     return shorten(" ".join(line[: 2 * SUMMARY_CHARACTERS].split()), SUMMARY_CHARACTERS)
 

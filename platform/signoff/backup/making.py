@@ -19,9 +19,9 @@ from signoff.backup import archive, places, tables
 from signoff.backup.files import Packer
 from signoff.backup.manifest import Manifest
 from signoff.backup.schema import Schema, columns_of
+from signoff.db.migrating import applied_migrations
 from signoff.errors import Conflict, Invalid
 from signoff.keys import KEY_FOLDER, existing_keys, sync_folder
-from signoff.monitoring.health import applied_migrations
 
 _PART_BYTES = 1_000_000
 

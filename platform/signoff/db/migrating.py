@@ -2,18 +2,24 @@
 
 import fcntl
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager, suppress
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.commands import migrate
 from django.db import connection
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
 from signoff.backup.places import STAGING
 from signoff.errors import Unavailable
+
+MigrationKey = tuple[str, str]  # An app, and a migration's name.
 
 _ADVISORY_LOCK = int.from_bytes(b"signoff")
 _WAIT_SECONDS = 600
@@ -21,10 +27,43 @@ _WAIT_SECONDS = 600
 
 def prepare_database() -> None:
     with migration_lock():
+        refuse_newer_database()
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command(migrate.Command(), verbosity=0, interactive=False)
     connection.close()
+
+
+def refuse_newer_database() -> None:
+    """This code would misread a later release's rows, and write rows that that one misreads."""
+    if unknown := unknown_migrations(applied_migrations(connection)):
+        raise Unavailable("database_too_new", describe_newer(unknown))
+
+
+def describe_newer(unknown: Set[MigrationKey]) -> str:
+    return (
+        f"A newer release has migrated this database: Signoff {version('signoff')} does not know "
+        f"{'.'.join(min(unknown))}. Upgrade Signoff, or restore a backup from before the upgrade."
+    )
+
+
+def applied_migrations(connection: BaseDatabaseWrapper) -> set[MigrationKey]:
+    with connection.cursor() as cursor:
+        if "django_migrations" not in connection.introspection.table_names(cursor):
+            return set()
+        cursor.execute("SELECT app, name FROM django_migrations")
+        return set(cursor.fetchall())
+
+
+def pending_migrations(applied: Set[MigrationKey]) -> set[MigrationKey]:
+    return _shipped().graph.nodes.keys() - applied
+
+
+def unknown_migrations(applied: Set[MigrationKey]) -> set[MigrationKey]:
+    """One that was squashed is still known, through the one that replaces it."""
+    shipped = _shipped().disk_migrations
+    replaced = (key for migration in shipped.values() for key in migration.replaces)
+    return set(applied).difference(shipped, replaced)
 
 
 @contextmanager
@@ -50,6 +89,11 @@ def has_tables() -> bool:
     if connection.vendor == "sqlite":  # Connecting would write to the file.
         return Path(connection.settings_dict["NAME"]).stat().st_size > 0
     return bool(connection.introspection.table_names())
+
+
+@cache
+def _shipped() -> MigrationLoader:
+    return MigrationLoader(None)
 
 
 @contextmanager

@@ -12,15 +12,16 @@ from django.conf import settings
 from django.db import Error
 from django.db.models import QuerySet
 
+from signoff.db.migrating import (
+    applied_migrations,
+    describe_newer,
+    pending_migrations,
+    unknown_migrations,
+)
 from signoff.doctor.findings import Finding, broken, note, ok, quote
 from signoff.errors import Unavailable
 from signoff.keys import AUDIT, ENCRYPTION, SIGNING, key_path
-from signoff.monitoring.health import (
-    LEAST_FREE_BYTES,
-    applied_migrations,
-    known_migrations,
-    own_connection,
-)
+from signoff.monitoring.health import LEAST_FREE_BYTES, own_connection
 from signoff.secrets import EncryptedTextField
 
 _LOW_BYTES = 1_000_000_000
@@ -65,7 +66,9 @@ def check_database() -> Iterator[Finding]:
         yield ok("database", f"{connection.display_name} answers.")
     if not applied:
         yield note("migrations", f"There is no schema yet. {_CREATE}")
-    elif pending := known_migrations() - applied:
+    elif unknown := unknown_migrations(applied):
+        yield broken("migrations", describe_newer(unknown))
+    elif pending := pending_migrations(applied):
         yield broken("migrations", f"{len(pending)} not applied. Run `signoff migrate`.")
     else:
         yield ok("migrations", "All are applied.")

@@ -13,7 +13,7 @@ from signoff.errors import Invalid
 def fingerprint_of(request: HttpRequest) -> str:
     """Keyed, because a body may hold a password, which a plain hash would let one guess at."""
     text = json.dumps([request.path, dict(request.GET.lists()), _content(request)], sort_keys=True)
-    return salted_hmac(__name__, text, algorithm="sha256").hexdigest()
+    return salted_hmac("signoff.fingerprint", text, algorithm="sha256").hexdigest()
 
 
 def _content(request: HttpRequest) -> object:

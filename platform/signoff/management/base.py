@@ -1,3 +1,10 @@
+"""What the operator's commands have in common."""
+
+import io
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+
 from django.core.management.base import BaseCommand
 
 
@@ -19,3 +26,25 @@ class SignoffCommand(BaseCommand):
         """Print at once, even when the output goes to a file or a pipe."""
         self.stdout.write(text)
         self.stdout.flush()
+
+
+def actions_of(parser: ArgumentParser) -> Callable[[str, str], ArgumentParser]:
+    """Returns a function that adds an action, given its name and what it does."""
+    actions = parser.add_subparsers(title="actions", dest="action", required=True)
+    return lambda name, text: actions.add_parser(name, help=text, description=text)
+
+
+def not_empty(text: str) -> str:
+    """The type of an option whose absence means more, such as every team or no expiry.
+
+    A shell variable that is not set must not pass for leaving the option out.
+    """
+    if not text.strip():
+        raise ArgumentTypeError("it is empty. Give a value, or leave it out.")
+    return text
+
+
+def print_in_utf8() -> None:
+    """For output that is a file, whose encoding must not depend on the locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")

@@ -41,10 +41,10 @@ def _last_break(text: str, tokens: Sequence[Token]) -> tuple[int, int]:
     starts = [0, *(end.end() for end in LINE_END.finditer(text))]
     for index in range(len(tokens) - 1, 0, -1):
         line = lines[0] if (lines := tokens[index].map) and tokens[index].level == 0 else 0
-        if 0 < line < len(starts) - 1 and not text[starts[line - 1] : starts[line]].strip(
-            " \t\r\n"
-        ):
-            return index, starts[line]
+        if 0 < line < len(starts) - 1:
+            above = text[starts[line - 1] : starts[line]]
+            if not above.strip(" \t\r\n"):
+                return index, starts[line]
     return 0, 0
 
 

@@ -10,8 +10,8 @@ from functools import cache, partial
 from django.conf import settings
 from django.db import Error, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.migrations.loader import MigrationLoader
 
+from signoff.db.migrating import applied_migrations, pending_migrations
 from signoff.monitoring.watches import Watch
 from signoff.process import stopping
 
@@ -43,9 +43,9 @@ async def web_readiness() -> Readiness:
     """Without Redis or workers it still stores what it is sent, so it should get traffic."""
     queue = ""
     if settings.REDIS_URL:
-        from signoff.monitoring.probes import (
-            ANY_WORKER as queue,
-        )  # The embedded shape never loads Celery.
+        from signoff.monitoring import probes  # The embedded shape never loads Celery.
+
+        queue = probes.ANY_WORKER
     return await _readiness(queue, vital=("database", "migrations"))
 
 
@@ -64,19 +64,6 @@ def own_connection() -> Iterator[BaseDatabaseWrapper]:
         yield connection
     finally:
         connection.close()
-
-
-def applied_migrations(connection: BaseDatabaseWrapper) -> set[tuple[str, str]]:
-    with connection.cursor() as cursor:
-        if "django_migrations" not in connection.introspection.table_names(cursor):
-            return set()
-        cursor.execute("SELECT app, name FROM django_migrations")
-        return set(cursor.fetchall())
-
-
-@cache
-def known_migrations() -> frozenset[tuple[str, str]]:
-    return frozenset(MigrationLoader(None).graph.nodes)
 
 
 async def _readiness(queue: str, vital: tuple[str, ...]) -> Readiness:
@@ -104,9 +91,10 @@ def _watches(queue: str) -> list[Watch[Checks]]:
 
 
 def _check_database() -> Checks:
+    """A newer schema passes: old processes serve on while a rolling deploy replaces them."""
     try:
         with own_connection() as connection:
-            pending = known_migrations() - applied_migrations(connection)
+            pending = pending_migrations(applied_migrations(connection))
     except Error:
         return {"database": "unreachable"}
     return {"database": OK, "migrations": "pending" if pending else OK}

@@ -2,10 +2,13 @@
 
 import socket
 from contextlib import suppress
-from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 
 # IPv6 addresses that stand for the IPv4 address in their last 32 bits.
 _WRAPS_IPV4 = tuple(map(IPv6Network, ("::/96", "::ffff:0:0/96", "64:ff9b::/96")))
+# Clouds serve a machine's own configuration here. Older Pythons take the first for global, and all
+# take the second.
+_OF_THE_CLOUD = tuple(map(IPv4Network, ("192.0.0.0/24", "168.63.129.16/32")))
 
 
 def is_private(host: str) -> bool:
@@ -20,6 +23,8 @@ def is_private(host: str) -> bool:
             return True
         else:
             address = address.sixtofour or address
+    if any(address in network for network in _OF_THE_CLOUD):
+        return True
     return not address.is_global or address.is_multicast or address.is_reserved
 
 

@@ -11,7 +11,7 @@ from django.db.models import Q
 from signoff.accounts import roster
 from signoff.accounts.members import record_membership, standing_of
 from signoff.accounts.models import Group, Member, Role, Team, User
-from signoff.accounts.teams import lock_team
+from signoff.accounts.teams import is_last_admin, lock_team
 from signoff.audit.summaries import BY_PROVIDER
 from signoff.audit.trail import record
 from signoff.signin.config import EVERYONE, ROLES, MappingEntry
@@ -72,7 +72,7 @@ def _adjust(member: Member, mapped_role: str, mapped_groups: set[Group]) -> None
     if mapped.role != member.role:
         mapped.role_by_hand = member.role
     role = _role_due(mapped, mapped_role)
-    kept = role != Role.ADMIN and roster.is_last_admin(member)
+    kept = role != Role.ADMIN and is_last_admin(member)
     if not (role or kept):
         roster.dismiss(member, None, **BY_PROVIDER)
         return

@@ -76,4 +76,4 @@ def _post(user: User, purpose: Letter.Purpose) -> None:
 
 
 def _signer(user: User) -> signing.TimestampSigner:
-    return signing.TimestampSigner(salt=f"{__name__} {user.id} {user.email}")
+    return signing.TimestampSigner(salt=f"signoff.confirm-email {user.id} {user.email}")

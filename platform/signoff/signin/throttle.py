@@ -86,7 +86,8 @@ def forget_old_attempts() -> bool:
 
 
 def _raised(action: Action, bound: Bound, whose: str, now: datetime) -> AttemptCount:
-    digest = salted_hmac(__name__, f"{action} {bound} {whose}", algorithm="sha256").hexdigest()
+    counted = f"{action} {bound} {whose}"
+    digest = salted_hmac("signoff.throttle", counted, algorithm="sha256").hexdigest()
     row, _ = AttemptCount.objects.select_for_update().get_or_create({"ends_at": now}, digest=digest)
     if row.ends_at <= now:
         row.count, row.ends_at = 0, now + timedelta(minutes=bound.minutes)

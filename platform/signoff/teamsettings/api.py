@@ -92,7 +92,7 @@ class OneEntry(SectionView):
         It replaces the whole entry.
 
         To change one that exists, send its version in `If-Match`. Leave out a secret to keep it, or
-        send `""` to remove it. Changing the entry's address removes it too. Only a superuser may
+        send `""` to remove it. Changing the entry's address removes it too. Only an operator may
         set what is for the operator alone.
         """
         require_admin(self.member)

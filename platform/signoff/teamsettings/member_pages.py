@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from signoff.accounts import invitations, roster
 from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member, Role
-from signoff.accounts.teams import require_admin
+from signoff.accounts.teams import is_last_admin, require_admin
 from signoff.errors import Conflict, Invalid, Problem
 from signoff.teamsettings.navigation import navigation_at
 from signoff.web.versions import Stale
@@ -88,7 +88,7 @@ def remove(request: HttpRequest, member: Member) -> HttpResponse:
     require_admin(member)
     person = roster.access_member(member, request.GET.get("name", ""))
     if request.method != "POST":
-        context = {"person": person, "is_last_admin": roster.is_last_admin(person)}
+        context = {"person": person, "is_last_admin": is_last_admin(person)}
         return _render(request, "remove.html", context)
     roster.remove_member(member, person.user.username, None)
     if person == member:

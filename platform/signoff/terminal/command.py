@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from signoff.errors import Problem
-from signoff.management.base import SignoffCommand
+from signoff.management.base import SignoffCommand, not_empty
 from signoff.terminal.client import DEFAULT_URL, Client
 from signoff.terminal.screen import Screen, harmless
 
@@ -19,7 +19,9 @@ class ClientCommand(SignoffCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.epilog = "Set SIGNOFF_TOKEN to an API token."
-        parser.add_argument("--url", help=f"The site. By default SIGNOFF_URL, or {DEFAULT_URL}.")
+        parser.add_argument(
+            "--url", type=not_empty, help=f"The site. By default SIGNOFF_URL, or {DEFAULT_URL}."
+        )
 
     def execute(self, *args: Any, **options: Any) -> None:
         self.client, self.screen = Client.from_environment(options["url"]), Screen()

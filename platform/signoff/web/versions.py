@@ -23,9 +23,8 @@ class Stale(Problem):
 
 def version_of(*content: Any) -> str:
     """Keyed, because the content may include a secret that a plain hash would let people guess."""
-    return salted_hmac(__name__, dumps(content, default=asdict), algorithm="sha256").hexdigest()[
-        :24
-    ]
+    text = dumps(content, default=asdict)
+    return salted_hmac("signoff.version", text, algorithm="sha256").hexdigest()[:24]
 
 
 def require_version(expected: str | None, current: str | None, what: str) -> None:

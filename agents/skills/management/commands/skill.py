@@ -13,12 +13,12 @@ from signoff.accounts.models import Team, User
 from signoff.accounts.operating import find_team
 from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid, Problem
-from signoff.management.base import SignoffCommand
+from signoff.management.base import SignoffCommand, not_empty
 from signoff.teamfile.faults import Fault, printable, quoted
 
 
 class Command(SignoffCommand):
-    help = "Add, list or remove skills: skill add PATH... --team TEAM"
+    help = "Add, list or remove skills."
 
     def add_arguments(self, parser: CommandParser) -> None:
         verbs = parser.add_subparsers(dest="action", required=True)
@@ -29,7 +29,9 @@ class Command(SignoffCommand):
         remove.add_argument("name", metavar="NAME")
         for verb in (add, remove, verbs.add_parser("list", help="Print names and descriptions.")):
             verb.add_argument("--team", required=True)
-            verb.add_argument("--user", help="That member's own skills, instead of the team's.")
+            verb.add_argument(
+                "--user", type=not_empty, help="That member's own skills, instead of the team's."
+            )
 
     def handle(self, *args: Any, action: str, team: str, user: str | None, **options: Any) -> None:
         prepare_database()

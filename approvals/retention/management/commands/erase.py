@@ -8,18 +8,20 @@ from signoff.accounts.models import Team, User
 from signoff.accounts.operating import find_team, find_user
 from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid
-from signoff.management.base import SignoffCommand
+from signoff.management.base import SignoffCommand, not_empty
 
 # An agent that is at work in someone else's session holds up the last step there.
 _PATIENCE_SECONDS = 60
 
 
 class Command(SignoffCommand):
-    help = "Delete a user's data, for good: erase USER [--team TEAM]"
+    help = "Delete a user's data, for good."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("username", metavar="USER")
-        parser.add_argument("--team", help="Only there. Otherwise the account goes too.")
+        parser.add_argument(
+            "--team", type=not_empty, help="Only there. Otherwise the account goes too."
+        )
         parser.add_argument("--audit", action="store_true", help="Erase their audit entries too.")
         parser.add_argument(
             "--confirm", metavar="USER", help="The username again, not to be asked."

@@ -14,13 +14,15 @@ from signoff.teamfile.faults import describe_faults
 
 
 class Command(SignoffCommand):
-    help = "Create or update what a team file declares: apply FILE"
+    help = "Create or update what a team file declares, all or nothing."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", metavar="FILE", help="YAML or JSON; - reads standard input.")
         parser.add_argument("--dry-run", action="store_true", help="Show the changes, save none.")
         parser.add_argument(
-            "--prune", action="store_true", help="Remove whatever the file does not declare."
+            "--prune",
+            action="store_true",
+            help="Remove what the file does not declare, other than groups and pauses.",
         )
 
     def handle(self, *args: Any, file: str, dry_run: bool, prune: bool, **options: Any) -> None:

@@ -1,4 +1,3 @@
-import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,32 +16,39 @@ from signoff.audit.signing import public_key
 from signoff.audit.verifying import last_head, verify
 from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid
-from signoff.management.base import SignoffCommand
+from signoff.management.base import SignoffCommand, actions_of, print_in_utf8
 from signoff.teamfile.faults import printable
 
 
 class Command(SignoffCommand):
-    help = "Export, verify or erase from an audit trail: audit export --team TEAM"
+    help = "Export, verify or erase from a team's audit trail."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        add = parser.add_subparsers(dest="action", required=True).add_parser
-        export = add("export", help="Print a team's trail. JSON Lines end with a signed head.")
-        export.add_argument("--format", choices=FORMATS, default="jsonl")
-        head = add("head", help="Print only the signed head, to keep somewhere else.")
-        add("key", help="Print the public key that this site signs heads with.")
-        check = add("verify", help="Check an export, without a database. Exits 1 if it is broken.")
+        action = actions_of(parser)
+        export = action("export", "Print a team's trail.")
+        head = action("head", "Print only the signed head, to keep somewhere else.")
+        action("key", "Print the public key that this site signs heads with.")
+        check = action("verify", "Check an export, without a database. Exits 1 if it is broken.")
+        erase = action("erase", "Erase what entries say, for good. The chain still verifies.")
+        for each in (export, head, erase):
+            each.add_argument("--team", required=True)
+        export.add_argument(
+            "--format",
+            choices=FORMATS,
+            default="jsonl",
+            help="By default jsonl, which is signed. csv is for reading.",
+        )
         check.add_argument("file", metavar="FILE", help="An export, or - for standard input.")
         check.add_argument("--key", metavar="KEY_OR_FILE", help="The public key to trust.")
         check.add_argument(
             "--earlier", metavar="FILE", help="An earlier export or head that FILE must continue."
         )
-        erase = add("erase", help="Erase what entries say, for good. The chain still verifies.")
         whose = erase.add_mutually_exclusive_group(required=True)
         whose.add_argument("--user", help="All that this person did, and all about their account.")
-        whose.add_argument("--subject", type=UUID, metavar="ID", help="All about a call, say.")
+        whose.add_argument(
+            "--subject", type=UUID, metavar="ID", help="All about one call, grant or request."
+        )
         erase.add_argument("--dry-run", action="store_true", help="Only count them.")
-        for action in (export, head, erase):
-            action.add_argument("--team", required=True)
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         match action:
@@ -59,8 +65,7 @@ class Command(SignoffCommand):
                 self._erase(team, options["user"], options["subject"], options["dry_run"])
 
     def _export(self, team: Team, format: str) -> None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")  # The output is a file, whatever the locale.
+        print_in_utf8()
         for part in iter(FORMATS[format](team, {}).read, ""):
             self.stdout.write(part, ending="")
         self.stdout.flush()

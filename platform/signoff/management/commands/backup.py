@@ -13,7 +13,7 @@ _MOST_WARNINGS = 100
 
 
 class Command(SignoffCommand):
-    help = "Write the database, keys and files to one archive, while serving: backup FILE"
+    help = "Write the database, keys and files to one archive, while serving."
     _warnings = 0
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from django.core.management.base import CommandParser
 
 from signoff.errors import Invalid
+from signoff.management.base import not_empty
 from signoff.terminal.client import Json, Refused
 from signoff.terminal.command import ClientCommand
 from signoff.terminal.conversation import Conversation, Status, report_outcome
@@ -17,10 +18,12 @@ class Command(ClientCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("prompt", nargs="*", help="A - stands for standard input.")
+        parser.add_argument("prompt", nargs="*", metavar="PROMPT", help="- reads standard input.")
         whom = parser.add_mutually_exclusive_group()
-        whom.add_argument("--agent", help="Not needed if the team has only one.")
-        whom.add_argument("--session", metavar="ID", help="Go on with this session.")
+        whom.add_argument("--agent", type=not_empty, help="Not needed if the team has only one.")
+        whom.add_argument(
+            "--session", type=not_empty, metavar="ID", help="Go on with this session."
+        )
         parser.add_argument(
             "--wait", action="store_true", help="With a prompt, wait for other people's decisions."
         )

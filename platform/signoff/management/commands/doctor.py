@@ -7,7 +7,7 @@ from signoff.management.base import SignoffCommand
 
 
 class Command(SignoffCommand):
-    help = "Check the database, Redis, workers, sandbox and models, and say how to mend each."
+    help = "Check the installation, and say how to mend what is broken."
 
     def handle(self, *args: Any, **options: Any) -> None:
         if Level.BROKEN in asyncio.run(self._report()):

@@ -5,6 +5,7 @@ from urllib.parse import quote
 from django.core.management.base import CommandParser
 
 from signoff.errors import Invalid, NotFound
+from signoff.management.base import not_empty
 from signoff.terminal.cards import KINDS, Card, pending_cards
 from signoff.terminal.client import Json, Refused
 from signoff.terminal.command import ClientCommand
@@ -16,13 +17,17 @@ class Command(ClientCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("id", nargs="?", metavar="ID", help="Only this request.")
+        parser.add_argument(
+            "id", nargs="?", type=not_empty, metavar="ID", help="Only this request."
+        )
         action = parser.add_mutually_exclusive_group()
         action.add_argument("--list", action="store_true", help="Print, and ask nothing.")
         action.add_argument("--json", action="store_true", help="Print one object a line.")
-        action.add_argument("--approve", metavar="DIGEST", help="The digest is on the card.")
-        action.add_argument("--reject", metavar="DIGEST")
-        action.add_argument("--answer", metavar="TEXT")
+        action.add_argument(
+            "--approve", metavar="DIGEST", help="The digest is on the request's card."
+        )
+        action.add_argument("--reject", metavar="DIGEST", help="Like --approve, it needs an ID.")
+        action.add_argument("--answer", metavar="TEXT", help="Answer the question with this ID.")
         parser.add_argument("--note", default="", help="Goes with --approve or --reject.")
 
     def handle(self, *args: Any, id: str | None, **options: Any) -> None:

@@ -10,7 +10,7 @@ from signoff.management.base import SignoffCommand
 
 
 class Command(SignoffCommand):
-    help = "Fill an empty database and data directory from a backup: restore FILE"
+    help = "Fill an empty database and data directory from a backup."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", metavar="FILE", help="A backup, or - for standard input.")

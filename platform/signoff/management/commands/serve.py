@@ -9,18 +9,25 @@ from django.db import connection
 from signoff.accounts.links import create_setup_link
 from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid, Unavailable
-from signoff.management.base import SignoffCommand
+from signoff.management.base import SignoffCommand, not_empty
 from signoff.process.loading import loading
 
 BACKLOG = 1024
 
 
 class Command(SignoffCommand):
-    help = "Serve the pages, the API and WebSockets. Run turns too, unless REDIS_URL is set."
+    help = "Serve the site. Run turns too, unless REDIS_URL is set."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1", help="By default 127.0.0.1.")
-        parser.add_argument("--port", type=int, default=8000, help="By default 8000.")
+        parser.add_argument(
+            "--host",
+            type=not_empty,
+            default="127.0.0.1",
+            help="By default 127.0.0.1. To be reached under another name, set SIGNOFF_PUBLIC_URL.",
+        )
+        parser.add_argument(
+            "--port", type=int, default=8000, help="By default 8000. 0 picks a free one."
+        )
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         # Importing Daphne installs Twisted's reactor, which no other command wants.

@@ -4,38 +4,43 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from signoff.accounts.members import find_member
+from signoff.accounts.operating import require_active
 from signoff.accounts.scopes import Scope
 from signoff.accounts.tokens import issue_token, withdraw_token
 from signoff.db.migrating import prepare_database
-from signoff.management.base import SignoffCommand
+from signoff.management.base import SignoffCommand, actions_of, not_empty
 
 
 class Command(SignoffCommand):
-    help = "Create, list or revoke API tokens: token create USER --team TEAM"
+    help = "Create, list or revoke API tokens."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        create = actions.add_parser(
-            "create", help="Print a new token for a user, and nothing else."
-        )
-        listing = actions.add_parser("list", help="Print a user's tokens, one a line.")
-        revoke = actions.add_parser("revoke", help="Revoke a token.")
-        for action in (create, listing, revoke):
-            action.add_argument("username", metavar="USER")
-            action.add_argument("--team", required=True)
+        action = actions_of(parser)
+        create = action("create", "Print a new token for a user, and nothing else.")
+        listing = action("list", "Print a user's tokens, one a line.")
+        revoke = action("revoke", "Revoke a token.")
+        for each in (create, listing, revoke):
+            each.add_argument("username", metavar="USER", help="A person, or NAME.service.")
+            each.add_argument("--team", required=True)
         create.add_argument("--name", default="", help="What the token is for.")
         create.add_argument(
             "--scope",
             action="append",
             help=f"One of {', '.join(Scope.values)}, or several with commas. The default is all.",
         )
-        create.add_argument("--expires-after", help="Such as 12h or 90d. The default is never.")
+        create.add_argument(
+            "--expires-after",
+            type=not_empty,
+            metavar="DURATION",
+            help="Such as 12h or 90d. The default is never.",
+        )
         revoke.add_argument("id", metavar="ID", help="As `signoff token list` prints it.")
 
     def handle(self, *args: Any, action: str, username: str, team: str, **options: Any) -> None:
         prepare_database()
         member = find_member(username, team)
         if action == "create":
+            require_active(member.user)
             terms = {"scopes": options["scope"], "expires_after": options["expires_after"]}
             self.announce(issue_token(member, None, options["name"], **terms))
         elif action == "revoke":

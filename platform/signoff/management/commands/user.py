@@ -6,46 +6,47 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from signoff.accounts import operating
-from signoff.accounts.links import LIFETIME, create_password_link, purpose_of_link, set_password
+from signoff.accounts.links import (
+    create_password_link,
+    describe_link,
+    set_password,
+)
 from signoff.accounts.members import add_member, find_member
 from signoff.accounts.models import Role
 from signoff.db.migrating import prepare_database
 from signoff.errors import Invalid
-from signoff.management.base import SignoffCommand
+from signoff.management.base import SignoffCommand, actions_of
 from signoff.signin.identities import is_linked
 
 PASSWORD_BYTES = 1024
 
 
 class Command(SignoffCommand):
-    help = "Add, remove, deactivate or activate a user: user add USER --team TEAM"
+    help = "Add, remove, deactivate or activate a user."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        add = actions.add_parser(
-            "add", help="Create the user, and the team and groups if they are new."
-        )
-        add.add_argument("username", metavar="USER")
-        add.add_argument("--team", required=True)
+        action = actions_of(parser)
+        add = action("add", "Create or change a user, and the team and groups if they are new.")
+        remove = action("remove", "Remove a user from a team, and stop their work there.")
+        deactivate = action("deactivate", "End a user's sign-ins, tokens, grants and work.")
+        activate = action("activate", "Let a deactivated user sign in again.")
+        for each in (add, remove, deactivate, activate):
+            each.add_argument("username", metavar="USER")
+        for each in (add, remove):
+            each.add_argument("--team", required=True)
         add.add_argument("--role", choices=Role.values, help="A new member's default is member.")
-        add.add_argument("--group", action="append", default=[], help="May be given several times.")
+        add.add_argument(
+            "--group", action="append", default=[], help="A group to join. Give it once for each."
+        )
         add.add_argument("--name", help="What agents and pages call them, if not the username.")
-        add.add_argument("--time-zone", help="Such as Europe/Oslo. Agents are given their date.")
-        add.add_argument("--email", help="Where their notifications and reset links go.")
+        add.add_argument("--time-zone", metavar="ZONE", help="Such as Europe/Oslo. By default UTC.")
+        add.add_argument("--email", metavar="ADDRESS", help="For notifications and reset links.")
         add.add_argument("--operator", action="store_true", help="Let them manage the whole site.")
         add.add_argument(
             "--password-stdin",
             action="store_true",
             help="Read the password from standard input, instead of printing a link that sets it.",
         )
-        remove = actions.add_parser("remove", help="Remove them from a team, and stop their work.")
-        remove.add_argument("--team", required=True)
-        deactivate = actions.add_parser(
-            "deactivate", help="End their sign-ins, tokens, grants, schedules and work."
-        )
-        activate = actions.add_parser("activate", help="Let them sign in again.")
-        for each in (remove, deactivate, activate):
-            each.add_argument("username", metavar="USER")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         if action == "add":
@@ -78,11 +79,10 @@ class Command(SignoffCommand):
         if password:
             set_password(user, password)
         self.announce(f"{user.username} is in the team {member.team.name}, as {member.role}.")
-        if not (user.has_usable_password() or (settings.OIDC and is_linked(user, settings.OIDC))):
-            self.announce(
-                f"This link {purpose_of_link(user)}. It works once, within {LIFETIME.days} days:"
-                f"\n\n    {create_password_link(user)}\n"
-            )
+        if not user.is_active:
+            self.announce(f"The account is deactivated. `signoff user activate {user}` lets it in.")
+        elif not (user.has_usable_password() or (settings.OIDC and is_linked(user, settings.OIDC))):
+            self.announce(describe_link(user, create_password_link(user)))
 
 
 def _read_password() -> str:

@@ -4,35 +4,37 @@ from django.core.management.base import CommandParser
 from django.db import transaction
 
 from signoff.accounts import roster
-from signoff.accounts.members import checked_name
 from signoff.accounts.models import Member, Role, Team
+from signoff.accounts.operating import find_team
 from signoff.accounts.teams import lock_team
 from signoff.db.migrating import prepare_database
 from signoff.errors import NotFound
-from signoff.management.base import SignoffCommand
+from signoff.management.base import SignoffCommand, actions_of
 from signoff.service_accounts.actions import accounts_in, add_account, username_for
 
 
 class Command(SignoffCommand):
-    help = "Add, list or remove service accounts: service add NAME --team TEAM"
+    help = "Add, list or remove service accounts, which programs act as."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        add = actions.add_parser("add", help="Create NAME.service, or change its role or groups.")
-        listing = actions.add_parser("list", help="Print the team's service accounts.")
-        remove = actions.add_parser("remove", help="Remove one, with its tokens.")
-        for action in (add, listing, remove):
-            action.add_argument("--team", required=True)
-        for action in (add, remove):
-            action.add_argument("name", metavar="NAME")
+        action = actions_of(parser)
+        add = action("add", "Create NAME.service, or change its role or groups.")
+        listing = action("list", "Print the team's service accounts.")
+        remove = action("remove", "Remove a service account, with its tokens.")
+        for each in (add, listing, remove):
+            each.add_argument("--team", required=True)
+        for each in (add, remove):
+            each.add_argument("name", metavar="NAME")
         add.add_argument("--role", choices=Role.values, help="A new one's default is member.")
-        add.add_argument("--group", action="append", help="May be given several times.")
+        add.add_argument(
+            "--group",
+            action="append",
+            help="A group that exists. Give it once for each: together they replace its groups.",
+        )
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         prepare_database()
-        team = Team.objects.filter(name=checked_name(options["team"], "team")).first()
-        if team is None:
-            raise NotFound("team")
+        team = find_team(options["team"])
         if action == "add":
             self.announce(_describe(_add(team, options["name"], options["role"], options["group"])))
         elif action == "remove":
