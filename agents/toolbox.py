@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 
-from agents.attachments.generating import GENERATE_IMAGE, image_tools
+from agents.attachments.tools import GENERATE_IMAGE, image_tools
 from agents.automation import tools as schedules
 from agents.goals.texts import REPORT_GOAL
 from agents.kernel.builtins import delegation, notes, questions, reading, searching
@@ -20,7 +20,7 @@ from agents.models import Agent
 from agents.models.history import CALLER_PREFIX
 from agents.planning.tools import TOOLS as _FOR_PLANS
 from agents.providers.search import WEB_SEARCH
-from agents.shell.tool import shell, shell_for
+from agents.shell.tools import shell, shell_for
 from agents.skills.tools import TOOLS as _FOR_SKILLS
 from agents.tools import editing, files
 from agents.tools.base import OutsideTool, Tool

@@ -45,7 +45,7 @@ def measure():
     from django.db import connection
 
     from agents.deleting.actions import delete_session
-    from agents.exporting.download import Export
+    from agents.exporting.downloads import Export
     from agents.listing.groups import read_sidebar
     from agents.listing.lists import after, listed_for
     from agents.listing.searching import find_sessions

@@ -14,7 +14,7 @@ from agents.access import access_session
 from agents.deleting.actions import delete_own_session
 from agents.events.snapshots import SnapshotData, take_snapshot
 from agents.exporting.as_json import SessionExportData
-from agents.exporting.download import Export
+from agents.exporting.downloads import Export
 from agents.extras.provenance import Provenance
 from agents.listing.actions import place_session
 from agents.listing.lists import Listed, as_listed, listed_for

@@ -1,19 +1,15 @@
 from django.urls import path
 
 from agents.api import catalog, events, history, messages, sessions, setup, tasks, turns
-from agents.commands.api import Commands
-from agents.planning.api import Plan
 
 urlpatterns = [
     path("agents", catalog.Agents.as_view()),
     path("models", catalog.Models.as_view()),
     path("models/test", setup.ModelTest.as_view()),
     path("demo", setup.Demo.as_view()),
-    path("commands", Commands.as_view()),
     path("profiles", catalog.Profiles.as_view()),
     path("sessions", sessions.Sessions.as_view()),
     path("sessions/<id>", sessions.OneSession.as_view()),
-    path("sessions/<id>/plan", Plan.as_view()),
     path("sessions/<id>/export", sessions.SessionExport.as_view()),
     path("sessions/<id>/snapshot", sessions.Snapshot.as_view()),
     path("sessions/<id>/messages", messages.Messages.as_view()),

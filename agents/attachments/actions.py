@@ -6,10 +6,13 @@ from hashlib import file_digest
 from mimetypes import guess_type
 from typing import IO, Any
 
+from django.core.files.uploadedfile import UploadedFile
+
 from agents.attachments.keeping import add_image
 from agents.attachments.models import Attachment
 from agents.attachments.room import save_making_room
 from agents.documents import DocumentError, check_document, is_document
+from agents.workspaces.actions import one_upload
 from agents.workspaces.paths import tidy_name
 from agents.workspaces.places import workspace_of
 from signoff.accounts.models import Member
@@ -28,6 +31,12 @@ def upload(member: Member, file: IO[bytes], name: str) -> Attachment:
     attachment = examine(member, file, name)
     store(attachment, file)
     return attachment
+
+
+def upload_from_form(member: Member, files: list["UploadedFile[Any]"]) -> Attachment:
+    file = one_upload(files)
+    assert file.file is not None
+    return upload(member, file.file, file.name or "")
 
 
 def examine(member: Member, file: IO[bytes], name: str) -> Attachment:

@@ -1,21 +1,15 @@
 from django.http.response import HttpResponseBase
-from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.attachments import actions, transfers
+from agents.attachments import actions, downloads
 from agents.attachments.access import access_attachment, access_image
-from agents.attachments.shapes import AttachmentData, show_attachment
+from agents.attachments.shapes import AttachmentData, DescribedAttachmentData, show_attachment
 from signoff.accounts.scopes import Scope
 from signoff.api.bodies import BYTES, Upload
 from signoff.api.operations import operation
 from signoff.api.queries import Query, text
 from signoff.api.views import ApiView
-
-
-class DescribedAttachmentData(AttachmentData):
-    description: str | None
-    """Of an image, for models that cannot see."""
 
 
 class InSession(Query):
@@ -46,7 +40,8 @@ class Attachments(ApiView):
 
         Then send its id in a message's `attachments`.
         """
-        return Response(transfers.receive(request._request, self.member), status=201)
+        attachment = actions.upload_from_form(self.member, request._request.FILES.getlist("file"))
+        return Response(show_attachment(attachment), status=201)
 
 
 class OneAttachment(ApiView):
@@ -78,7 +73,7 @@ class Content(ApiView):
 
         Its file as it now is in the workspace.
         """
-        return transfers.serve_file(access_attachment(self.member, id))
+        return downloads.serve_file(access_attachment(self.member, id))
 
 
 class Image(ApiView):
@@ -89,12 +84,4 @@ class Image(ApiView):
         The copy that models see.
         """
         session_id = self.query.get("session")
-        return transfers.serve_image(access_image(self.member, id, session_id))
-
-
-urlpatterns = [
-    path("attachments", Attachments.as_view()),
-    path("attachments/<id>", OneAttachment.as_view()),
-    path("attachments/<id>/content", Content.as_view()),
-    path("attachments/<id>/image", Image.as_view()),
-]
+        return downloads.serve_image(access_image(self.member, id, session_id))

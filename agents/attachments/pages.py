@@ -2,11 +2,11 @@
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
-from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from agents.attachments import actions, transfers
+from agents.attachments import actions, downloads
 from agents.attachments.access import access_attachment, access_image
+from agents.attachments.shapes import show_attachment
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
 
@@ -14,7 +14,8 @@ from signoff.accounts.models import Member
 @require_POST
 @member_required
 def upload(request: HttpRequest, member: Member) -> HttpResponse:
-    return JsonResponse(transfers.receive(request, member), status=201)
+    attachment = actions.upload_from_form(member, request.FILES.getlist("file"))
+    return JsonResponse(show_attachment(attachment), status=201)
 
 
 @require_http_methods(["DELETE"])
@@ -27,18 +28,10 @@ def discard(request: HttpRequest, member: Member, attachment_id: str) -> HttpRes
 @require_safe
 @member_required
 def file(request: HttpRequest, member: Member, attachment_id: str) -> HttpResponseBase:
-    return transfers.serve_file(access_attachment(member, attachment_id))
+    return downloads.serve_file(access_attachment(member, attachment_id))
 
 
 @require_safe
 @member_required
 def image(request: HttpRequest, member: Member, attachment_id: str) -> HttpResponse:
-    return transfers.serve_image(access_image(member, attachment_id, request.GET.get("session")))
-
-
-urlpatterns = [
-    path("attachments", upload, name="upload_attachment"),
-    path("attachments/<attachment_id>", discard, name="discard_attachment"),
-    path("attachments/<attachment_id>/content", file, name="attachment_file"),
-    path("attachments/<attachment_id>/image", image, name="attachment_image"),
-]
+    return downloads.serve_image(access_image(member, attachment_id, request.GET.get("session")))

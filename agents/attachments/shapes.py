@@ -26,6 +26,11 @@ class AttachmentData(TypedDict):
     notice: str | None
 
 
+class DescribedAttachmentData(AttachmentData):
+    description: str | None
+    """Of an image, for models that cannot see."""
+
+
 def show_attachment(attachment: Attachment) -> dict[str, Any]:
     """It holds all that a prompt says of the file, so building one takes no query."""
     image = attachment.image and {

@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.automation import drafting, records, running
 from agents.automation.access import claim, owns, require_owner, require_undeclared
 from agents.automation.models import Automation, Kind, Run
-from agents.automation.telling import tell
+from agents.automation.notifying import tell
 from agents.automation.terms import When, checked, terms_of
 from agents.automation.timing import Timing
 from signoff.accounts.models import Member

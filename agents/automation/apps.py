@@ -5,4 +5,4 @@ class AutomationConfig(AppConfig):
     name = "agents.automation"
 
     def ready(self) -> None:
-        from agents.automation import departures  # noqa: F401  It connects its receiver.
+        from agents.automation import signals  # noqa: F401  It connects its receiver.

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from agents.automation.access import locked
 from agents.automation.drafting import if_passed
 from agents.automation.models import Automation, Kind, Notify, Signature
-from agents.automation.telling import tell_of_change
+from agents.automation.notifying import tell_of_change
 from agents.automation.terms import ScheduleTerms, Terms, TriggerTerms, set_terms
 from signoff.accounts.models import Member, Team, User
 from signoff.teamfile.faults import Fault, quoted

@@ -1,4 +1,4 @@
-"""A trigger's address. It takes no token and no cookie: the signature is the authority."""
+"""A signed delivery becomes a run, at most once and within its trigger's limits."""
 
 import math
 from contextlib import suppress
@@ -10,21 +10,13 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
-from django.http import HttpRequest
 from django.utils import timezone
-from rest_framework.request import Request
-from rest_framework.response import Response
-from typing_extensions import TypedDict
 
-from agents.access import find
 from agents.automation import running
 from agents.automation.access import locked
-from agents.automation.models import Automation, Kind, Run, Signature
-from agents.automation.signatures import Signed, verify
-from agents.shapes import show_id
-from signoff.api.operations import operation
-from signoff.api.views import ApiView
-from signoff.errors import Conflict, NotFound, Problem, TooLarge, TooMany
+from agents.automation.models import Automation, Run, Signature
+from agents.automation.signatures import Signed
+from signoff.errors import Conflict, NotFound, Problem, TooMany
 from signoff.text import clean_text, decode_text, dump_json, load_json
 
 PAYLOAD = (
@@ -34,62 +26,6 @@ PAYLOAD = (
 PING = "GitHub's ping, which starts nothing."
 _RATE_WINDOW = timedelta(minutes=1)
 _BETWEEN_NOTED_REFUSALS = timedelta(seconds=2)
-
-
-class TriggerDeliveryData(TypedDict):
-    id: str
-    """The run's."""
-    duplicate: bool
-    session: str | None
-    turn: str | None
-
-
-class Deliveries(ApiView):
-    takes_token = False
-
-    @operation(
-        "deliver_to_trigger",
-        TriggerDeliveryData,
-        status=(202, 200),
-        body=dict[str, Any],
-        headers={
-            "webhook-id": "Up to 200 visible ASCII characters, and no dot. Each id runs once.",
-            "webhook-timestamp": "The Unix time in seconds, at most five minutes off.",
-            "webhook-signature": "As the Standard Webhooks specification has it.",
-            "X-GitHub-Delivery": "For a trigger that takes GitHub's signature: in place of the id.",
-            "X-GitHub-Event": "For such a trigger: the agent is told this.",
-            "X-Hub-Signature-256": "For such a trigger: in place of the signature.",
-        },
-        errors={
-            400: "missing_header invalid_header",
-            403: "bad_signature stale_timestamp",
-            409: "trigger_paused",
-            413: "payload_too_large body_too_large",
-            429: "too_many_runs",
-            503: "no_secret",
-        },
-    )
-    def post(self, request: Request, id: str) -> Response:
-        """Start a trigger's run.
-
-        Sign the request with the trigger's secret. The body may be any JSON or text, and the agent
-        gets it as untrusted content. 200 means that nothing started: it was delivered before, or
-        is GitHub's ping. A refused delivery leaves its id free for another try.
-        """
-        trigger = find(Automation.objects.filter(kind=Kind.TRIGGER), id, "trigger")
-        try:
-            body = _body_of(request._request)
-            run, is_new = deliver(trigger.id, verify(trigger, request.headers, body), body)
-        except Problem as problem:
-            _note_refusal(trigger, problem)
-            raise
-        answer = TriggerDeliveryData(
-            id=str(run.id),
-            duplicate=not is_new,
-            session=show_id(run.session_id),
-            turn=show_id(run.turn_id),
-        )
-        return Response(answer, 202 if is_new and run.turn_id else 200)
 
 
 @transaction.atomic
@@ -116,14 +52,6 @@ def deliver(trigger_id: UUID, signed: Signed, body: bytes) -> tuple[Run, bool]:
     event = {"event": signed.event} if signed.event else {}
     payload = dump_json(event | {"payload": _read(trigger, body)})
     return running.start_run(run, payload=PAYLOAD.format(payload=payload)), True
-
-
-def _body_of(request: HttpRequest) -> bytes:
-    limit = settings.LIMITS.trigger_payload_bytes
-    if len(body := request.read(limit + 1)) > limit:
-        detail = f"A payload may have up to {limit:,} bytes (SIGNOFF_LIMIT_TRIGGER_PAYLOAD_BYTES)."
-        raise TooLarge("payload_too_large", detail)
-    return body
 
 
 def _read(trigger: Automation, body: bytes) -> Any:
@@ -155,7 +83,7 @@ def _check_rate(trigger: Automation) -> None:
         )
 
 
-def _note_refusal(trigger: Automation, problem: Problem) -> None:
+def note_refusal(trigger: Automation, problem: Problem) -> None:
     """For the owner, who seldom sees the sender's side. A flood of them causes few writes."""
     now = timezone.now()
     if trigger.refused_at is None or now - trigger.refused_at > _BETWEEN_NOTED_REFUSALS:

@@ -5,8 +5,8 @@ from datetime import datetime
 from django.utils import timezone
 
 from agents.automation.models import Automation, Run
+from agents.automation.notifying import tell
 from agents.automation.running import record_without_session
-from agents.automation.telling import tell
 
 NOTE = "The site was restored from a backup. It may have run since that was made."
 

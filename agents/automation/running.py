@@ -9,7 +9,7 @@ from agents.actions import start_session
 from agents.automation import records
 from agents.automation.access import locked
 from agents.automation.models import Automation, Kind, Notify, Run
-from agents.automation.telling import tell
+from agents.automation.notifying import tell
 from agents.extras.provenance import Provenance
 from agents.kernel.change import Change, open_change
 from agents.kernel.gate import gate
@@ -24,7 +24,7 @@ from signoff.db.rows import Statement
 
 FAILURES_BEFORE_PAUSE = 3
 # The kind of the message that holds a trigger's payload.
-PAYLOAD = "payload"
+PAYLOAD_KIND = "payload"
 _CAUSES = {
     Outcome.REFUSED: "The model refused.",
     Outcome.TRUNCATED: "The answer was cut off.",
@@ -78,7 +78,7 @@ def start_run(run: Run, *, payload: str = "", actor: User | None = None) -> Run:
     run.save(force_insert=True)
     kind = "" if row.by_agent else kind_of(row.team_id, row.owner_id, row.prompt)
     # The payload is a message of its own, so that no card quotes it as what the owner asked for.
-    texts = [(kind, row.prompt), *([(PAYLOAD, payload)] if payload else [])]
+    texts = [(kind, row.prompt), *([(PAYLOAD_KIND, payload)] if payload else [])]
     _begin(turn, texts, [*row.untrusted, *([row.kind] if payload else [])])
     facts = {"agent": row.agent.name, "cause": run.cause, "session": session.id}
     trail.append(records.entry(row, "ran", actor, **facts))
@@ -98,22 +98,7 @@ def settle_runs(change: Change) -> None:
     run.automation, run.ended_at = row, change.now
     run.status, run.note = _verdict(change.session.turns.get(id=run.turn_id))
     run.save(update_fields=["status", "note", "ended_at"])
-    change.at_commit(*count_outcome(run))
-
-
-def count_outcome(run: Run) -> list[Statement]:
-    """Tell the owner, and pause a schedule that keeps failing. Returns the audit trail's part."""
-    row, failed = run.automation, run.status == Run.Status.FAILED
-    if run.status == Run.Status.CANCELLED:
-        return []
-    row.failures_in_a_row = row.failures_in_a_row + 1 if failed else 0
-    row.store("failures_in_a_row")
-    if row.due_at and row.failures_in_a_row >= FAILURES_BEFORE_PAUSE:
-        return suspend(row, f"It failed {row.failures_in_a_row} times in a row. {run.note}")
-    # A trigger is not paused, since deliveries would be lost. Nor may it flood a mailbox.
-    if row.notify == Notify.ALWAYS or (failed and (row.is_schedule or row.failures_in_a_row == 1)):
-        tell(row, "failed" if failed else "has a result", run.note, turn_id=run.turn_id)
-    return []
+    change.at_commit(*_count_outcome(run))
 
 
 def suspend(row: Automation, reason: str) -> list[Statement]:
@@ -129,6 +114,21 @@ def record_without_session(run: Run, status: Run.Status, note: str) -> Run:
     run.session_id = run.turn_id = None
     run.save(force_insert=True)
     return run
+
+
+def _count_outcome(run: Run) -> list[Statement]:
+    """Tell the owner, and pause a schedule that keeps failing. Returns the audit trail's part."""
+    row, failed = run.automation, run.status == Run.Status.FAILED
+    if run.status == Run.Status.CANCELLED:
+        return []
+    row.failures_in_a_row = row.failures_in_a_row + 1 if failed else 0
+    row.store("failures_in_a_row")
+    if row.due_at and row.failures_in_a_row >= FAILURES_BEFORE_PAUSE:
+        return suspend(row, f"It failed {row.failures_in_a_row} times in a row. {run.note}")
+    # A trigger is not paused, since deliveries would be lost. Nor may it flood a mailbox.
+    if row.notify == Notify.ALWAYS or (failed and (row.is_schedule or row.failures_in_a_row == 1)):
+        tell(row, "failed" if failed else "has a result", run.note, turn_id=run.turn_id)
+    return []
 
 
 def _owner(row: Automation) -> Member | None:

@@ -55,6 +55,26 @@ class TriggerData(AutomationData):
     refused_at: str | None
 
 
+class SchedulePreviewData(TypedDict):
+    when: str
+    """In words."""
+    next_runs: list[str]
+    """Up to five."""
+
+
+class TriggerWithSecretData(TriggerData):
+    secret: str
+    """It is shown only this once."""
+
+
+class TriggerDeliveryData(TypedDict):
+    id: str
+    """The run's."""
+    duplicate: bool
+    session: str | None
+    turn: str | None
+
+
 class RunData(TypedDict):
     id: str
     cause: Annotated[str, among(Run.Cause)]

@@ -10,7 +10,7 @@ from pydantic import Field
 from agents.automation import drafting, records
 from agents.automation.access import automations_of, require_undeclared
 from agents.automation.models import Automation, Kind
-from agents.automation.telling import tell_of_change
+from agents.automation.notifying import tell_of_change
 from agents.automation.terms import PROMPT_CHARACTERS, terms_of
 from agents.kernel.builtins.base import Scope, kernel_tool
 from agents.kernel.session_updates import note_untrusted

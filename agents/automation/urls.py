@@ -1,7 +1,8 @@
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
-from agents.automation import api, pages, receiving
+from agents.automation import pages
+from agents.automation.api import deliveries, schedules, triggers
 from agents.automation.models import Kind
 
 
@@ -12,19 +13,19 @@ class _KindConverter(StringConverter):
 register_converter(_KindConverter, "kind")
 
 urlpatterns = [
-    path("api/v1/schedules", api.Schedules.as_view()),
-    path("api/v1/schedule-preview", api.SchedulePreview.as_view()),
-    path("api/v1/schedules/<id>", api.OneSchedule.as_view()),
-    path("api/v1/schedules/<id>/pause", api.SchedulePause.as_view()),
-    path("api/v1/schedules/<id>/resume", api.ScheduleResumption.as_view()),
-    path("api/v1/schedules/<id>/runs", api.ScheduleRuns.as_view()),
-    path("api/v1/triggers", api.Triggers.as_view()),
-    path("api/v1/triggers/<id>", api.OneTrigger.as_view()),
-    path("api/v1/triggers/<id>/pause", api.TriggerPause.as_view()),
-    path("api/v1/triggers/<id>/resume", api.TriggerResumption.as_view()),
-    path("api/v1/triggers/<id>/rotate", api.TriggerSecret.as_view()),
-    path("api/v1/triggers/<id>/runs", api.TriggerRuns.as_view()),
-    path("api/v1/triggers/<id>/deliveries", receiving.Deliveries.as_view(), name="deliver"),
+    path("api/v1/schedules", schedules.Schedules.as_view()),
+    path("api/v1/schedule-preview", schedules.SchedulePreview.as_view()),
+    path("api/v1/schedules/<id>", schedules.OneSchedule.as_view()),
+    path("api/v1/schedules/<id>/pause", schedules.SchedulePause.as_view()),
+    path("api/v1/schedules/<id>/resume", schedules.ScheduleResumption.as_view()),
+    path("api/v1/schedules/<id>/runs", schedules.ScheduleRuns.as_view()),
+    path("api/v1/triggers", triggers.Triggers.as_view()),
+    path("api/v1/triggers/<id>", triggers.OneTrigger.as_view()),
+    path("api/v1/triggers/<id>/pause", triggers.TriggerPause.as_view()),
+    path("api/v1/triggers/<id>/resume", triggers.TriggerResumption.as_view()),
+    path("api/v1/triggers/<id>/rotate", triggers.TriggerSecret.as_view()),
+    path("api/v1/triggers/<id>/runs", triggers.TriggerRuns.as_view()),
+    path("api/v1/triggers/<id>/deliveries", deliveries.Deliveries.as_view(), name="deliver"),
     path("schedules/preview", pages.preview, name="preview_schedule"),
     path("schedules/<row_id>/run", pages.run_now, name="run_schedule"),
     path("triggers/<row_id>/secret", pages.rotate_secret, name="rotate_trigger_secret"),

@@ -6,7 +6,7 @@ from agents import actions
 from agents.access import require_part
 from agents.commands.registry import Answer, Command, Invocation, mistyped
 from agents.models import Agent, Message
-from agents.shell.tool import COMMAND_CHARACTERS, shell
+from agents.shell.tools import COMMAND_CHARACTERS, shell
 from signoff.errors import Conflict
 
 

@@ -11,7 +11,6 @@ from django.conf import settings
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
-from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -160,11 +159,3 @@ def _in_their_words(response: HttpResponse) -> HttpResponse:
     headers = {name: value for name, value in response.items() if name != "Content-Type"}
     headers[_SHOULD_RETRY] = json.dumps(problem["retryable"])
     return JsonResponse(body, status=status, headers=headers)
-
-
-urlpatterns = [
-    path("models", Models.as_view()),
-    re_path(r"^models/(?P<name>[\w.-]+)$", OneModel.as_view()),
-    path("chat/completions", complete_chat),
-    re_path("", nothing_else),
-]

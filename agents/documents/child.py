@@ -44,10 +44,10 @@ def _limit(kind: int, value: int) -> None:
 
 def _run(job: str, data: bytes) -> str:
     if job == "html":
-        from agents.documents import pages
+        from agents.documents import web_pages
 
         url, _, html = data.decode().partition("\n")
-        return _joined(iter([pages.read(html, url)]))
+        return _joined(iter([web_pages.read(html, url)]))
     if job == "check":
         with suppress(OtherFormat):
             next(_pieces_of(data), None)

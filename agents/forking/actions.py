@@ -14,8 +14,8 @@ from agents.access import access_session, require_may_act
 from agents.actions import TITLE_CHARACTERS
 from agents.forking.choosing import Choice, choose
 from agents.forking.copying import Copies
+from agents.forking.prompting import doubts_for, note_for
 from agents.forking.retelling import retell
-from agents.forking.telling import doubts_for, note_for
 from agents.kernel.change import open_change
 from agents.models import Event, EventType, Frame, Runner, Session
 from agents.shapes import show_id

@@ -11,7 +11,7 @@ from uuid import UUID
 
 from agents import sql
 from agents.context.history import History
-from agents.goals.briefing import brief
+from agents.goals.prompting import brief
 from agents.goals.verdicts import VERDICT
 from agents.json_schemas import Schema
 from agents.kernel.builtins.answers import final_answer_tool, is_object

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from agents import actions
 from agents.access import access_session, owns
 from agents.deleting.actions import delete_own_session
-from agents.exporting.download import Export
+from agents.exporting.downloads import Export
 from agents.listing.actions import place_session
 from agents.listing.groups import MOST_SHOWN, STEP, read_sidebar
 from agents.listing.lists import as_listed, listed_for

@@ -3,29 +3,14 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from typing_extensions import TypedDict
 
 from agents.memory import actions
 from agents.memory.access import access_note, notes_of, search_notes
-from agents.memory.models import Note
+from agents.memory.shapes import NoteData, show_note
 from signoff.accounts.scopes import Scope
 from signoff.api.operations import Page, operation
 from signoff.api.queries import Paging
 from signoff.api.views import ApiView, each
-
-
-class NoteData(TypedDict):
-    id: str
-    text: str
-    shared: bool
-    author: str
-    agent: str | None
-    edited_by: str | None
-    untrusted: list[str]
-    """The untrusted content that its session had read, until a person has checked it."""
-    version: int
-    created_at: str
-    updated_at: str
 
 
 class NewNote(serializers.Serializer[Any]):
@@ -101,18 +86,3 @@ class OneNote(ApiView):
         """Delete a note."""
         actions.delete_note(self.member, access_note(self.member, id))
         return Response(status=204)
-
-
-def show_note(note: Note) -> NoteData:
-    return NoteData(
-        id=str(note.id),
-        text=note.text,
-        shared=note.shared,
-        author=note.author.username,
-        agent=note.agent or None,
-        edited_by=note.editor.username if note.editor else None,
-        untrusted=note.untrusted,
-        version=note.version,
-        created_at=note.created_at.isoformat(),
-        updated_at=note.updated_at.isoformat(),
-    )

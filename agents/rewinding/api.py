@@ -1,64 +1,21 @@
-from collections.abc import Sequence
-from typing import Annotated, Any
-from uuid import UUID
+from typing import Any
 
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from typing_extensions import TypedDict
 
 from agents.access import access_session, access_turn, find
-from agents.checkpoints.planning import Verdict
 from agents.checkpoints.restoring import FileOutcome
 from agents.commands.shapes import AcceptedData, show_submitted
-from agents.models import Call
 from agents.rewinding.actions import Wishes, rewind
-from agents.rewinding.previews import Preview, preview_rewind
+from agents.rewinding.previews import preview_rewind
 from agents.rewinding.resending import resend
+from agents.rewinding.shapes import RewindData, show_rewind
 from signoff.accounts.scopes import Scope
-from signoff.api.hints import among
 from signoff.api.operations import operation
 from signoff.api.views import ApiView
 
 _REFUSALS = "turn_open already_rewound never_started stale"
-
-
-class RewoundFileData(TypedDict):
-    path: str
-    verdict: Annotated[str, among([verdict.value for verdict in Verdict])]
-    """A `conflict` was changed by someone else, and needs consent."""
-    reason: str | None
-    state: str | None
-    """For a conflict, the value for `overwrite`."""
-    done: bool
-    saved_as: str | None
-    """Where the version is that was overwritten."""
-
-
-class RewindEffectData(TypedDict):
-    call: str
-    turn: str
-    agent_path: list[str]
-    tool: str
-    arguments: dict[str, Any]
-    status: Annotated[str, among(Call.Status)]
-    receipt: str | None
-    """The path of its receipt in the API. Null for a `delegate` that a fork copied."""
-
-
-class RewindData(TypedDict):
-    turns: list[str]
-    """`before_turn` and those after it."""
-    tasks: list[str]
-    """Their running tasks, which a rewind of the conversation stops."""
-    files: list[RewoundFileData]
-    """What the file tools have changed since. They are listed even without `files`. A dry run
-    lists at most 100, and leaves conflicts out last."""
-    file_count: int
-    effects: list[RewindEffectData]
-    """The last 100 other calls that ran, or may have, and can change things."""
-    effect_count: int
-    digest: str
 
 
 class Choices(serializers.Serializer[Any]):
@@ -111,8 +68,10 @@ class Rewind(ApiView):
         turn = find(session.turns.all(), body.pop("before_turn"), "turn")
         if body.pop("dry_run"):
             preview = preview_rewind(self.member, turn)
-            return Response(_show(preview, [FileOutcome(plan) for plan in preview.listed_files]))
-        return Response(_show(*rewind(self.member, turn, Wishes(**body))))
+            return Response(
+                show_rewind(preview, [FileOutcome(plan) for plan in preview.listed_files])
+            )
+        return Response(show_rewind(*rewind(self.member, turn, Wishes(**body))))
 
 
 class Resend(ApiView):
@@ -148,39 +107,3 @@ class Resend(ApiView):
             verbatim=body["verbatim"],
         )
         return Response(show_submitted(submitted), status=202)
-
-
-def _show(preview: Preview, outcomes: Sequence[FileOutcome]) -> RewindData:
-    return RewindData(
-        turns=[str(id) for id in preview.turn_ids],
-        tasks=[str(task.id) for task in preview.tasks],
-        files=[_show_file(outcome) for outcome in outcomes],
-        file_count=len(preview.files),
-        effects=[_show_effect(*effect) for effect in preview.effects],
-        effect_count=len(preview.effect_ids),
-        digest=preview.digest,
-    )
-
-
-def _show_file(outcome: FileOutcome) -> RewoundFileData:
-    plan = outcome.plan
-    return RewoundFileData(
-        path=plan.path,
-        verdict=plan.verdict.value,
-        reason=plan.reason or None,
-        state=plan.state or None if plan.verdict == Verdict.CONFLICT else None,
-        done=outcome.done,
-        saved_as=outcome.saved_as or None,
-    )
-
-
-def _show_effect(call: Call, receipt: UUID | None) -> RewindEffectData:
-    return RewindEffectData(
-        call=str(call.id),
-        turn=str(call.turn_id),
-        agent_path=call.frame.agent_path,
-        tool=call.tool,
-        arguments=call.arguments,
-        status=call.status,
-        receipt=f"/api/v1/calls/{receipt}/receipt" if receipt else None,
-    )

@@ -1,25 +1,16 @@
-from typing import Annotated, Any
+from typing import Any
 
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from typing_extensions import TypedDict
 
 from agents.access import access_session
 from agents.sharing import actions
-from agents.sharing.models import Access, Share
+from agents.sharing.models import Access
+from agents.sharing.shapes import ShareData, show_share
 from signoff.accounts.scopes import Scope
-from signoff.api.hints import among
 from signoff.api.operations import Page, operation
 from signoff.api.views import ApiView, each
-
-
-class ShareData(TypedDict):
-    id: str
-    user: str | None
-    team: bool
-    access: Annotated[str, among(Access)]
-    created_at: str
 
 
 class NewShare(serializers.Serializer[Any]):
@@ -69,13 +60,3 @@ class OneShare(ApiView):
         """
         actions.remove_share(self.member, access_session(self.member, id), share_id)
         return Response(status=204)
-
-
-def show_share(share: Share) -> ShareData:
-    return {
-        "id": str(share.id),
-        "user": share.username,
-        "team": share.member_id is None,
-        "access": str(share.access),
-        "created_at": share.created_at.isoformat(),
-    }

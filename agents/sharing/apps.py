@@ -5,4 +5,4 @@ class SharingConfig(AppConfig):
     name = "agents.sharing"
 
     def ready(self) -> None:
-        from agents.sharing import memberships  # noqa: F401
+        from agents.sharing import signals  # noqa: F401  It connects its receivers.

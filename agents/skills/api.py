@@ -4,12 +4,12 @@ from django.http import HttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from typing_extensions import TypedDict
 
 from agents.skills import actions, downloads
 from agents.skills.access import access_skill, skills_of
 from agents.skills.bundles import bundle_of_text
 from agents.skills.models import Skill
+from agents.skills.shapes import SkillData, WholeSkillData, show_skill
 from agents.skills.sources import read_upload
 from signoff.accounts.scopes import Scope
 from signoff.api.bodies import BYTES, Upload, validate
@@ -19,29 +19,6 @@ from signoff.api.views import ApiView, each
 from signoff.errors import Invalid
 
 _BOOLEANS = {"true": True, "false": False}
-
-
-class SkillData(TypedDict):
-    id: str
-    name: str
-    description: str
-    shared: bool
-    """Whether it is the team's."""
-    overridden: bool
-    """It is personal, and the team's skill of the same name is used in its place."""
-    warnings: list[str]
-    version: str
-    updated_at: str
-
-
-class SkillFileData(TypedDict):
-    path: str
-    size: int
-
-
-class WholeSkillData(SkillData):
-    text: str
-    files: list[SkillFileData]
 
 
 class SkillFilters(Paging):
@@ -163,16 +140,3 @@ class OneFile(ApiView):
     def get(self, request: Request, id: str, path: str) -> HttpResponse:
         """Download one of a skill's files."""
         return downloads.download_file(access_skill(self.member, id), path)
-
-
-def show_skill(skill: Skill) -> SkillData:
-    return SkillData(
-        id=str(skill.id),
-        name=skill.name,
-        description=skill.description,
-        shared=skill.shared,
-        overridden=skill.overridden,
-        warnings=skill.warnings,
-        version=skill.version,
-        updated_at=skill.updated_at.isoformat(),
-    )

@@ -2,18 +2,20 @@
 
 import shutil
 import tempfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
 
+from agents.skills.access import usable_skills
 from agents.skills.bundles import files_of, version_of
 from agents.skills.models import Skill
 
 
-def folders_of(skills: Iterable[Skill]) -> dict[str, Path]:
-    folders = {skill.name: _folder_of(skill) for skill in skills}
+def folders_for(team_id: UUID, user_id: UUID) -> dict[str, Path]:
+    """The folder of each skill that this user has, by name. It reads the database and the disk."""
+    folders = {skill.name: _folder_of(skill) for skill in usable_skills(team_id, user_id)}
     return {name: folder for name, folder in sorted(folders.items()) if folder}
 
 

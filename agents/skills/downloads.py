@@ -4,7 +4,7 @@ from django.http import HttpResponse
 
 from agents.skills.models import Skill
 from agents.skills.sources import write_zip
-from agents.workspaces.serving import download_headers
+from agents.workspaces.downloads import download_headers
 from signoff.errors import NotFound
 from signoff.text import clean_text
 

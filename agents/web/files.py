@@ -10,10 +10,10 @@ from uuid import UUID
 from django.db.models import Q
 from django.urls import reverse
 
-from agents.attachments.generating import GENERATE_IMAGE
+from agents.attachments.tools import GENERATE_IMAGE
 from agents.models import Call, Message, Session
 from agents.rewinding.effects import taken_back
-from agents.shell.tool import shell
+from agents.shell.tools import shell
 from agents.tools.editing import edit_file, write_file
 from agents.tools.files import read_file
 from agents.web.items import Item

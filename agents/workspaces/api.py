@@ -1,53 +1,19 @@
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Any
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from typing_extensions import TypedDict
 
-from agents.shapes import show_time
 from agents.workspaces import actions
-from agents.workspaces.descent import Entry, Kind
+from agents.workspaces.downloads import Download
 from agents.workspaces.paths import resolve
-from agents.workspaces.serving import Download
+from agents.workspaces.shapes import FileData, FolderListingData, show_entry
 from signoff.accounts.scopes import Scope
 from signoff.api.bodies import BYTES, Upload
-from signoff.api.hints import among
 from signoff.api.operations import operation
 from signoff.api.queries import Flag, Query, Slicing
 from signoff.api.views import ApiView
-
-
-class FileData(TypedDict):
-    path: str
-    name: str
-    kind: Annotated[str, among(Kind)]
-    size: int
-    modified_at: str | None
-
-
-class QuotaData(TypedDict):
-    used_bytes: int
-    limit_bytes: int
-
-
-class FolderListingData(TypedDict):
-    results: list[FileData]
-    next: str | None
-    writable: bool
-    quota: QuotaData | None
-
-
-def show_entry(entry: Entry) -> FileData:
-    return FileData(
-        path=entry.path,
-        name=entry.name,
-        kind=entry.kind,
-        size=entry.size,
-        modified_at=show_time(entry.modified_at),
-    )
 
 
 class NewFolder(serializers.Serializer[Any]):
@@ -161,12 +127,3 @@ class Moves(ApiView):
         Within the home, or within one team folder. Nothing may be at `to` yet.
         """
         return Response(show_entry(actions.move(self.member, **self.parse(Move))))
-
-
-urlpatterns = [
-    path("files", Files.as_view(), name="api_files"),
-    path("files/details", Details.as_view()),
-    path("files/content", Content.as_view()),
-    path("files/folders", Folders.as_view()),
-    path("files/move", Moves.as_view()),
-]

@@ -6,16 +6,15 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path as route
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
 from agents.workspaces import actions
 from agents.workspaces.descent import Kind
+from agents.workspaces.downloads import Download
 from agents.workspaces.paths import SHARED, checked_name, join, resolve, split
 from agents.workspaces.places import Workspace
-from agents.workspaces.serving import Download
 from signoff.accounts.access import member_required
 from signoff.accounts.models import Member
 
@@ -109,13 +108,3 @@ def _go_to(request: HttpRequest, folder: str) -> HttpResponse:
     query = f"?{urlencode({'path': folder}, safe='/')}" if folder else ""
     there = reverse("files") + query
     return HttpResponseClientRedirect(there) if _is_htmx(request) else redirect(there)
-
-
-urlpatterns = [
-    route("files", browse, name="files"),
-    route("files/details", details, name="file_details"),
-    route("files/download", download, name="download_file"),
-    route("files/new-folder", make_folder, name="make_folder"),
-    route("files/rename", rename, name="rename_file"),
-    route("files/delete", delete, name="delete_file"),
-]

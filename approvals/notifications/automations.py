@@ -1,7 +1,7 @@
 """Passing on what the owner of a schedule or a trigger is told."""
 
 from agents.automation.models import Automation
-from agents.automation.telling import News
+from agents.automation.notifying import News
 from approvals.notifications.models import Occasion
 from approvals.notifications.outbox import post, read_routes, warn_admins
 from signoff.ids import new_id

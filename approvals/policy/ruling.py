@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from agents.goals.briefing import only_reads
+from agents.goals.prompting import only_reads
 from agents.planning.tools import SUBMIT_PLAN
 from approvals.models import Effect, Profile, Rule, Terms
 from approvals.policy.book import Book

@@ -58,8 +58,8 @@ COMMANDS = [
 FORK_GUARDS = ["approvals.retention.erasing.refuse_fork"]
 FORK_LISTENERS = ["agents.planning.rewinding.plan_fork"]
 INPUT_ANNOTATORS = [
-    "agents.rewinding.telling.tell_of_rewinds",
-    "agents.forking.telling.tell_of_fork",
+    "agents.rewinding.prompting.tell_of_rewinds",
+    "agents.forking.prompting.tell_of_fork",
     "agents.memory.prompting.open_with_notes",
     "agents.skills.prompting.run_named_skills",
 ]
@@ -106,9 +106,9 @@ SERVICES = [
 ]
 # Functions, and the seconds between their calls.
 CHORES: dict[str, float] = {
-    "agents.automation.ticking.run_due_schedules": 1,
-    "agents.automation.ticking.pause_what_cannot_run": 15,
-    "agents.automation.ticking.forget_old_runs": 3600,
+    "agents.automation.chores.run_due_schedules": 1,
+    "agents.automation.chores.pause_what_cannot_run": 15,
+    "agents.automation.chores.forget_old_runs": 3600,
     "signoff.idempotency.attempts.forget_old_attempts": 600,
     "agents.sharing.departures.finish_departures": 5,
     "approvals.webhooks.trimming.trim_deliveries": 300,

@@ -5,8 +5,8 @@ from datetime import timedelta
 from django.db import connections
 from django.utils import timezone
 
+from agents.automation.chores import run_due_schedules
 from agents.automation.models import Automation
-from agents.automation.ticking import run_due_schedules
 from tests.notifications.conftest import mailbox, receiver  # noqa: F401
 from tests.rig.waiting import wait_for
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from agents.automation import actions, ticking
+from agents.automation import actions, chores
 from agents.automation.models import Automation, Run
 from agents.kernel import faults
 from agents.memory.actions import add_note
@@ -38,7 +38,7 @@ def test_a_tick_is_an_unattended_session_of_the_owners_whose_result_reaches_them
     )
     row = schedule(world, time_zone="oslo")
     assert row["when"] == "At 09:00 every day (Europe/Oslo)"
-    assert not ticking.run_due_schedules()
+    assert not chores.run_due_schedules()
     tick()
 
     [run] = ended(world, row)
@@ -69,7 +69,7 @@ def test_workers_that_race_start_one_run_for_each_tick(world):
     due = Automation.objects.first().due_at
 
     def work():
-        while ticking.run_due_schedules():
+        while chores.run_due_schedules():
             pass
 
     at_once(*[work] * 4)
@@ -109,7 +109,7 @@ def test_downtime_is_made_up_for_once_and_a_run_that_waits_is_not_overlapped(wor
 
     assert [(run["cause"], run["status"], run["note"]) for run in ended(world, row)] == [
         ("catch_up", "succeeded", None),
-        ("tick", "skipped", ticking.OVERLAP),
+        ("tick", "skipped", chores.OVERLAP),
         ("tick", "succeeded", None),
     ]
 
@@ -126,7 +126,7 @@ def test_a_time_runs_once_and_resuming_makes_up_for_nothing(world):
     assert world.post(f"schedules/{paused['id']}/resume")["next_run_at"] == paused["next_run_at"]
     Automation.objects.filter(id=once["id"]).update(at="2020-01-01 09:00")
 
-    while ticking.run_due_schedules():
+    while chores.run_due_schedules():
         pass
 
     assert [run["status"] for run in ended(world, once)] == ["succeeded"]
@@ -164,9 +164,9 @@ def test_an_owner_who_may_no_longer_act_runs_nothing(world):
         inactive.user.save()
     person("demoted", role="auditor")
     Automation.objects.filter(owner=demoted.user).update(due_at=timezone.now())
-    ticking.run_due_schedules()
+    chores.run_due_schedules()
     assert world.request("DELETE", "settings/agents/helper", member=world.cast.admin).content == b""
-    ticking.pause_what_cannot_run()
+    chores.pause_what_cannot_run()
 
     assert [shown(world, row, world.cast.admin)["pause_reason"] for row in rows] == [
         "Its owner, left, is no longer in the team.",
@@ -192,10 +192,10 @@ def test_a_schedule_that_cannot_start_leaves_no_session_and_holds_up_no_other(wo
     Automation.objects.filter(id=broken["id"]).update(due_at=timezone.now())
     monkeypatch.setattr(faults, "hook", break_once)
     Automation.objects.filter(id=sound["id"]).update(due_at=timezone.now())
-    ticking.run_due_schedules()
+    chores.run_due_schedules()
 
     assert [runs(world, row)[0]["status"] for row in (broken, sound)] == ["failed", "running"]
-    assert shown(world, broken)["pause_reason"] == ticking.BROKEN
+    assert shown(world, broken)["pause_reason"] == chores.BROKEN
     assert Session.objects.get().label == "Schedule: sound"
 
 
@@ -238,8 +238,8 @@ def test_deleting_a_session_at_work_ends_its_run_and_old_runs_are_forgotten(worl
     world.post(f"schedules/{row['id']}/runs", status=202)
     assert [run["status"] for run in runs(world, row)] == ["cancelled", "running"]
 
-    ticking.forget_old_runs()
+    chores.forget_old_runs()
     assert len(runs(world, row)) == 2
-    Run.objects.filter(id=first["id"]).update(ended_at=timezone.now() - ticking.HISTORY)
-    ticking.forget_old_runs()
+    Run.objects.filter(id=first["id"]).update(ended_at=timezone.now() - chores.HISTORY)
+    chores.forget_old_runs()
     assert [run["status"] for run in runs(world, row)] == ["running"]

@@ -12,7 +12,7 @@ from django.test import Client
 from django.utils import timezone
 from standardwebhooks import Webhook
 
-from agents.automation import ticking
+from agents.automation import chores
 from agents.automation.models import Automation, Run
 from agents.models import Message, Session
 from signoff.audit.models import Entry
@@ -120,8 +120,8 @@ def test_a_body_that_github_signed_runs_once_under_whatever_id(world):
 
     assert github(row, "p", b'{"zen": "Hi."}', "ping").status_code == 200
     assert github(row, "1", form).status_code == 202
-    Run.objects.update(ended_at=timezone.now() - ticking.HISTORY)
-    ticking.forget_old_runs()
+    Run.objects.update(ended_at=timezone.now() - chores.HISTORY)
+    chores.forget_old_runs()
     for id, body in [("2", form), ("1", b"{}"), ("3", b'{"zen": "Hi."}')]:
         assert github(row, id, body).json()["duplicate"]
     assert refusal(github(row | {"secret": "guess"}, "4")) == (403, "bad_signature")

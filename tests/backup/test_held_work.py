@@ -8,8 +8,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from agents.automation.chores import run_due_schedules
 from agents.automation.models import Automation, Run
-from agents.automation.ticking import run_due_schedules
 from agents.kernel import faults
 from agents.models import Agent, Session
 from approvals.models import Pause

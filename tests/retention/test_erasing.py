@@ -8,8 +8,7 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from agents.skills.copies import folders_of
-from agents.skills.models import Skill
+from agents.skills.copies import folders_for
 from agents.workspaces.places import home_of, workspace_of
 from approvals.models import Spend
 from approvals.notifications.models import Delivery, Preference
@@ -93,7 +92,7 @@ def live_a_life(world, signed_in):
     world.post(f"schedules/{schedule(world)['id']}/pause", member=person)
     skill = f"---\nname: {WORDS}\ndescription: About {WORDS}.\n---\n{WORDS}"
     world.post("skills", {"text": skill}, person, 201)
-    folders_of(Skill.objects.all())
+    folders_for(person.team_id, person.user_id)
     for shared in (False, True):
         world.post("notes", {"text": f"{WORDS} {shared}", "shared": shared}, person, 201)
     own = world.post("sessions", {"agent": "support", "title": WORDS}, person, 201)

@@ -1,6 +1,6 @@
 """Rules about commands, on their way through the gate. docs/policy.md has the table of verdicts."""
 
-from agents.shell.tool import shell
+from agents.shell.tools import shell
 from approvals.policy.book import read_book
 from approvals.policy.matching import Facts
 from approvals.policy.ruling import rule_on

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from django.core.management import call_command
 
-from agents.skills import mounts
+from agents.skills.copies import folders_for
 from signoff.errors import Problem
 from tests.audit.reading import Tail
 from tests.skills.files import manifest, upload, zipped
@@ -19,15 +19,15 @@ def test_a_team_skill_is_added_edited_downloaded_mounted_and_deleted(cast, api, 
     trail = Tail(cast.team)
     skill = upload(admin, zipped(FOLDER), shared="true").json()
     path = f"/api/v1/skills/{skill['id']}"
-    first = mounts(cast.team.id, cast.owner.user_id)["refunds"]
+    first = folders_for(cast.team.id, cast.owner.user_id)["refunds"]
     assert (first / "scripts/run.sh").stat().st_mode & 0o777 == 0o755
-    assert mounts(cast.outsider.team_id, cast.outsider.user_id) == {}
+    assert folders_for(cast.outsider.team_id, cast.outsider.user_id) == {}
 
     change = {"text": manifest("returns", body="New."), "version": skill["version"]}
     edited = admin.patch(path, change).json()
     assert [file["path"] for file in edited["files"]] == ["SKILL.md", "scripts/run.sh"]
     assert admin.patch(path, change).json()["code"] == "stale"
-    ((name, second),) = mounts(cast.team.id, cast.owner.user_id).items()
+    ((name, second),) = folders_for(cast.team.id, cast.owner.user_id).items()
     assert (name, (second / "SKILL.md").read_text()) == ("returns", change["text"])
     assert (first / "SKILL.md").read_text() == manifest()  # A command may be running on it.
 
@@ -42,7 +42,7 @@ def test_a_team_skill_is_added_edited_downloaded_mounted_and_deleted(cast, api, 
 
     own = member.post("/api/v1/skills", {"text": manifest("returns")}).json()
     assert own["overridden"]
-    assert mounts(cast.team.id, cast.owner.user_id) == {"returns": second}
+    assert folders_for(cast.team.id, cast.owner.user_id) == {"returns": second}
     assert admin.delete(path).status_code == 204
     assert not second.parent.exists()
     assert not member.get(f"/api/v1/skills/{own['id']}").json()["overridden"]
@@ -130,7 +130,7 @@ def test_the_operator_adds_a_folder_of_skills_all_or_none(cast, tmp_path):
     assert skill("add", tmp_path / "a/SKILL.md", "--user", "owner") == "Added a.\n"
     assert skill("remove", "a") == "Removed a.\n"
     assert skill("list") == "c\tHow to refund an order.\n"
-    assert list(mounts(cast.team.id, cast.owner.user_id)) == ["a", "c"]
+    assert list(folders_for(cast.team.id, cast.owner.user_id)) == ["a", "c"]
     assert trail.summaries()[-1] == "The operator deleted the team's skill a"
     with pytest.raises(Problem, match="There is no skill"):
         skill("remove", "a")

@@ -1,4 +1,4 @@
-"""The chores. Any number of processes may run them at once."""
+"""What is done by the clock. Any number of processes may run these at once."""
 
 import logging
 from datetime import timedelta

@@ -7,7 +7,7 @@ from agents.exporting.as_json import write_json
 from agents.exporting.as_markdown import write_markdown
 from agents.models import Session
 from agents.sql import SessionGone
-from agents.workspaces.serving import download_headers
+from agents.workspaces.downloads import download_headers
 from signoff.db import threads
 from signoff.errors import Invalid
 

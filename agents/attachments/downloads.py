@@ -1,29 +1,17 @@
-"""Attachments in requests and responses, alike for the API and the pages."""
+"""An attachment's bytes as a response, alike for the API and the pages."""
 
-from typing import Any
-
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 
-from agents.attachments import actions
 from agents.attachments.models import Attachment
-from agents.attachments.shapes import show_attachment
-from agents.workspaces.actions import one_upload
+from agents.workspaces.downloads import Download
 from agents.workspaces.places import workspace_of
-from agents.workspaces.serving import Download
-from signoff.accounts.models import Member
 from signoff.errors import NotFound
 
 _IMAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; sandbox",
     "Cache-Control": "private, max-age=86400, immutable",
 }
-
-
-def receive(request: HttpRequest, member: Member) -> dict[str, Any]:
-    file = one_upload(request.FILES.getlist("file"))
-    assert file.file is not None
-    return show_attachment(actions.upload(member, file.file, file.name or ""))
 
 
 def serve_image(attachment: Attachment) -> HttpResponse:

@@ -7,9 +7,9 @@ from django.conf import settings
 
 from agents.context.rendering import wrap
 from agents.goals import texts
-from agents.goals.claims import REPORT_TOOL
 from agents.goals.models import Goal
 from agents.goals.standing import goal_served_by
+from agents.goals.tools import REPORT_TOOL
 from agents.goals.verdicts import list_gaps
 from agents.kernel.builtins.searching import SEARCH_TOOLS
 from agents.kernel.change import Change

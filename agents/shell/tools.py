@@ -14,13 +14,13 @@ from uuid import UUID
 from django.conf import settings
 from pydantic import Field
 
-from agents import skills
 from agents.json_schemas import Schema
 from agents.shell import texts
 from agents.shell.process import NotStarted, Place
 from agents.shell.running import Ending, run_command
 from agents.shell.sandbox import sandbox_fault, sandbox_for
 from agents.shell.watching import Ceilings, ceilings_of
+from agents.skills.copies import folders_for
 from agents.tools.base import (
     Arguments,
     Background,
@@ -93,7 +93,7 @@ async def _run(context: ToolContext, given: dict[str, Any], *, network: bool = F
     seconds = _seconds_for(arguments)
     with _slot(context.user_id):
         async with open_workspace(context) as workspace:
-            folders = await threads.read(skills.mounts, context.team_id, context.user_id)
+            folders = await threads.read(folders_for, context.team_id, context.user_id)
             place, ceilings = await asyncio.to_thread(_prepare, workspace, folders, network)
         if not place.file_bytes:
             advice = await asyncio.to_thread(workspace.own.way_to_room)
