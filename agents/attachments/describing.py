@@ -15,7 +15,7 @@ from agents.kernel.errands import Errand
 from agents.kernel.lease import Lease
 from agents.kernel.state import FrameState
 from agents.models import Job, ModelCall
-from agents.providers.types import Endpoint, Image, ModelError, Prompt, Stop, Text, UserItem
+from agents.providers.types import Endpoint, Image, ModelError, Prompt, Stop, UserItem
 from signoff.text import clean_text, shorten
 
 MOST_CHARACTERS = 8000
@@ -70,7 +70,7 @@ class Describer:
         request = UserItem(texts.DESCRIBE, [replace(image, data=data)])
         prompt = Prompt(texts.DESCRIBER, (), [request])
         reply = await self._errand(image.tokens).ask(endpoints, prompt)
-        text = "".join(part.text for part in reply.parts if isinstance(part, Text)).strip()
+        text = reply.text.strip()
         if reply.stop is Stop.REFUSAL or not text:
             name = reply.attempt.endpoint.name
             self.trouble = f"The model {name} wrote no description. {reply.refusal}".strip()

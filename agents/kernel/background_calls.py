@@ -5,12 +5,11 @@ stopped and reported as any call and any task are.
 """
 
 from agents.context import texts
-from agents.kernel.calls import emit_call
 from agents.kernel.change import Change
 from agents.kernel.frames import check_room_for_child, start_child
-from agents.kernel.messages import add_message
+from agents.kernel.messages import add_calls, add_message
 from agents.kernel.tasks import start_task
-from agents.models import Agent, Call, EventType, Frame, Message
+from agents.models import Agent, Call, Frame, Message
 from agents.providers.types import Stop
 
 _CARRIED_ON = (
@@ -34,6 +33,5 @@ def start_command(change: Change, caller: Frame, call: Call, agent: Agent, title
         retry_of=call.retry_of,
         **{field: getattr(call, field) for field in _CARRIED_ON},
     )
-    change.insert(command)
-    emit_call(change, EventType.CALL_REQUESTED, command)
+    add_calls(change, command)
     return texts.TASK_STARTED.format(id=task.id)

@@ -4,21 +4,9 @@ from agents import sql
 from agents.context import texts
 from agents.kernel.change import Change
 from agents.kernel.gate import gate
+from agents.kernel.messages import emit_call
 from agents.kernel.turns import resume_frame
 from agents.models import Call, EventType, Frame
-from agents.shapes import show_call
-
-
-def emit_call(change: Change, type: EventType, call: Call) -> None:
-    change.keep(call)
-    change.emit(
-        type,
-        show_call(call),
-        turn=call.turn_id,
-        frame=call.frame_id,
-        subject=call.id,
-        in_subject=True,
-    )
 
 
 def end_call(change: Change, call: Call, status: Call.Status, result: str) -> None:

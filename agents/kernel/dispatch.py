@@ -2,10 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 from uuid import UUID
-
-from django.conf import settings
 
 from agents.context import texts
 from agents.goals.texts import REPORT_GOAL
@@ -14,51 +11,18 @@ from agents.kernel.builtins.answers import FINAL_ANSWER
 from agents.kernel.builtins.base import KernelTool, Scope
 from agents.kernel.builtins.reading import read_result
 from agents.kernel.builtins.searching import SEARCH_TOOLS
-from agents.kernel.calls import emit_call, end_call
+from agents.kernel.calls import end_call
 from agents.kernel.change import Change
 from agents.kernel.gate import Allow, Ask, Case, Consultation, Deny, Fail, Hold, gate
+from agents.kernel.messages import emit_call
 from agents.kernel.setup import Setup
 from agents.kernel.state import FrameState
-from agents.models import Call, EventType, Frame, Message
-from agents.providers.types import ToolCall
+from agents.models import Call, EventType, Frame
 from agents.tools.base import OutsideTool, Tool, ToolError
-from signoff.db.rows import make
-from signoff.text import load_json, shorten
+from signoff.text import shorten
 
 # These only carry the conversation itself, so a rule for every tool does not mean them.
 UNGATED = (FINAL_ANSWER, read_result.name, SEARCH_TOOLS, REPORT_GOAL)
-
-
-def request_calls(
-    change: Change, message: Message, asked: Sequence[ToolCall], *, cut_off: bool
-) -> list[Call]:
-    """Store a response's calls. Those that cannot be read end at once, and are not repaired."""
-    limit = settings.LIMITS.calls_per_round
-    calls, faults = [], []
-    for index, part in enumerate(asked):
-        arguments, fault = _read_arguments(part.arguments)
-        if fault and cut_off and index == len(asked) - 1:
-            fault = texts.CUT_OFF_ARGUMENTS
-        faults.append(texts.TOO_MANY_CALLS.format(limit=limit) if index >= limit else fault)
-        calls.append(
-            make(
-                Call,
-                frame_id=message.frame_id,
-                turn_id=message.turn_id,
-                message_id=message.id,
-                index=index,
-                provider_id=part.id[:200],
-                tool=part.name[:200],
-                arguments=arguments,
-            )
-        )
-    change.insert(*calls)
-    for call in calls:
-        emit_call(change, EventType.CALL_REQUESTED, call)
-    for call, fault in zip(calls, faults, strict=True):
-        if fault:
-            end_call(change, call, Call.Status.FAILED, fault)
-    return calls
 
 
 def move_calls(change: Change, state: FrameState) -> Hold | None:
@@ -91,16 +55,6 @@ def case_of(call: Call, tool: Tool, frame: Frame, setup: Setup, unknown: Sequenc
     """``unknown`` are the turn's calls that may or may not have run."""
     last = next((earlier for earlier in reversed(unknown) if earlier.tool == call.tool), None)
     return Case(call, tool, frame, setup.member, setup.groups, last)
-
-
-def _read_arguments(text: str) -> tuple[dict[str, Any], str]:
-    try:
-        arguments = load_json(text.strip() or "{}")
-        if not isinstance(arguments, dict):
-            raise ValueError("they are another kind of value")
-    except ValueError as error:
-        return {}, texts.BROKEN_ARGUMENTS.format(cause=error, start=shorten(text, 200))
-    return arguments, ""
 
 
 def _screen(

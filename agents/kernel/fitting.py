@@ -2,19 +2,13 @@
 
 from enum import StrEnum
 
-from agents.context import texts
 from agents.context.cuts import Cut, Keep, find_cut, find_trim
-from agents.context.prompt import Opening, write_tail
-from agents.context.rendering import View, wrap
-from agents.kernel.builtins.reading import read_result
-from agents.kernel.builtins.searching import offered
 from agents.kernel.change import Change
 from agents.kernel.endings import Ending, failed
 from agents.kernel.frames import end_compaction
-from agents.kernel.speakers import whose_turn
+from agents.kernel.prompting import compose_prompt
 from agents.kernel.state import FrameState
 from agents.models import EventType, Summary
-from agents.planning.prompting import about_planning
 from agents.providers.types import Failure
 from agents.shapes import show_summary
 
@@ -37,11 +31,11 @@ class Reason(StrEnum):
 
 
 def fit_prompt(change: Change, state: FrameState) -> bool:
-    """Build the next prompt. False if a compaction has to come first."""
+    """Compose the next prompt. False if a compaction has to come first."""
     if take_up_compaction(change, state):
         return False
     window = state.window
-    _build(change, state)
+    compose_prompt(change, state)
     if window.tokens >= window.size * TRIM_FROM:
         _trim(change, state)
     due = window.tokens >= max(window.size * COMPACT_FROM, window.compact_from_tokens)
@@ -63,7 +57,7 @@ def take_up_compaction(change: Change, state: FrameState) -> bool:
     frame = state.frame
     if not state.is_current or not (frame.compacting or frame.compaction_requested):
         return False
-    _build(change, state)
+    compose_prompt(change, state)
     if not frame.compacting:
         change.update(frame, compaction_requested=False)
         _begin(change, state, Reason.REQUESTED)
@@ -78,7 +72,7 @@ def make_room(change: Change, state: FrameState, refused_estimate: int) -> bool:
     window.overflows += 1
     if window.overflows > MAX_OVERFLOWS:
         return False
-    _build(change, state)  # The error may have revealed a smaller window.
+    compose_prompt(change, state)  # The error may have revealed a smaller window.
     if cut_for(state, Reason.OVERFLOW):
         _begin(change, state, Reason.OVERFLOW)
         return True
@@ -102,7 +96,7 @@ def cut_for(state: FrameState, reason: str) -> Cut | None:
 
 def finish_compaction(change: Change, state: FrameState, summary: Summary | str) -> None:
     window, frame = state.window, state.frame
-    _build(change, state)
+    compose_prompt(change, state)
     before = window.tokens
     if isinstance(summary, str):
         end_compaction(change, frame, {"status": "failed", "message": summary})
@@ -110,7 +104,7 @@ def finish_compaction(change: Change, state: FrameState, summary: Summary | str)
         change.update(summary, applied_at=change.now)
         change.update(frame, summary=summary)
         state.history.apply(summary)
-        _build(change, state)
+        compose_prompt(change, state)
         sizes = {"tokens_before": before, "tokens_after": window.tokens}
         end_compaction(change, frame, {"status": "done", "summary": show_summary(summary), **sizes})
     stuck = isinstance(summary, str) or window.tokens >= before
@@ -137,49 +131,4 @@ def _trim(change: Change, state: FrameState) -> None:
         state.history, window.rendering, Keep(window.size * RECENT, window.size)
     ):
         change.update(state.frame, trimmed_before=position)
-        _build(change, state)
-
-
-def _build(change: Change, state: FrameState) -> None:
-    frame, setup, window = state.frame, state.setup, state.window
-    view = View(state.history.summary, frame.trimmed_before, setup.window, setup.sees)
-    window.render(state.history, view)
-    tools = state.tools
-    if not window.rendering.abridged:
-        del tools[read_result.name]
-    shown = offered(tools, frame.loaded_tools)
-    specs = tuple(tool.spec for tool in shown if tool.name not in setup.withheld)
-    schema = state.output_schema
-    native = schema.source if schema and state.answers_natively else None
-    how_to_answer = texts.ANSWER_AS_JSON if native else texts.ANSWER_BY_TOOL
-    window.surround(
-        Opening(_instructions(state), specs, native, setup.agent.web_search),
-        write_tail(
-            change.now,
-            setup.actor.time_zone,
-            {} if frame.checks_goal else state.session.scratchpad,
-            frame.todos,
-            [
-                *about_planning(state.session, frame),
-                _context(state),
-                whose_turn(state.turn, state.history),
-                how_to_answer if schema else "",
-                setup.reminder,
-            ],
-        ),
-    )
-
-
-def _instructions(state: FrameState) -> str:
-    """Only the root frame's answers reach the session's channel."""
-    own, formatting = state.setup.instructions, state.session.formatting
-    if not (formatting and state.frame.is_root):
-        return own
-    return f"{own}\n\n{wrap(texts.FORMATTING, formatting)}".lstrip()
-
-
-def _context(state: FrameState) -> str:
-    """It never enters the history, so no summary holds it and no cached prompt depends on it."""
-    context = state.turn.context
-    is_due = context and state.frame.is_root and state.is_running
-    return wrap(texts.TURN_CONTEXT, context) if is_due else ""
+        compose_prompt(change, state)

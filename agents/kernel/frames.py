@@ -12,13 +12,14 @@ from agents.context.sizes import excerpt
 from agents.goals.verdicts import conclude_check
 from agents.kernel.calls import end_call, output_so_far, settle_call
 from agents.kernel.change import Change
+from agents.kernel.drafts import keep_draft
 from agents.kernel.endings import CANCELLED, Ending
-from agents.kernel.gate import Spender, gate
+from agents.kernel.gate import gate
 from agents.kernel.holds import clear_hold
 from agents.kernel.mailbox import deliver_result
 from agents.kernel.messages import add_message
 from agents.kernel.turns import end_turn
-from agents.models import Agent, Call, EventType, Frame, Message, ModelCall, Outcome, Task
+from agents.models import Agent, Call, EventType, Frame, Message, Outcome, Task
 from agents.shapes import show_frame, show_task
 from agents.tools.base import ToolError
 from signoff.ids import new_id
@@ -104,7 +105,7 @@ def close_frame(change: Change, frame: Frame, ending: Ending) -> Ending:
         clear_hold(change, frame)
     if ending.outcome != Outcome.COMPLETED:
         _cancel_calls(change, frame)
-        _keep_draft(change, frame)
+        keep_draft(change, frame)
         end_compaction(change, frame, {"status": "cancelled"})
     if ending.output is None:
         ending = replace(ending, output=_last_words(frame))
@@ -137,24 +138,6 @@ def end_compaction(change: Change, frame: Frame, data: dict[str, object]) -> Non
         change.report(EventType.COMPACTION_ENDED, frame, {"reason": reason, **data})
 
 
-def drop_draft(change: Change, frame: Frame) -> None:
-    """If the request had been sent, the provider will never say what it used."""
-    if frame.draft["asked_at"] <= change.now.timestamp():
-        assert frame.turn is not None
-        call = ModelCall(
-            session_id=frame.session_id,
-            turn_id=frame.turn_id,
-            frame_id=frame.id,
-            model=frame.draft["model"],
-            error="interrupted",
-            estimated_tokens=frame.draft["tokens"],
-        )
-        change.insert(call)
-        spender = Spender(frame.turn.actor.username, frame.agent_path, frame.turn_id)
-        gate().charge(change, spender, call)
-    change.update(frame, draft=None)
-
-
 def progress_of(frame: Frame) -> str:
     """The frame's last few rounds, in brief, or what its command has printed."""
     if frame.runs_command:
@@ -181,16 +164,6 @@ def _cancel_calls(change: Change, frame: Frame) -> None:
         else:
             result = texts.STOPPED_RUNNING if call.started_at else texts.NOT_RUN
         end_call(change, call, Call.Status.CANCELLED, result + output_so_far(call))
-
-
-def _keep_draft(change: Change, frame: Frame) -> None:
-    if not frame.draft:
-        return
-    text = frame.draft["text"]
-    drop_draft(change, frame)
-    if text.strip():
-        position = sql.next_position(frame.id)
-        add_message(change, frame, position, Message.Role.ASSISTANT, kind="interrupted", text=text)
 
 
 def _last_words(frame: Frame) -> str:

@@ -14,9 +14,10 @@ from agents.context import texts
 from agents.json_schemas import StoredSchema
 from agents.kernel import late_results
 from agents.kernel.builtins.base import KernelTool, Scope
-from agents.kernel.calls import emit_call, end_as_unknown, settle_call
+from agents.kernel.calls import end_as_unknown, settle_call
 from agents.kernel.change import Change
 from agents.kernel.gate import gate
+from agents.kernel.messages import emit_call
 from agents.kernel.session_updates import note_untrusted
 from agents.kernel.turns import resume_frame
 from agents.models import Call, EventType, Frame, Turn

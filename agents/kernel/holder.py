@@ -17,10 +17,10 @@ from agents.kernel.lease import Lease, LeaseLost
 from agents.kernel.loop import FrameLoop
 from agents.kernel.recovery import claim, settle_interrupted
 from agents.kernel.state import FrameState
-from agents.kernel.steps import Step
+from agents.kernel.steps import Phase
 from agents.kernel.streaming import Streams
 from agents.kernel.summariser import Summariser
-from agents.kernel.survey import Plan, survey
+from agents.kernel.survey import Outlook, survey
 from agents.kernel.titling import write_title
 from agents.kernel.wakeups import announce
 from agents.models import Frame
@@ -33,7 +33,9 @@ _CLAIM_TRIES = 5
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Run:
+    """A frame's loop while it goes on."""
+
     frame: Frame  # As it was when the loop started.
     loop: FrameLoop
     task: asyncio.Task[None]
@@ -55,7 +57,7 @@ class Holder:
         self.has_news = False
         self._name = f"{process}:{uuid4().hex[:12]}"
         self._nudged = asyncio.Event()
-        self._jobs: dict[UUID, _Job] = {}
+        self._runs: dict[UUID, _Run] = {}
         self._histories: dict[UUID, History] = {}
         self._summarisers: dict[UUID, Summariser] = {}
         self._titling: asyncio.Task[None] | None = None
@@ -64,14 +66,14 @@ class Holder:
     def wake(self) -> None:
         self.has_news = True
         self._nudged.set()
-        for job in self._jobs.values():
-            job.loop.execution.interrupt()
+        for run in self._runs.values():
+            run.loop.execution.interrupt()
 
     def drain(self, until: float) -> None:
         """Start nothing more. Tools that are running have until then, by the monotonic clock."""
         self._drain_until = until
-        for job in self._jobs.values():
-            job.loop.state.draining = True
+        for run in self._runs.values():
+            run.loop.state.draining = True
         self._nudged.set()
 
     async def run(self, *, skip_locked: bool) -> None:
@@ -84,15 +86,15 @@ class Holder:
                 self._nudged.clear()
                 self.has_news = False
                 self._collect()
-                plan = await lease.commit(survey, lease, busy=self._is_busy)
-                if plan is None:
+                outlook = await lease.commit(survey, lease, busy=self._is_busy)
+                if outlook is None:
                     return
-                await self._follow(lease, plan)
+                await self._follow(lease, outlook)
             await self._hand_back(lease, self._drain_until)
         except LeaseLost:
             logger.warning("The lease on %s was lost.", self.runner_id)
         finally:
-            await self._drop(list(self._jobs))
+            await self._drop(list(self._runs))
             for summariser in self._summarisers.values():
                 summariser.cancel()
             if self._titling:
@@ -102,7 +104,7 @@ class Holder:
     @property
     def _is_busy(self) -> bool:
         summarising = any(summariser.is_busy for summariser in self._summarisers.values())
-        return bool(self._jobs or self._titling) or summarising
+        return bool(self._runs or self._titling) or summarising
 
     async def _claim(self, skip_locked: bool) -> Lease | None:
         for _ in range(_CLAIM_TRIES):
@@ -117,21 +119,21 @@ class Holder:
                 return Lease(runner, valid_until, self.wake)
         return None
 
-    async def _follow(self, lease: Lease, plan: Plan) -> None:
-        self.wakes_seen = plan.wakes
-        frames = plan.frames
-        await self._drop([id for id, job in self._jobs.items() if not job.is_for(frames.get(id))])
+    async def _follow(self, lease: Lease, outlook: Outlook) -> None:
+        self.wakes_seen = outlook.wakes
+        frames = outlook.frames
+        await self._drop([id for id, run in self._runs.items() if not run.is_for(frames.get(id))])
         for frame_id in self._summarisers.keys() - frames.keys():
             self._summarisers.pop(frame_id).cancel()
         self._histories = {id: kept for id, kept in self._histories.items() if id in frames}
         for frame in frames.values():
-            if frame.can_go_on and frame.id not in self._jobs and self._drain_until is None:
+            if frame.can_go_on and frame.id not in self._runs and self._drain_until is None:
                 self._start(lease, frame)
-        if plan.wants_title and self._drain_until is None:
+        if outlook.wants_title and self._drain_until is None:
             self._titling = asyncio.create_task(write_title(lease))
             self._titling.add_done_callback(lambda _: self._nudged.set())
         with suppress(TimeoutError):
-            async with asyncio.timeout(plan.due_in_seconds):
+            async with asyncio.timeout(outlook.due_in_seconds):
                 await self._nudged.wait()
 
     def _start(self, lease: Lease, frame: Frame) -> None:
@@ -142,21 +144,21 @@ class Holder:
         loop = FrameLoop(lease, state, self._summarisers[frame.id], self._streams)
         task = asyncio.create_task(_run_guarded(lease, loop))
         task.add_done_callback(lambda _: self._nudged.set())
-        self._jobs[frame.id] = _Job(frame, loop, task)
+        self._runs[frame.id] = _Run(frame, loop, task)
 
     def _collect(self) -> None:
         if self._titling and self._titling.done():
             self._titling.result()
             self._titling = None
-        for frame_id, job in list(self._jobs.items()):
-            if job.task.done():
-                del self._jobs[frame_id]
-                job.task.result()
-                if job.loop.step is Step.REST:
-                    self._histories[frame_id] = job.loop.state.history
+        for frame_id, run in list(self._runs.items()):
+            if run.task.done():
+                del self._runs[frame_id]
+                run.task.result()
+                if run.loop.phase is Phase.REST:
+                    self._histories[frame_id] = run.loop.state.history
 
     async def _drop(self, frame_ids: list[UUID]) -> None:
-        if tasks := [self._jobs.pop(frame_id).task for frame_id in frame_ids]:
+        if tasks := [self._runs.pop(frame_id).task for frame_id in frame_ids]:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
@@ -164,12 +166,12 @@ class Holder:
 
     async def _hand_back(self, lease: Lease, until: float) -> None:
         """A stream is dropped at once, since asking again is harmless. A tool is waited for."""
-        while self._jobs and (left := until - time.monotonic()) > 0:
-            await self._drop([id for id, job in self._jobs.items() if job.loop.is_streaming])
-            if tasks := [job.task for job in self._jobs.values()]:
+        while self._runs and (left := until - time.monotonic()) > 0:
+            await self._drop([id for id, run in self._runs.items() if run.loop.is_streaming])
+            if tasks := [run.task for run in self._runs.values()]:
                 await asyncio.wait(tasks, timeout=min(left, 0.1))
             self._collect()
-        await self._drop(list(self._jobs))
+        await self._drop(list(self._runs))
         await lease.commit(_hand_back, lease)
 
 

@@ -56,13 +56,18 @@ def deliver_result(
 ) -> None:
     origin = task.turn
     mail = Mail(session=change.session, actor=origin.actor, task=task, text=text, **fields)
+    mail.created_at = change.now  # Turns queue by this, so all go by the database's clock.
     current = sql.open_turn(change.session.id)
     if current and current.actor_id == origin.actor_id:
         _join(change, mail, current)
         return
     latest = root_frame(change).turn or origin
     turn = Turn(
-        session=change.session, actor=origin.actor, origin=Turn.Origin.TASK, chain=latest.chain + 1
+        session=change.session,
+        actor=origin.actor,
+        origin=Turn.Origin.TASK,
+        chain=latest.chain + 1,
+        created_at=change.now,
     )
     # Whoever stops a turn that a task started does not want the next task to start another.
     stopped = latest.origin == Turn.Origin.TASK and latest.outcome == Outcome.CANCELLED

@@ -8,8 +8,8 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from agents.kernel.change import Change
-from agents.models import EventType, Frame, Mail, Message
-from agents.shapes import show_message
+from agents.models import Call, EventType, Frame, Mail, Message
+from agents.shapes import show_call, show_message
 from signoff.accounts.models import User
 from signoff.db.rows import make
 
@@ -50,6 +50,24 @@ def add_message(
         in_subject=True,
     )
     return message
+
+
+def add_calls(change: Change, *calls: Call) -> None:
+    change.insert(*calls)
+    for call in calls:
+        emit_call(change, EventType.CALL_REQUESTED, call)
+
+
+def emit_call(change: Change, type: EventType, call: Call) -> None:
+    change.keep(call)
+    change.emit(
+        type,
+        show_call(call),
+        turn=call.turn_id,
+        frame=call.frame_id,
+        subject=call.id,
+        in_subject=True,
+    )
 
 
 def add_mail(change: Change, frame: Frame, position: int, mailbox: list[Mail]) -> list[Message]:

@@ -6,13 +6,14 @@ from django.db.models import Q
 
 from agents import sql
 from agents.context import texts
-from agents.kernel.calls import emit_call, end_as_unknown
+from agents.kernel.calls import end_as_unknown
 from agents.kernel.change import Change, open_change
+from agents.kernel.drafts import drop_draft, report_retry
 from agents.kernel.endings import failed
-from agents.kernel.frames import drop_draft, end_compaction, end_frame
+from agents.kernel.frames import end_compaction, end_frame
 from agents.kernel.gate import gate
 from agents.kernel.lease import expiry
-from agents.kernel.metering import report_retry
+from agents.kernel.messages import emit_call
 from agents.models import Call, EventType, Frame, Runner, Session
 
 MAX_CRASHES = 5

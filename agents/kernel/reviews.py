@@ -45,8 +45,8 @@ Next = GoOn | WaitForTasks | Ending
 
 
 def review(change: Change, state: FrameState, entry: Entry) -> Next:
-    for objection in REVIEWS:
-        if following := objection(change, state, entry):
+    for check in REVIEWS:
+        if following := check(change, state, entry):
             return following
     return Ending(Outcome.COMPLETED, entry.message.text)
 

@@ -5,32 +5,32 @@ and then finds its work done.
 """
 
 from enum import Enum, auto
-from functools import partial
 
 from agents import sql
 from agents.context.history import Entry
-from agents.context.parts import pack_parts
 from agents.goals.spending import find_halt
 from agents.kernel import fitting
 from agents.kernel.change import Change
-from agents.kernel.dispatch import move_calls, request_calls
+from agents.kernel.dispatch import move_calls
+from agents.kernel.drafts import open_draft, report_retry
 from agents.kernel.endings import Ending, cut_short, failed
 from agents.kernel.frames import end_frame
 from agents.kernel.gate import Deny, Hold, gate
 from agents.kernel.holds import set_hold
 from agents.kernel.messages import add_mail, add_message
-from agents.kernel.metering import meter_reply, open_draft
-from agents.kernel.outages import list_tools, report_outages
+from agents.kernel.metering import meter_reply, store_once
+from agents.kernel.outages import settle_outages
+from agents.kernel.replies import add_reply
 from agents.kernel.results import Result, record_late_result, record_result
 from agents.kernel.reviews import GoOn, WaitForTasks, review
-from agents.kernel.session_updates import note_untrusted
 from agents.kernel.state import FrameState
 from agents.models import Call, Message, ModelCall, Outcome, Summary
-from agents.providers.search import WEB_SEARCH
-from agents.providers.types import Failure, ModelError, Reply, Stop, Text, ToolCall
+from agents.providers.types import Failure, ModelError, Reply, Retry
 
 
-class Step(Enum):
+class Phase(Enum):
+    """What the loop is to do until its next transaction."""
+
     CALL_MODEL = auto()
     RUN_CALLS = auto()
     COMPACT = auto()
@@ -38,51 +38,31 @@ class Step(Enum):
     REST = auto()  # The frame has ended, or waits for something that will wake it.
 
 
-def advance(change: Change, state: FrameState) -> Step:
+def advance(change: Change, state: FrameState) -> Phase:
     state.awaited = []
     if state.is_running and state.history.open_calls:
         if not state.draining:
             set_hold(change, state.frame, move_calls(change, state))
         if state.running_calls or state.awaited:
-            return Step.RUN_CALLS if state.running_calls else Step.AWAIT
+            return Phase.RUN_CALLS if state.running_calls else Phase.AWAIT
     if state.draining:
-        return Step.REST
+        return Phase.REST
     if state.is_running and _close_round(change, state) and _is_admitted(change, state):
         return _start_round(change, state)
-    return Step.COMPACT if fitting.take_up_compaction(change, state) else Step.REST
+    return Phase.COMPACT if fitting.take_up_compaction(change, state) else Phase.REST
 
 
-def record_reply(change: Change, state: FrameState, reply: Reply, usage: ModelCall) -> Step:
+def record_reply(change: Change, state: FrameState, reply: Reply, usage: ModelCall) -> Phase:
     if not meter_reply(change, state, usage) or not state.is_running:
         return advance(change, state)
-    parts = reply.parts
-    if reply.stop is Stop.REFUSAL:
-        said = "".join(part.text for part in parts if isinstance(part, Text))
-        parts = [Text(said if reply.refusal in said else f"{said}\n\n{reply.refusal}".strip())]
-    text, layout = pack_parts(parts, reply.attempt.endpoint.identity, reply.search)
-    message = add_message(
-        change,
-        state.frame,
-        state.history.length,
-        Message.Role.ASSISTANT,
-        id=usage.id,
-        kind=reply.stop,
-        text=text,
-        layout=layout,
-    )
-    if reply.search:
-        # The calls of this very reply may already be steered by what it found.
-        note_untrusted(change, WEB_SEARCH)
-    asked = [part for part in parts if isinstance(part, ToolCall)]
-    calls = request_calls(change, message, asked, cut_off=reply.stop is Stop.LENGTH)
-    state.history.entries.append(Entry(message, calls))
+    add_reply(change, state, reply, usage.id)
     state.rounds += 1
     state.window.overflows = 0
     _note_progress(change, state)
     return advance(change, state)
 
 
-def record_results(change: Change, state: FrameState, results: list[Result]) -> Step:
+def record_results(change: Change, state: FrameState, results: list[Result]) -> Phase:
     running = {call.id: call for call in state.running_calls}
     for result in results:
         if call := running.get(result.call.id):
@@ -94,7 +74,28 @@ def record_results(change: Change, state: FrameState, results: list[Result]) -> 
     return advance(change, state)
 
 
-def record_model_error(change: Change, state: FrameState, error: ModelError, estimate: int) -> Step:
+def record_failure(
+    change: Change, state: FrameState, call: ModelCall, error: ModelError, retry: Retry | None
+) -> bool:
+    """False if the retry must not be made: the frame has ended, or the gate now objects."""
+    if not store_once(change, state.spender, call) or not state.is_running:
+        return state.is_running and state.frame.draft is not None
+    if error.context_window:
+        state.setup.learned_windows[call.model] = error.context_window
+    change.update(state.frame, draft=None)
+    if retry is None:
+        return True
+    model = retry.endpoint.name
+    report_retry(change, state.frame, error.code, error.message, model, retry.in_seconds)
+    if gate().objection(change, state.spender):
+        return False
+    open_draft(change, state.frame, model, call.estimated_tokens, retry.in_seconds)
+    return True
+
+
+def record_model_error(
+    change: Change, state: FrameState, error: ModelError, estimate: int
+) -> Phase:
     if not state.is_running:
         return advance(change, state)
     if error.code is Failure.OVERFLOW:
@@ -104,14 +105,14 @@ def record_model_error(change: Change, state: FrameState, error: ModelError, est
     return _end(change, state, failed(error.code, error.message, retryable=error.retryable))
 
 
-def stand_back(change: Change, state: FrameState) -> Step:
+def stand_back(change: Change, state: FrameState) -> Phase:
     """A budget or a pause came between the round's start and its request, or its retry."""
     if state.is_running and state.frame.draft:
         change.update(state.frame, draft=None)
     return advance(change, state)
 
 
-def record_summary(change: Change, state: FrameState, summary: Summary | str) -> Step:
+def record_summary(change: Change, state: FrameState, summary: Summary | str) -> Phase:
     """``summary`` is the reason instead, if none could be written."""
     if state.is_current and state.frame.compacting:
         overflowed = state.frame.compacting == fitting.Reason.OVERFLOW
@@ -169,26 +170,23 @@ def _is_admitted(change: Change, state: FrameState) -> bool:
     return True
 
 
-def _start_round(change: Change, state: FrameState) -> Step:
+def _start_round(change: Change, state: FrameState) -> Phase:
     history = state.history
     if state.has_mail:
         taken = add_mail(change, state.frame, history.length, sql.unread_mail(state.turn))
         history.entries += map(Entry, taken)
         state.has_mail = False
-    if state.setup.links and state.outages is None:
-        state.awaited.append(partial(list_tools, state))
-        return Step.AWAIT
-    if state.outages:
-        report_outages(change, state)
+    if not settle_outages(change, state):
+        return Phase.AWAIT
     if not fitting.fit_prompt(change, state):
-        return Step.COMPACT
+        return Phase.COMPACT
     open_draft(change, state.frame, state.setup.endpoints[0].name, state.window.estimate)
-    return Step.CALL_MODEL
+    return Phase.CALL_MODEL
 
 
-def _end(change: Change, state: FrameState, ending: Ending) -> Step:
+def _end(change: Change, state: FrameState, ending: Ending) -> Phase:
     end_frame(change, state.frame, ending)
-    return Step.REST
+    return Phase.REST
 
 
 def _note_progress(change: Change, state: FrameState) -> None:

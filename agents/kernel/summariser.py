@@ -22,7 +22,7 @@ from agents.kernel.lease import Lease, LeaseLost
 from agents.kernel.setup import Setup
 from agents.kernel.state import FrameState
 from agents.models import Frame, ModelCall, Summary
-from agents.providers.types import Failure, ModelError, Prompt, Stop, Text, UserItem
+from agents.providers.types import Failure, ModelError, Prompt, Stop, UserItem
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Summariser:
         if basis != self._prepared_after and (cut := cut_for(state, Reason.THRESHOLD)):
             self.cancel()
             self._prepared_after = basis
-            self._task = asyncio.create_task(self._prepare(_Job.of(self._lease, state, cut)))
+            self._task = asyncio.create_task(self._prepare(_Writer.of(self._lease, state, cut)))
             self._task.add_done_callback(lambda _: self._on_done())
 
     async def summarise(self, state: FrameState) -> Summary | str:
@@ -66,23 +66,23 @@ class Summariser:
         cut = cut_for(state, reason)
         if cut is None or not state.setup.endpoints:
             return "There is nothing to summarise yet."
-        job = _Job.of(self._lease, state, cut)
+        writer = _Writer.of(self._lease, state, cut)
         if reason == Reason.REQUESTED or state.window.overflows > 1:
             self.cancel()
-            return await job.write()
+            return await writer.write()
         if self._task and self.is_busy and self._prepared_after == _basis_of(state):
             return await self._task
         self.cancel()
-        return await job.find_or_write()
+        return await writer.find_or_write()
 
     def cancel(self) -> None:
         if self._task:
             self._task.cancel()
 
     @staticmethod
-    async def _prepare(job: "_Job") -> Summary | str:
+    async def _prepare(writer: "_Writer") -> Summary | str:
         try:
-            return await job.find_or_write()
+            return await writer.find_or_write()
         except LeaseLost:
             return "The session moved to another worker."
         except Exception:
@@ -91,7 +91,7 @@ class Summariser:
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Writer:
     """Works on a fixed cut, since the frame goes on meanwhile."""
 
     lease: Lease
@@ -102,7 +102,7 @@ class _Job:
     speakers: dict[UUID | None, str]
 
     @classmethod
-    def of(cls, lease: Lease, state: FrameState, cut: Cut) -> "_Job":
+    def of(cls, lease: Lease, state: FrameState, cut: Cut) -> "_Writer":
         return cls(lease, state.frame, state.spender, state.setup, cut, state.history.speakers)
 
     async def find_or_write(self) -> Summary | str:
@@ -155,7 +155,7 @@ class _Job:
         purpose = ModelCall.Purpose.SUMMARY
         errand = Errand(self.lease, self.frame, self.spender, self.setup, purpose, self.cut.tokens)
         reply = await errand.ask(self.setup.summary_endpoints, prompt)
-        text = "".join(part.text for part in reply.parts if isinstance(part, Text)).strip()
+        text = reply.text.strip()
         if reply.stop is Stop.LENGTH:
             raise NoSummary("The summary was cut off by the model's output limit.")
         if reply.stop is Stop.REFUSAL or not text:

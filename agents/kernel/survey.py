@@ -16,7 +16,7 @@ from agents.models import Frame
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class Outlook:
     frames: dict[UUID, Frame]  # All that have not ended.
     wakes: int
     due_in_seconds: float | None
@@ -24,7 +24,7 @@ class Plan:
     wants_title: bool
 
 
-def survey(change: Change, lease: Lease, *, busy: bool) -> Plan | None:
+def survey(change: Change, lease: Lease, *, busy: bool) -> Outlook | None:
     """Release the lease, and return None, if nothing can go on and the holder is not ``busy``."""
     frames = sql.unended_frames(lease.runner_id)
     due_at = None
@@ -41,7 +41,7 @@ def survey(change: Change, lease: Lease, *, busy: bool) -> Plan | None:
         return None
     due_in_seconds = (due_at - change.now).total_seconds() if due_at else None
     by_id = {frame.id: frame for frame in frames}
-    return Plan(by_id, change.locked.wakes or 0, due_in_seconds, wants_title=at_rest)
+    return Outlook(by_id, change.locked.wakes or 0, due_in_seconds, wants_title=at_rest)
 
 
 def _meet_deadlines(change: Change, lease: Lease, frames: list[Frame]) -> datetime | None:

@@ -24,7 +24,7 @@ from agents.kernel.lease import Lease, LeaseLost
 from agents.kernel.session_updates import set_title
 from agents.kernel.setup import Setup, load_setup
 from agents.models import Frame, Job, Message, ModelCall
-from agents.providers.types import Api, Endpoint, ModelError, Prompt, Stop, Text, UserItem
+from agents.providers.types import Api, Endpoint, ModelError, Prompt, Stop, UserItem
 from signoff.text import clean_text, shorten
 
 logger = logging.getLogger(__name__)
@@ -89,8 +89,7 @@ async def _ask(lease: Lease, opening: _Opening) -> str:
     spender = Spender(setup.actor.username, root.agent_path, None)
     errand = Errand(lease, root, spender, setup, ModelCall.Purpose.TITLE, estimate_tokens(request))
     reply = await errand.ask(opening.endpoints, Prompt(texts.TITLER, (), [UserItem(request)]))
-    text = "".join(part.text for part in reply.parts if isinstance(part, Text))
-    return _as_title(text) if reply.stop is Stop.DONE else ""
+    return _as_title(reply.text) if reply.stop is Stop.DONE else ""
 
 
 def _as_title(answer: str) -> str:

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 
 from agents.kernel.change import Change
 from agents.kernel.endings import Ending, failed
-from agents.kernel.messages import add_message
-from agents.models import Call, EventType, Frame, Message, Outcome
-from agents.shapes import show_call
+from agents.kernel.messages import add_calls, add_message
+from agents.models import Call, Frame, Message, Outcome
 
 # A call's own result is worded for a model.
 _NOT_RUN: dict[str, str] = {
@@ -21,26 +20,18 @@ _NOT_RUN: dict[str, str] = {
 
 def request_typed_call(change: Change, root: Frame, inputs: Sequence[Message]) -> None:
     """``inputs`` have just begun the turn. Results of tasks may have come in with the line."""
-    (line,) = (message.text for message in inputs if message.kind == Message.Typed.SHELL)
+    (line,) = (said.text for said in inputs if said.kind == Message.Typed.SHELL)
     position = inputs[-1].position + 1
-    holder = add_message(change, root, position, Message.Role.ASSISTANT, kind=Message.Typed.SHELL)
+    message = add_message(change, root, position, Message.Role.ASSISTANT, kind=Message.Typed.SHELL)
     call = Call(
         frame_id=root.id,
-        turn_id=holder.turn_id,
-        message_id=holder.id,
+        turn_id=message.turn_id,
+        message_id=message.id,
         index=0,
         tool="shell",
         arguments={"command": line.removeprefix("!").strip()},
     )
-    change.insert(call)
-    change.emit(
-        EventType.CALL_REQUESTED,
-        show_call(call),
-        turn=call.turn_id,
-        frame=root.id,
-        subject=call.id,
-        in_subject=True,
-    )
+    add_calls(change, call)
 
 
 def ending_after(call: Call) -> Ending:

@@ -51,7 +51,7 @@ class Frame(models.Model):
     awaits_caller = models.BooleanField(default=False)
     # How often its holder has died since the frame last got any further.
     crashes = models.PositiveSmallIntegerField(default=0)
-    # While a model is asked, its answer so far. ``metering.open_draft`` shows the keys.
+    # While a model is asked, its answer so far. ``agents.kernel.drafts`` has the keys.
     draft = OrderedJSONField(null=True)
     todos = OrderedJSONField(default=list)
     # Of an agent with very many tools, those whose definitions its model is shown.

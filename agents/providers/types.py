@@ -218,6 +218,10 @@ class Reply:
     refusal: str = ""
     search: Search | None = None
 
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts if isinstance(part, Text))
+
 
 class Failure(StrEnum):
     AUTH = "model_auth"
