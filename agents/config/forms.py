@@ -6,9 +6,10 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from agents.config.presets import PRESETS, Preset, listed_window
+from agents.config.presets import PRESETS, Preset
 from agents.config.starters import draft_model
 from agents.models import LanguageModel
+from agents.providers.pricing import listed_window
 from agents.providers.types import Api
 from signoff.accounts.models import Member
 from signoff.teamfile.faults import Refused

@@ -101,13 +101,3 @@ _PRESETS = (
     Preset("other", "Other", address_hint="The base URL, which usually ends in /v1."),
 )
 PRESETS = {preset.key: preset for preset in _PRESETS}
-
-
-def listed_window(base_url: str, model: str) -> int | None:
-    """The context window that the provider publishes for the model."""
-    from genai_prices.data_snapshot import get_snapshot  # Slow to load.
-
-    try:
-        return get_snapshot().find_provider_model(model, None, None, base_url)[1].context_window
-    except LookupError:
-        return None

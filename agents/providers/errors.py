@@ -25,8 +25,6 @@ _STATUS_OF_CODE = {
     "timeout_error": 504,
     "invalid_request_error": 400,
     "data_residency_mismatch": 400,
-    # Groq's name for a call that the model garbled. It may well do better the next time.
-    "tool_use_failed": 500,
 }
 _POLICY_CODES = {
     "content_filter",
@@ -49,12 +47,13 @@ _OVERFLOW = (
 _WINDOW = (
     r"maximum (?:context|prompt) length (?:is|of) (#)|tokens > (#) maximum|\+ # > (#)"
     r"|(?:tokens allowed|context length|context size) \((#)|configured limit of (#)"
-    r"|with (#) maximum context length"
+    r"|(?:with|>) (#) maximum context length"
 )
 _QUOTA = (
-    r"insufficient_quota|billing_(error|hard_limit)|credit_balance_exhausted"
+    r"insufficient_quota|billing_(error|hard_limit|not_active)|credit_balance_exhausted"
     r"|(spend|usage)_limit_(exceeded|reached)|credit balance is too low|usage limits?\b.*regain"
 )
+_PASSING = (Failure.RATE_LIMIT, Failure.OVERLOADED, Failure.TIMEOUT, Failure.BROKEN_STREAM)
 _BAD_KEY = r"api key not valid|valid api key|api key expired|incorrect api key"
 
 _SENTENCES = {
@@ -137,7 +136,7 @@ def classify(endpoint: Endpoint, complaint: Complaint) -> ModelError:
         endpoint,
         code,
         ": ".join(filter(None, [status, complaint.message])),
-        retryable=code in (Failure.RATE_LIMIT, Failure.OVERLOADED, Failure.TIMEOUT),
+        retryable=_may_pass(code, complaint),
         advice=_advice(complaint),
     )
     error.retry_after_seconds = complaint.retry_after_seconds
@@ -168,6 +167,8 @@ def _failure(complaint: Complaint) -> Failure:
     status, text = complaint.status, complaint.text
     if complaint.codes & _OVERFLOW_CODES:
         return Failure.OVERFLOW
+    if "tool_use_failed" in complaint.codes:
+        return Failure.BROKEN_STREAM  # Groq's 400 for a call that the model garbled.
     if status == 402 or re.search(_QUOTA, text):
         return Failure.QUOTA
     # Before the words of an overflow, since a limit on tokens per minute can sound like one.
@@ -182,6 +183,14 @@ def _failure(complaint: Complaint) -> Failure:
     if status == 409 or (status >= 500 and status != 501):
         return Failure.OVERLOADED
     return Failure.BAD_REQUEST
+
+
+def _may_pass(code: Failure, complaint: Complaint) -> bool:
+    """OpenAI and Anthropic may say so in a header, which outranks the status."""
+    said = complaint.headers.get("x-should-retry")
+    if said in ("true", "false") and code is not Failure.OVERFLOW:
+        return said == "true"
+    return code in _PASSING
 
 
 def _advice(complaint: Complaint) -> str:

@@ -69,6 +69,8 @@ def _input(endpoint: Endpoint, prompt: Prompt, quirks: Quirk) -> list[dict[str, 
         else:
             items += _round(entry)
     if tail:
+        # From GPT-5.6 on, what is cached ends with the last user message or result. In the user's
+        # role, the tail would be part of every entry, and no entry would ever be read.
         items.append({"type": "message", "role": "developer", "content": tail})
     return items
 

@@ -43,6 +43,12 @@ def is_listed(base_url: str, model: str) -> bool:
     return _look_up(base_url.strip(), model) is not None
 
 
+def listed_window(base_url: str, model: str) -> int | None:
+    """The context window that the provider publishes for the model."""
+    listed = _look_up(base_url.strip(), model)
+    return listed.context_window if listed else None
+
+
 def _look_up(base_url: str, model: str) -> "ModelInfo | None":
     """The list takes most of a second to load, and knows no private server."""
     if names_private_address(base_url):

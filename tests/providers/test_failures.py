@@ -29,6 +29,8 @@ def coded(code, message="No."):
         (429, coded("insufficient_quota"), Failure.QUOTA, False),
         (429, coded("credit_balance_exhausted"), Failure.QUOTA, False),
         (429, coded("project_spend_limit_exceeded"), Failure.QUOTA, False),
+        (429, coded("billing_not_active"), Failure.QUOTA, False),
+        (400, coded("tool_use_failed"), Failure.BROKEN_STREAM, True),
         (400, "Your credit balance is too low to access the API.", Failure.QUOTA, False),
         (429, "Your prompt is too long for your tokens per minute", Failure.RATE_LIMIT, True),
         (413, coded("rate_limit_exceeded", "Request too large"), Failure.RATE_LIMIT, True),
@@ -67,6 +69,7 @@ def test_an_http_error_is_classified(chat, status, body, code, retryable):
         ),
         (400, {"type": "invalid_request_prompt_too_long", "code": "3059"}, None),
         (400, "Prompt too large for model with 32768 maximum context length", 32_768),
+        (400, "Prompt 267060 > 262144 maximum context length", 262_144),
         (400, "Please reduce the length of the messages or completion.", None),
         (400, "prompt too long; exceeded max context length by 9 tokens", None),
         (413, {"error": {"type": "request_too_large"}}, None),
@@ -193,6 +196,13 @@ def first_wait(chat, reply):
 )
 def test_retry_after_is_honoured(chat, message, headers, seconds):
     assert seconds < first_wait(chat, fail(429, message, headers)) <= seconds + 0.001
+
+
+@pytest.mark.parametrize(("status", "said"), [(500, "false"), (429, "false"), (400, "true")])
+def test_the_server_s_word_on_retrying_outranks_its_status(chat, status, said):
+    error = chat.error(fail(status, headers={"X-Should-Retry": said}), policy=ONCE)
+
+    assert error.retryable is (said == "true")
 
 
 def test_retry_after_may_be_a_date(chat):

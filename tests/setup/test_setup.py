@@ -1,7 +1,8 @@
 import pytest
 
-from agents.config.presets import PRESETS, listed_window
+from agents.config.presets import PRESETS
 from agents.models import Agent, LanguageModel, Session
+from agents.providers.pricing import listed_window
 from signoff.teamfile.entries import save_entry
 from tests.rig.processes import free_port
 from tests.scripted import fail, say
