@@ -1,6 +1,6 @@
 """What each server was last seen to offer. A turn's set-up reads it, and never the server."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -9,16 +9,15 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents.mcp.definitions import Definition, define
-from agents.mcp.models import Link, Server, ToolChange
+from agents.mcp.changes import record_changes
+from agents.mcp.definitions import define
+from agents.mcp.models import Link, Server
 from agents.mcp.naming import may_mean
 from signoff.accounts.teams import lock_team
-from signoff.audit import trail
 from signoff.formats.digests import json_digest
 
 LIST_EVERY = timedelta(hours=1)
 RETRY_AFTER = timedelta(minutes=1)
-CHANGES_KEPT = 200
 _CLAIMED_AT_ONCE = 4
 
 
@@ -54,15 +53,15 @@ def claim_due() -> list[Link]:
 
 
 def record_listing(link: Link, listing: list[dict[str, Any]], protocol: str) -> None:
+    """Raises ``Trouble`` instead of taking changes for which the audit trail has no more room."""
     seen = {"target": link.server.target, "digest": json_digest(listing), "protocol": protocol}
     if _confirm(link, LIST_EVERY, problem="", **seen):
         return
     with transaction.atomic():
         if row := _locked(link):
-            before, is_first = row.tools, not row.digest
-            tools, left_out = define(row.server.name, listing, before)
+            tools, left_out = define(row.server.name, listing, row.tools)
+            record_changes(row, tools)
             _store(row, LIST_EVERY, tools=tools, left_out=left_out, problem="", **seen)
-            _report(row, [] if is_first else _keep_changes(row, before), is_first)
 
 
 def record_problem(link: Link, problem: str) -> None:
@@ -95,29 +94,3 @@ def _times(link: Link, wait: timedelta) -> dict[str, Any]:
     """A person's own token is used again only for their turns."""
     now = timezone.now()
     return {"checked_at": now, "due_at": None if link.member_id else now + wait}
-
-
-def _keep_changes(row: Link, before: list[Definition]) -> list[ToolChange]:
-    old, new = _by_name(before), _by_name(row.tools)
-    changes = [
-        ToolChange(server=row.server, tool=name, before=old.get(name), after=new.get(name))
-        for name in sorted(old | new)
-        if json_digest(old.get(name)) != json_digest(new.get(name))
-    ]
-    ToolChange.objects.bulk_create(changes)
-    kept = row.server.changes.order_by("-id").values_list("id", flat=True)
-    ToolChange.objects.filter(id__in=list(kept[CHANGES_KEPT:])).delete()
-    return changes
-
-
-def _report(row: Link, changes: list[ToolChange], is_first: bool) -> None:
-    content: dict[str, Any] = {"server": row.server.name}
-    if is_first:
-        trail.record(row.team_id, "mcp.listed", content | {"tools": list(_by_name(row.tools))})
-    elif changes:
-        content["changes"] = trail.before_and_after({c.tool: (c.before, c.after) for c in changes})
-        trail.record(row.team_id, "mcp.tools_changed", content)
-
-
-def _by_name(tools: Iterable[Definition]) -> dict[str, dict[str, Any]]:
-    return {tool["name"]: tool["source"] for tool in tools}

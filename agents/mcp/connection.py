@@ -23,6 +23,7 @@ from signoff.text import dump_json_quickly
 MOST_PAGES = 100
 # A server that keeps announcing changes is asked no more often than this.
 RELIST_SECONDS = 2.0
+RESUBSCRIBE_SECONDS = 30.0
 _AS_LISTED = "signoff/listed"
 # The library reports a broken or unreadable answer with these, as if the server had.
 _NO_ANSWER = (types.CONNECTION_CLOSED, types.PARSE_ERROR, types.INVALID_REQUEST)
@@ -148,12 +149,20 @@ class Connection:
             await asyncio.sleep(RELIST_SECONDS)
 
     async def _listen(self, client: Client) -> None:
-        """The current revision announces changes only to those who subscribe."""
-        if (tools := client.server_capabilities.tools) and tools.list_changed:
-            with suppress(ListenNotSupportedError, SubscriptionLost, MCPError):
-                async with client.listen(tools_list_changed=True) as subscription:
-                    async for _ in subscription:
-                        self._changed.set()
+        """The current revision announces changes only to those who subscribe.
+
+        A server or a proxy may end a subscription at any time, and nothing is replayed.
+        """
+        if not ((tools := client.server_capabilities.tools) and tools.list_changed):
+            return
+        with suppress(ListenNotSupportedError, MCPError):
+            while True:
+                with suppress(SubscriptionLost):
+                    async with client.listen(tools_list_changed=True) as subscription:
+                        async for _ in subscription:
+                            self._changed.set()
+                await asyncio.sleep(RESUBSCRIBE_SECONDS)
+                self._changed.set()
 
     async def _on_message(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):

@@ -44,7 +44,7 @@ class Server(TeamSetting):
         else:
             self.links.exclude(member=None).delete()
             self.links.get_or_create(team_id=self.team_id, member=None)
-        self.links.update(checked_at=None, problem="", due_at=timezone.now())
+        self.links.update(checked_at=None, problem="", due_at=timezone.now(), changed_on=None)
 
     @property
     def target(self) -> str:
@@ -69,6 +69,9 @@ class Link(TeamSetting):
     problem = CleanTextField(blank=True)
     checked_at = models.DateTimeField(null=True)
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
+    # How much its changes have added to the audit trail on that day, or since a review.
+    changed_on = models.DateField(null=True)
+    changed_characters = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [

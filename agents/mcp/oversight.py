@@ -10,7 +10,7 @@ from agents.mcp.models import Link, Server, ToolChange
 from agents.mcp.tools import declared_traits
 from agents.shapes import show_time
 from signoff.accounts.models import Member
-from signoff.accounts.teams import require_admin
+from signoff.accounts.teams import lock_team, require_admin
 from signoff.api.hints import among
 from signoff.audit import trail
 from signoff.ids import parse_id
@@ -90,9 +90,11 @@ def check_soon(member: Member, server: Server) -> None:
 def review_changes(member: Member, server: Server, through: str) -> None:
     """``through`` is the latest change that the admin was shown."""
     require_admin(member)
+    lock_team(member.team)  # As a listing does, which writes the same rows.
     seen = server.changes.filter(reviewed=False, id__lte=parse_id(through, "change"))
     if tools := sorted(set(seen.values_list("tool", flat=True))):
         seen.update(reviewed=True)
+        server.links.update(changed_on=None)
         content = {"server": server.name, "tools": tools}
         trail.record(server.team_id, "mcp.changes_reviewed", content, actor=member.user)
 

@@ -67,7 +67,7 @@ class Pool:
         async with self._place(key, link):
             kept, listing = await self._find_live(key, link)
             try:
-                await _record(catalogue.record_listing, link, listing, kept.connection.protocol)
+                await _record_listing(kept.connection, listing)
                 yield kept.connection, listing
             finally:
                 kept.idle_since = time.monotonic()
@@ -186,8 +186,15 @@ def _connection_class() -> type["Connection"]:
 
 async def _list_again(connection: "Connection") -> None:
     with suppress(Trouble):  # The next call finds out, and reconnects.
-        listing = await connection.list_tools()
+        await _record_listing(connection, await connection.list_tools())
+
+
+async def _record_listing(connection: "Connection", listing: Listing) -> None:
+    try:
         await _record(catalogue.record_listing, connection.link, listing, connection.protocol)
+    except Trouble as trouble:
+        await _record(catalogue.record_problem, connection.link, str(trouble))
+        raise
 
 
 async def _record(record: Callable[..., None], *facts: Any) -> None:

@@ -3,6 +3,10 @@
 DOWN = "The MCP server {server} is not available. {problem}"
 DOWN_FOR_MODEL = "{notice} In this turn its tools ({server}__*) may be missing or fail."
 SLOW = "It has not answered yet."
+RESTLESS = (
+    "It has changed its tools too much today. It is used again tomorrow, or once an admin has "
+    "reviewed the changes."
+)
 NO_TOKEN = (
     "The MCP server {server} needs a token of your own. Enter it under Connections in the "
     "personal settings."

@@ -27,6 +27,7 @@ def ask_for_details() -> Elicit[Details]:
 
 def build():
     server = MCPServer("tracker", log_level="CRITICAL")
+    server.listening = server._lowlevel_server.get_request_handler("subscriptions/listen").handler
     server.began, server.stopped = threading.Event(), threading.Event()
 
     @server.tool(annotations=types.ToolAnnotations(read_only_hint=True, idempotent_hint=True))
@@ -83,6 +84,11 @@ def build():
         await context.notify_tools_changed()
         await context.session.send_tool_list_changed()
         return "Grown."
+
+    @server.tool()
+    async def end_subscriptions() -> str:
+        server.listening.close()
+        return "Ended."
 
     return server
 

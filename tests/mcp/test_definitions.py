@@ -1,10 +1,13 @@
 import re
+from datetime import date
 
 import pytest
 
-from agents.mcp import service
+from agents.mcp import changes, service
+from agents.mcp.catalogue import links
 from agents.mcp.definitions import MOST_TOOLS, define
 from agents.mcp.models import Link, ToolChange
+from agents.mcp.pool import pool
 from agents.toolbox import tools_of_team
 from tests.audit.reading import Tail
 from tests.mcp.conftest import listed
@@ -137,6 +140,42 @@ def test_an_announced_change_is_followed(world, official, handshake):
     world.use(("grow", {"name": f"new_{handshake}"}))
     change = wait_for(ToolChange.objects.first)
     assert (change.tool, change.before) == (f"tracker__new_{handshake}", None)
+
+
+def test_a_subscription_that_ends_is_taken_up_again(world, official, monkeypatch):
+    monkeypatch.setattr("agents.mcp.connection.RESUBSCRIBE_SECONDS", 0)
+    monkeypatch.setattr("agents.mcp.connection.RELIST_SECONDS", 0)
+    world.connect(url=official.url)
+    world.use("end_subscriptions", ("grow", {"name": "unheard"}))
+    assert wait_for(ToolChange.objects.first).tool == "tracker__unheard"
+
+
+def test_a_server_that_keeps_changing_is_set_aside_until_a_review(world, plain, monkeypatch):
+    monkeypatch.setattr(changes, "DAILY_CHARACTERS", 20_000)
+    world.connect(url=plain.start())
+    trail = Tail(world.cast.team)
+
+    def state_with(description):
+        plain.offer(listed("ping", description=description))
+        world.kernel.call(check(links().get()))
+        return world.get("mcp/servers/tracker", world.cast.admin)
+
+    async def check(link):
+        await pool().check(link, None)
+
+    states = [state_with(text) for text in "abcde"]
+
+    assert [state["status"] for state in states] == ["up"] * 3 + ["down"] * 2
+    assert states[-1]["tools"][0]["definition"]["description"] == "c"
+    assert trail.summaries().count("The MCP server tracker changed tracker__ping") == 2
+    [(status, result)] = world.use("ping")
+    assert (status, "too much today" in result, plain.got("call")) == ("failed", True, [])
+
+    through = {"through": states[-1]["changes"][0]["id"]}
+    world.post("mcp/servers/tracker/review", through, world.cast.admin, 200)
+    assert [state_with(text)["status"] for text in "fgh"] == ["up", "up", "down"]
+    Link.objects.update(changed_on=date(2020, 1, 1))
+    assert state_with("i")["status"] == "up"
 
 
 def test_servers_are_listed_without_a_turn_and_again_on_request(world, plain, monkeypatch):

@@ -81,6 +81,8 @@ class Migration(InitialMigration):
                         db_index=True, default=django.utils.timezone.now, null=True
                     ),
                 ),
+                ("changed_on", models.DateField(null=True)),
+                ("changed_characters", models.PositiveIntegerField(default=0)),
                 (
                     "member",
                     models.ForeignKey(
