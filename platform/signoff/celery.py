@@ -1,5 +1,6 @@
 """The Celery app. Its messages are hints: one may be lost, and the sweeper makes up for it."""
 
+import ssl
 from typing import Any
 
 from celery import Celery
@@ -10,10 +11,23 @@ from django.db import close_old_connections
 TIMEOUT_SECONDS = 2
 
 # Without Celery's Django fix-up, which would set Django up again and run all its checks.
-app = Celery("signoff", fixups=[])
+app = Celery("signoff", fixups=[], backend="disabled")
+
+
+def connection_settings(redis_url: str) -> dict[str, Any]:
+    url = redis_url or "memory://"
+    return {
+        # Another program's CELERY_BROKER_URL in the environment would outrank "broker_url".
+        "broker_read_url": url,
+        "broker_write_url": url,
+        # Left alone, Celery checks no certificate. ``ssl_`` options in the URL outrank this.
+        "broker_use_ssl": url.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
+    }
+
+
 app.add_defaults(
     lambda: {
-        "broker_url": settings.REDIS_URL or "memory://",
+        **connection_settings(settings.REDIS_URL),
         "broker_connection_retry_on_startup": True,
         "broker_connection_max_retries": None,
         "broker_transport_options": {

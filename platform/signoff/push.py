@@ -12,6 +12,7 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from channels import DEFAULT_CHANNEL_LAYER
@@ -84,6 +85,8 @@ class _Hub:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._layer: Any = settings.REDIS_URL and channel_layers.make_backend(DEFAULT_CHANNEL_LAYER)
+        # Pub/sub ignores the number of the database, which is what keeps two installations apart.
+        self._prefix = f"signoff.{urlsplit(settings.REDIS_URL).path.strip('/') or 0}."
         self._followers: dict[str, dict[str, set[Subscription]]] = {}
         self._outbox: deque[tuple[str, str, Push]] = deque(maxlen=_OUTBOX_SIZE)
         self._filled = asyncio.Event()
@@ -140,7 +143,8 @@ class _Hub:
         try:
             async with asyncio.timeout(_SEND_TIMEOUT_SECONDS):
                 for name, batch in batches.items():
-                    await self._layer.group_send(name, {"type": "batch", "batch": batch})
+                    message = {"type": "batch", "batch": batch}
+                    await self._layer.group_send(self._prefix + name, message)
         except Exception as error:
             logger.warning("Pushes were dropped: %s", type(error).__name__)
             return False
@@ -155,14 +159,15 @@ class _Hub:
                 await asyncio.sleep(1)
 
     async def _join_and_receive(self, feed: Feed) -> None:
-        channel = await self._layer.new_channel()
+        """In the pub/sub layer, a group does not expire and a channel has no capacity."""
+        group, channel = self._prefix + feed.name, await self._layer.new_channel()
         try:
-            await self._layer.group_add(feed.name, channel)
+            await self._layer.group_add(group, channel)
             while True:
                 self._deliver(feed.name, (await self._layer.receive(channel))["batch"])
         finally:
             with suppress(Exception):
-                await self._layer.group_discard(feed.name, channel)
+                await self._layer.group_discard(group, channel)
 
     async def _check(self, feed: Feed, check: Callable[[list[str]], dict[str, Push]]) -> None:
         known: dict[str, Push] = {}
