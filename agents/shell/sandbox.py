@@ -54,7 +54,8 @@ def find_sandbox() -> str:
     if fault := _fault_of(program):
         raise NoSandbox(
             f"bubblewrap does not work here ({fault}). It needs version 0.8 or newer, bash, and a "
-            "kernel and container that allow user namespaces."
+            "kernel and container that allow user namespaces. On Ubuntu 24.04 and later, that "
+            "takes an AppArmor profile for bwrap."
         )
     return program
 
