@@ -32,6 +32,7 @@ from approvals.retention.models import Erasure, Leaver
 from approvals.retention.redacting import Redaction, first_that_names
 from signoff.accounts.models import Departure
 from signoff.audit import erasing, trail
+from signoff.backends.databases import WAIT_SECONDS
 from signoff.db.batches import breather, purge
 from signoff.errors import Conflict
 
@@ -206,4 +207,9 @@ def _empty_the_log() -> None:
     """SQLite's write-ahead log keeps the pages as they were."""
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            # Every writer waits while this waits for a reader, and a backup reads for long.
+            cursor.execute("PRAGMA busy_timeout = 1000")
+            try:
+                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                cursor.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")

@@ -1,9 +1,12 @@
 """Secrets at rest. Their key is a file of its own, so a copy of the database reveals none."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.apps import apps
 from django.conf import settings
+from django.db.models import Model
 
 from signoff.db.fields import CleanTextField
 from signoff.errors import Unavailable
@@ -20,6 +23,13 @@ class EncryptedTextField(CleanTextField):
 
     def from_db_value(self, value: str | None, expression: Any, connection: Any) -> str | None:
         return decrypt(value) if value else value
+
+
+def encrypted_columns() -> Iterator[tuple[type[Model], str]]:
+    for model in apps.get_models():
+        for field in model._meta.fields:
+            if isinstance(field, EncryptedTextField):
+                yield model, field.name
 
 
 def encrypt(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.http.request import split_domain_port
-from django.utils.functional import SimpleLazyObject
+from django.utils.functional import lazy
 
 from signoff.admin import look
 from signoff.backends.databases import postgresql_settings, sqlite_settings
@@ -81,6 +81,7 @@ AUDIT_WORDINGS = [
     "signoff.audit.summaries.WORDINGS",
     "signoff.signin.wordings.WORDINGS",
     "signoff.backup.records.WORDINGS",
+    "signoff.rotation.actions.WORDINGS",
     "approvals.audit.wordings.WORDINGS",
     "approvals.webhooks.actions.WORDINGS",
     "agents.mcp.wordings.WORDINGS",
@@ -271,8 +272,8 @@ else:
 # Security
 
 DEBUG = False
-# Lazy, so that a tool which only reads the settings writes nothing to the data directory.
-SECRET_KEY = SimpleLazyObject(lambda: read_keys(DATA_DIR, SIGNING)[0])
+# Read at each use, so that a rotation needs no restart and reading the settings writes nothing.
+SECRET_KEY = lazy(lambda: read_keys(DATA_DIR, SIGNING)[0], str)()
 # Room for a message of the largest size in which JSON escapes every byte.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 6 * LIMITS.message_bytes + 65_536
 CSRF_FAILURE_VIEW = "signoff.web.views.csrf_failure"

@@ -61,11 +61,9 @@ def test_old_secrets_stay_readable_only_while_their_key_is_kept(vault, data_dir)
     vault.create(secret="sk-old")
     path, new_key = key_path(data_dir, ENCRYPTION), Fernet.generate_key()
     path.write_bytes(new_key + b"\r\n" + path.read_bytes())
-    read_keys.cache_clear()
     assert vault.get().secret == "sk-old"
 
     path.write_bytes(new_key)
-    read_keys.cache_clear()
     with pytest.raises(Unavailable, match=r"encryption\.key"):
         vault.get()
 
@@ -75,7 +73,7 @@ def test_racing_starts_agree_on_one_private_key(data_dir):
 
     def start(_):
         barrier.wait(10)
-        return read_keys.__wrapped__(data_dir, ENCRYPTION)
+        return read_keys(data_dir, ENCRYPTION)
 
     with ThreadPoolExecutor(8) as threads:
         assert len(set(threads.map(start, range(8)))) == 1

@@ -32,8 +32,9 @@ class SignedHead(TypedDict):
     signature: str
 
 
-def public_key() -> str:
-    return _private_key().public_key().public_bytes_raw().hex()
+def public_key(secret: str | None = None) -> str:
+    """Of that line of the key file, or else of the current key."""
+    return _public_half(_private_key(secret))
 
 
 def sign_head(team: Team, count: int, hash: str) -> SignedHead:
@@ -41,8 +42,9 @@ def sign_head(team: Team, count: int, hash: str) -> SignedHead:
     head = HeadData(
         format=FORMAT, team=team.name, team_id=str(team.id), count=count, hash=hash, at=at
     )
-    signature = _private_key().sign(chain.canonical(head).encode())
-    return SignedHead(head=head, key=public_key(), signature=signature.hex())
+    key = _private_key()  # Once, since it may be rotated at any moment.
+    signature = key.sign(chain.canonical(head).encode())
+    return SignedHead(head=head, key=_public_half(key), signature=signature.hex())
 
 
 def is_signed(head: Any, key: Any, signature: Any) -> bool:
@@ -55,10 +57,14 @@ def is_signed(head: Any, key: Any, signature: Any) -> bool:
     return True
 
 
-def _private_key() -> Ed25519PrivateKey:
+def _public_half(key: Ed25519PrivateKey) -> str:
+    return key.public_key().public_bytes_raw().hex()
+
+
+def _private_key(secret: str | None = None) -> Ed25519PrivateKey:
     try:
-        secret = urlsafe_b64decode(read_keys(settings.DATA_DIR, AUDIT)[0])
-        return Ed25519PrivateKey.from_private_bytes(secret)
+        secret = secret or read_keys(settings.DATA_DIR, AUDIT)[0]
+        return Ed25519PrivateKey.from_private_bytes(urlsafe_b64decode(secret))
     except ValueError:
         path = key_path(settings.DATA_DIR, AUDIT)
         raise Unavailable("key_damaged", f"{path} is damaged. Restore it from a backup.") from None

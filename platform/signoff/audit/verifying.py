@@ -72,7 +72,8 @@ def read_head(number: int, value: dict[str, Any]) -> SignedHead:
 
 def _check_key(number: int, signed: SignedHead, trusted: str | None) -> None:
     if trusted and signed["key"] != trusted:
-        raise Broken(number, f"The head is signed by {signed['key']}, not by {trusted}.")
+        reason = f"The head is signed by {signed['key']}, not by {trusted}."
+        raise Broken(number, f"{reason} If the site's key was rotated, ask its operator for it.")
 
 
 class _Walk:

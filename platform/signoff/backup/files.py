@@ -41,36 +41,29 @@ class Packer:
     def add_tree(self, path: Path) -> None:
         """``path`` itself may be a link: that is the operator's, to another disk."""
         real = path.resolve(strict=True)
-        os.close(os.open(real, _FILE))  # Without all of it, the backup would be of no use.
+        if real.is_dir():
+            os.close(os.open(real, _FOLDER))  # Leaving out all of it is more than a warning.
         self._add(None, str(real), (path.name,))
 
     def _add(self, folder: int | None, name: str, steps: tuple[str, ...]) -> None:
         try:
-            mode = os.lstat(name, dir_fd=folder).st_mode
-            if stat.S_ISLNK(mode):
-                link = _member(steps, tarfile.SYMTYPE, 0o777, 0)
-                link.linkname = _portable(os.readlink(name, dir_fd=folder))
-                opened = None
-            elif stat.S_ISDIR(mode) or stat.S_ISREG(mode):
-                opened = os.open(name, _FILE, dir_fd=folder)
-            else:
-                return  # A pipe or a socket holds nothing.
+            found = _reach(folder, name)
         except PermissionError:
             self._report(steps, "was left out: its permissions forbid reading it")
             return
-        except OSError as error:
-            if error.errno in _GONE:
-                return
-            raise
-        if opened is None:
+        if isinstance(found, str):
+            link = _member(steps, tarfile.SYMTYPE, 0o777, 0)
+            link.linkname = _portable(found)
             self._writer.add(link)
-            return
-        with _closing(opened):
-            details = os.fstat(opened)
-            if stat.S_ISDIR(details.st_mode):
-                self._add_folder(opened, details, steps)
-            elif stat.S_ISREG(details.st_mode):
-                self._add_file(opened, details, steps)
+        elif found is not None:
+            try:
+                details = os.fstat(found)
+                if stat.S_ISDIR(details.st_mode):
+                    self._add_folder(found, details, steps)
+                elif stat.S_ISREG(details.st_mode):
+                    self._add_file(found, details, steps)
+            finally:
+                os.close(found)
 
     def _add_folder(self, folder: int, details: os.stat_result, steps: tuple[str, ...]) -> None:
         if len(steps) > MAX_DEPTH:
@@ -97,6 +90,20 @@ class Packer:
 
     def _report(self, steps: tuple[str, ...], what: str) -> None:
         self._warn(f"{'/'.join(steps)!a:.300} {what}.")
+
+
+def _reach(folder: int | None, name: str) -> str | int | None:
+    """A link's target, or an open file or folder. A pipe or a socket holds nothing to keep."""
+    try:
+        mode = os.lstat(name, dir_fd=folder).st_mode
+        if stat.S_ISLNK(mode):
+            return os.readlink(name, dir_fd=folder)
+        if stat.S_ISDIR(mode) or stat.S_ISREG(mode):
+            return os.open(name, _FILE, dir_fd=folder)
+    except OSError as error:
+        if error.errno not in _GONE:
+            raise
+    return None
 
 
 class _Padded:
@@ -152,14 +159,6 @@ def _folder_at(root: Path, steps: Iterable[bytes]) -> Iterator[int]:
         yield folder
     finally:
         os.close(folder)
-
-
-@contextmanager
-def _closing(descriptor: int) -> Iterator[None]:
-    try:
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _member(steps: tuple[str, ...], type: bytes, mode: int, mtime: float) -> TarInfo:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from django.apps import apps
 from django.conf import settings
 from django.db import Error
 from django.db.models import QuerySet
@@ -22,7 +21,7 @@ from signoff.doctor.findings import Finding, broken, note, ok, quote
 from signoff.errors import Unavailable
 from signoff.keys import AUDIT, ENCRYPTION, SIGNING, key_path
 from signoff.monitoring.health import LEAST_FREE_BYTES, own_connection
-from signoff.secrets import EncryptedTextField
+from signoff.secrets import encrypted_columns
 
 _LOW_BYTES = 1_000_000_000
 _CREATE = "`signoff serve` or `signoff migrate` creates it."
@@ -108,7 +107,5 @@ def _fault_of_secrets() -> str:
 
 
 def _stored_secrets() -> Iterator[QuerySet[Any, Any]]:
-    for model in apps.get_models():
-        for field in model._meta.fields:
-            if isinstance(field, EncryptedTextField):
-                yield model._default_manager.exclude(**{field.name: ""}).values_list(field.name)
+    for model, name in encrypted_columns():
+        yield model._default_manager.exclude(**{name: ""}).values_list(name)

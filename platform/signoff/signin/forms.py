@@ -10,7 +10,7 @@ from django import forms
 
 from signoff.accounts.forms import PasswordForm
 from signoff.accounts.models import User
-from signoff.errors import Invalid, TooMany
+from signoff.errors import Invalid, TooMany, Unavailable
 from signoff.mail.config import ADDRESS_CHARACTERS
 from signoff.secrets import decrypt, encrypt
 from signoff.signin import throttle
@@ -74,9 +74,11 @@ class NewAuthenticatorForm(forms.Form):
     def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         session = context.request.session
-        if DRAFT_KEY not in session:  # A reload must not outdate what the app has scanned.
-            session[DRAFT_KEY] = encrypt(generate_totp_secret())
-        self.secret = decrypt(session[DRAFT_KEY])
+        try:  # A reload must not outdate what the app has scanned.
+            self.secret = decrypt(session[DRAFT_KEY])
+        except (KeyError, Unavailable):  # There is none yet, or its key has been retired.
+            self.secret = generate_totp_secret()
+            session[DRAFT_KEY] = encrypt(self.secret)
 
     @property
     def secret_in_fours(self) -> str:

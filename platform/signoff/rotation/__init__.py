@@ -1,0 +1,1 @@
+"""Replacing the site's keys while it serves."""
