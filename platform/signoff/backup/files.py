@@ -146,7 +146,6 @@ def _write(folder: int, name: bytes, member: TarInfo, content: Iterable[bytes]) 
         file.flush()
         os.chmod(file.fileno(), member.mode & 0o777)
         os.utime(file.fileno(), (member.mtime, member.mtime))
-        os.fsync(file.fileno())
 
 
 @contextmanager

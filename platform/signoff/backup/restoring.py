@@ -44,6 +44,7 @@ def restore_backup(stream: IO[bytes], *, planned_move: bool) -> Restored:
     with migration_lock(restoring=True), _empty_target() as staging:
         staging.unpack(reader)
         staging.place_files()  # A migration may need the keys, or move files.
+        os.sync()  # Once, since syncing each of many small files takes minutes.
         with _new_database(staging):
             _load(schema, manifest, staging)
             _migrate_forward()

@@ -50,7 +50,6 @@ class Staging:
         sync_folder(self.path)
         for name in names:
             (self._files / name).rename(settings.DATA_DIR / name)
-        sync_folder(settings.DATA_DIR)
 
     def undo(self) -> None:
         for name in json.loads(self._placed.read_text()) if self._placed.exists() else ():
