@@ -1,5 +1,7 @@
 """The ``rules`` section of the team file."""
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Annotated, Any
@@ -35,6 +37,8 @@ from signoff.teamfile.values import ONE_OR_MANY, Duration, Line, Name, one_of, r
 KnownGroup = Annotated[GroupName, refers_to("groups")]
 _ORIGINS = [origin for origin in Turn.Origin.values if origin != Turn.Origin.IMPORT]
 _CRITERIA = ("agent", "groups", "origin", "path", "command", "when")
+# Odd spaces, invisible marks, dashes and curly quotes, as word processors and web pages have them.
+_TYPOGRAPHY = re.compile(r"[\xa0\xad\u2000-\u201f\u202f\u2060\u2212\u3000\ufeff]")
 
 
 def _agent_or_glob(pattern: str, info: ValidationInfo) -> str:
@@ -211,6 +215,7 @@ class Rules(Section[RuleEntry, Rule]):
 
     def warn(self, entry: RuleEntry, scope: Scope) -> Iterator[Fault]:
         yield from _about_tools(entry, scope)
+        yield from _about_typography(entry)
         agents = scope["agents"].names
         if entry.agent and not matches_any(entry.agent, agents):
             yield Fault(("agent",), f"{quoted(entry.agent)} matches no agent.", entry.agent, agents)
@@ -238,6 +243,18 @@ def _about_tools(entry: RuleEntry, scope: Scope) -> Iterator[Fault]:
             if name not in declared:
                 reason = f"The tool {quoted(entry.tool)} has no argument {quoted(name)}."
                 yield Fault(("when",), reason, name, declared)
+
+
+def _about_typography(entry: RuleEntry) -> Iterator[Fault]:
+    """A pasted pattern can look right and never match, so that a deny rule stops nothing."""
+    for field, patterns in (("path", entry.path), ("command", entry.command)):
+        for pattern in patterns:
+            if found := _TYPOGRAPHY.search(pattern):
+                reason = (
+                    f"{quoted(pattern)} holds U+{ord(found[0]):04X} {unicodedata.name(found[0])}, "
+                    "which matches only itself. If it was pasted, type it again."
+                )
+                yield Fault((field,), reason)
 
 
 def _about_approvers(approvers: Approvers, scope: Scope) -> Iterator[Fault]:

@@ -174,3 +174,29 @@ def test_of_two_applies_at_once_one_does_the_work(team_exists):
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(run, range(2))).count(UNCHANGED) == 1
     assert (Group.objects.count(), Agent.objects.count()) == (1, 2)
+
+
+def test_a_misspelt_team_is_named_before_what_it_seems_to_lack():
+    apply(ACME)
+    assert faults("team: Acme\nagents: [{name: a, model: main}]") == [
+        (1, "team", 'This team is new. Did you mean "acme"?'),
+        (2, "agents[0].model", 'There is no model "main".'),
+    ]
+
+
+def test_pasted_typography_in_a_rules_pattern_is_warned_of():
+    found = warnings(
+        """\
+        team: acme
+        rules:
+          - {name: a, tool: shell, effect: deny, command: ["git\xa0push*", "rm \u2013r *", ls -l]}
+          - {name: b, tool: read_file, effect: deny, path: [\u201csecrets/\u201d, résumés/]}
+        """
+    )
+    assert [
+        (field, message.partition(" holds ")[2].split(",")[0]) for _, field, message in found
+    ] == [
+        ("rules[0].command", "U+00A0 NO-BREAK SPACE"),
+        ("rules[0].command", "U+2013 EN DASH"),
+        ("rules[1].path", "U+201C LEFT DOUBLE QUOTATION MARK"),
+    ]

@@ -108,6 +108,7 @@ UNREADABLE = {
     "two documents": ("team: a\n---\nteam: b\n", 3, "second document"),
     "indented by a tab": (edited("    api: anthropic", "\tapi: anthropic"), 12, "with spaces"),
     "no-break spaces": (edited("    api: anthropic", "\xa0\xa0api: anthropic"), 12, "no-break"),
+    "a no-break space, far above": ("team:\xa0acme\n\n\ngroups: [a]\n", 1, "no-break"),
     "a no-break space": (edited("team: acme", "team:\xa0acme"), 1, "no-break"),
     "a Markdown fence": (f"```yaml\n{ACME}```", 1, "fence"),
     "a comment in JSON": ('{\n  // Ours\n  "team": "acme"\n}', 2, "comment"),

@@ -37,6 +37,8 @@ class _Application:
         self.faults = list(document.faults)
         self.warnings = list(document.warnings)
         self.changes: list[Change] = []
+        # If the team's name is misspelt, all that the file refers to seems to be missing.
+        self.doubts: list[Fault] = []
 
     def run(self, prune: bool) -> Outcome:
         declared = self._declared()
@@ -45,7 +47,8 @@ class _Application:
         scope = Scope(team, shelves, as_operator=True, takes_secrets=False)
         checked = dict(self._check(declared, scope))
         if self.faults:
-            raise Refused(self.document.place(self.faults), self.document.source)
+            raise Refused(self.document.place(self.doubts + self.faults), self.document.source)
+        self.warnings += self.doubts
         self.changes += filter(None, (entries.save(each, scope) for each in checked.values()))
         self._prune(scope)
         for path, each in checked.items():
@@ -85,7 +88,7 @@ class _Application:
             self.changes.append(Change(Action.CREATED, "team", team.name))
             others = list(Team.objects.exclude(id=team.id).values_list("name", flat=True))
             if near_miss(team.name, others):
-                self.warnings.append(Fault(("team",), "This team is new.", team.name, others))
+                self.doubts.append(Fault(("team",), "This team is new.", team.name, others))
         return lock_team(team)
 
     def _check(

@@ -19,7 +19,8 @@ _LEFTOVERS = {
 def syntax_fault(error: MarkedYAMLError, text: str) -> Fault:
     """Without the library's excerpt of the line, which may hold a secret."""
     mark, problem = error.problem_mark, str(error.problem)
-    for number, line in list(enumerate(text.split("\n")[: mark.line + 1], start=1))[-2:]:
+    lines = enumerate(text.split("\n")[: mark.line + 1], start=1)
+    for number, line in [each for each in lines if each[1].strip(" \r")[:1] not in "#"][-2:]:
         for pattern, reason in _LEFTOVERS.items():
             if re.search(pattern, line):
                 return Fault((), reason, line=number)
