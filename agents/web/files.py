@@ -1,8 +1,11 @@
-"""The files that a session was given, or has made with the file and image tools."""
+"""The files that a session was given, or has made with its tools."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 from uuid import UUID
@@ -17,9 +20,16 @@ from agents.shell.tools import shell
 from agents.tools.editing import edit_file, write_file
 from agents.tools.files import read_file
 from agents.web.items import Item
+from agents.workspaces.descent import Entry, Kind
 from agents.workspaces.paths import resolve
+from agents.workspaces.places import Workspace, workspace_of
+from agents.workspaces.surveying import NOT_ENTERED
+from signoff.accounts.models import Member
+from signoff.errors import Problem
 
 FILES_LISTED = 50
+COMMANDS_TRACED = 200
+ENTRIES_SEARCHED = 2000
 _HOW = {write_file.name: "Written", edit_file.name: "Edited"}
 
 
@@ -37,15 +47,15 @@ class File:
         return self.path.rpartition("/")[2]
 
 
-def files_of(session: Session) -> list[File]:
+def files_of(session: Session, member: Member) -> list[File]:
     """Each once, the latest first. A write that a rewind took back does not count."""
-    files = sorted([*_attached(session), *_made(session)], key=lambda file: file.at)
+    found = [*_attached(session), *_made(session), *_left_by_commands(session, member)]
+    files = sorted(found, key=lambda file: file.at)
     latest = {(file.user_id, file.path): file for file in files}
     return sorted(latest.values(), key=lambda file: file.at, reverse=True)[:FILES_LISTED]
 
 
 def has_run_commands(session: Session) -> bool:
-    """What they wrote cannot be told from what other sessions wrote in the same workspace."""
     calls = Call.objects.filter(frame__session=session.id, tool=shell.name)
     return calls.filter(started_at__isnull=False).exists()
 
@@ -79,8 +89,39 @@ def _made(session: Session) -> Iterator[File]:
         yield from (_attachment(file, "Made", at, user_id) for file in files)
         if tool in _HOW:
             path = resolve(arguments["path"])
-            address = f"{reverse('download_file')}?{urlencode({'path': path})}"
-            yield File(path, _HOW[tool], at, user_id, address)
+            yield File(path, _HOW[tool], at, user_id, _download_address(path))
+
+
+def _left_by_commands(session: Session, member: Member) -> Iterator[File]:
+    """Those that last changed while one of the member's own commands ran.
+
+    Another of their sessions may have made the change, so nobody else is shown these names.
+    """
+    calls = Call.objects.filter(frame__session=session.id, tool=shell.name)
+    calls = calls.filter(turn__actor=member.user_id, started_at__isnull=False).order_by("-id")
+    spans = list(calls.values_list("started_at", "ended_at")[:COMMANDS_TRACED])
+    if not spans or not member.may_act:
+        return
+    with suppress(Problem):
+        for entry in islice(_walk(workspace_of(member.team_id, member.user_id)), ENTRIES_SEARCHED):
+            at = entry.modified_at if entry.kind == Kind.FILE else None
+            if at and any(start and start <= at <= (end or at) for start, end in spans):
+                yield File(entry.path, "Shell", at, member.user_id, _download_address(entry.path))
+
+
+def _walk(workspace: Workspace) -> Iterator[Entry]:
+    """Level by level, so that a search which is cut short has seen the top."""
+    folders = deque([""])
+    while folders:
+        with suppress(Problem):
+            for entry in workspace.entries(folders.popleft()):
+                yield entry
+                if entry.kind == Kind.FOLDER and entry.name not in NOT_ENTERED:
+                    folders.append(entry.path)
+
+
+def _download_address(path: str) -> str:
+    return f"{reverse('download_file')}?{urlencode({'path': path})}"
 
 
 def _attachment(file: dict[str, Any], how: str, at: datetime, user_id: UUID) -> File:

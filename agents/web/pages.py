@@ -49,7 +49,7 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
 def session(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
     session = access_session(member, session_id)
     context = _with_activity(member, session, read_stretch(session, session.id))
-    return render(request, "chat/session.html", context | _files(session))
+    return render(request, "chat/session.html", context | _files(member, session))
 
 
 @never_cache
@@ -60,7 +60,7 @@ def changes(request: HttpRequest, member: Member, session_id: str) -> HttpRespon
     transcript = read_changes(session, parse_seq(request.GET.get("after", ""), "after"))
     context = _with_activity(member, session, transcript)
     may_differ = transcript.afresh or may_add_files(transcript.items)
-    context |= _files(session) if may_differ else {"files": None}
+    context |= _files(member, session) if may_differ else {"files": None}
     context["arrived"] = sent_with(member, request.GET.get("key", "")) is not None
     return render(request, "chat/_changes.html", context)
 
@@ -106,8 +106,8 @@ def _with_activity(member: Member, session: Session, transcript: Transcript) -> 
     return context | {"viewer": Viewer(member, session)}
 
 
-def _files(session: Session) -> dict[str, Any]:
-    return {"files": files_of(session), "shell_has_run": has_run_commands(session)}
+def _files(member: Member, session: Session) -> dict[str, Any]:
+    return {"files": files_of(session, member), "shell_has_run": has_run_commands(session)}
 
 
 def _as_text(text: str) -> HttpResponse:

@@ -54,10 +54,8 @@ def test_an_agent_works_on_an_uploaded_file_and_the_user_downloads_the_result(st
     expect(chat.transcript.get_by_text("Exit status 0.")).to_be_visible()
 
     page.get_by_role("button", name="Session details").click()
-    expect(chat.panel).to_contain_text("What shell commands wrote is not listed here.")
-    chat.panel.get_by_role("link", name="your files").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="totals.csv", exact=True).click()
+        chat.panel.get_by_role("link", name="totals.csv", exact=True).click()
     assert download.value.path().read_text() == "north,17\nsouth,5\n"
 
 
