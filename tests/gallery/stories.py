@@ -158,5 +158,8 @@ _STORIES = {
 
 
 def respond(request):
-    story = next(told for start, told in _STORIES.items() if start in request.messages[0][1])
-    return story[sum(role == "assistant" for role, _ in request.messages)]
+    """What starts no story, such as the doctor's probe, is greeted."""
+    for start, story in _STORIES.items():
+        if start in request.messages[0][1]:
+            return story[sum(role == "assistant" for role, _ in request.messages)]
+    return say("Hello.")
