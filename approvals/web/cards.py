@@ -110,9 +110,15 @@ class Card:
         return sum(has for has, _ in counts), sum(needed for _, needed in counts)
 
     @property
-    def earlier_votes(self) -> list[Vote]:
-        """The votes that did not settle it, void ones too. The one that did is the outcome."""
-        last = (self.request.settled_by_id, self.request.digest)
+    def joint_approvers(self) -> list[str]:
+        """Their names, if it was approved and that took more than one."""
+        names = [vote.user.display_name for vote in self.request.standing_votes]
+        return names if self.request.status == Request.Status.APPROVED and names[1:] else []
+
+    @property
+    def listed_votes(self) -> list[Vote]:
+        """Void ones too. A vote that settled it alone is left out, since it is the outcome."""
+        last = None if self.joint_approvers else (self.request.settled_by_id, self.request.digest)
         votes = (vote for vote in self.request.votes.all() if not vote.is_withdrawn)
         return [vote for vote in votes if (vote.user_id, vote.digest) != last]
 

@@ -126,9 +126,14 @@ def test_a_phone_shows_list_then_card_and_tells_a_late_approver_who_came_first(s
     expect(inbox.rows).to_have_count(2)
     inbox.rows.first.tap()
     inbox.expect_amount(2)
+    inbox.note.fill("Checked.")
+    page.reload()
+    expect(inbox.note).to_have_value("Checked.")
     inbox.arm()
     inbox.approve.tap()
     inbox.expect_amount(3)
+    expect(inbox.note).to_have_value("")
+    assert not page.evaluate("JSON.stringify(localStorage).includes('Checked.')")
     page.get_by_role("link", name="Back to the list").tap()
     expect(inbox.rows).to_have_count(1)
     page.get_by_role("button", name="Select all").tap()
@@ -222,7 +227,7 @@ def test_two_people_approve_a_thirds_refund_across_a_restart(stage, server, cast
     expect(gus.get_by_role("article")).to_contain_text("fay approved")
     assert server.effects == []
     gus.get_by_role("button", name="Approve").click()
-    expect(card).to_contain_text("Approved by gus")
+    expect(card).to_contain_text("Approved by fay and gus")
     expect(card).to_contain_text("Agreed with Fay.")
     expect(chat.answers).to_contain_text("Refunded.")
     assert [effect.arguments for effect in server.effects] == [{"amount": 50, "letter": letter}]

@@ -15,7 +15,10 @@ def test_a_newcomer_joins_settles_in_and_is_deactivated_by_the_operator(stage, n
     admin.goto("/settings/members")
     admin.get_by_role("link", name="Invite").click()
     admin.get_by_role("button", name="Create link").click()
-    link = admin.get_by_label("Send them this link").input_value()
+    admin.context.grant_permissions(["clipboard-read"])
+    admin.get_by_role("button", name="Copy link").click()
+    expect(admin.get_by_text("Copied")).to_be_attached()
+    link = admin.evaluate("navigator.clipboard.readText()")
 
     grace = new_page(stage.site, timezone_id="Asia/Tokyo")
     grace.goto(link)

@@ -201,3 +201,11 @@ def test_the_confirmation_links_to_what_still_uses_the_entry(admin):
     path = "/settings/groups/remove?name=finance"
     assert "/settings/rules/edit?name=large-refunds" in read(admin, path).values("href")
     assert Form(admin, path).post().status_code == 409
+
+
+def test_the_only_model_is_chosen_already_but_not_the_only_group(cast, signed_in):
+    apply("{team: acme, groups: [finance], models: [{name: only, api: demo}]}")
+    admin = signed_in(cast.admin)
+    assert Form(admin, "/settings/agents/new").values["model"] == ["only"]
+    rule = Form(admin, "/settings/rules/new").values
+    assert ["finance"] not in rule.values()

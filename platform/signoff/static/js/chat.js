@@ -6,6 +6,7 @@ import { composer } from "./composer.js";
 import { Drafts } from "./drafts.js";
 import { coalesced, fetchPartial } from "./fetching.js";
 import { refreshSessions } from "./frame.js";
+import "./notes.js";
 import { Outputs } from "./outputs.js";
 import "./revealing.js";
 import { followEnd } from "./scrolling.js";

@@ -1,4 +1,4 @@
-// The buttons in and under rendered Markdown.
+// The buttons in and under rendered Markdown, and those that copy the element named in `data-copy`.
 
 const CONFIRMED_MS = 2000;
 const announcer = Object.assign(document.createElement("p"), { className: "visually-hidden", ariaLive: "polite" });
@@ -8,12 +8,17 @@ document.addEventListener("click", ({ target }) => {
   const image = target.closest(".remote-image > button");
   if (image) image.ariaExpanded = String(image.ariaExpanded !== "true");
 
-  const button = target.closest(".copy-code, [data-copy-answer]");
-  if (!button) return;
+  const button = target.closest(".copy-code, [data-copy-answer], [data-copy]");
+  if (button) copy(textFor(button)).then((worked) => confirm(button, worked));
+});
+
+function textFor(button) {
+  const named = button.dataset.copy && document.getElementById(button.dataset.copy);
+  if (named) return named.value ?? named.textContent;
   // Pasted into a terminal, a last line end would run the command at once.
   const code = button.closest(".code")?.querySelector("pre").textContent.replace(/\n$/, "");
-  copy(code ?? button.dataset.copyAnswer).then((worked) => confirm(button, worked));
-});
+  return code ?? button.dataset.copyAnswer;
+}
 
 async function copy(text) {
   try {

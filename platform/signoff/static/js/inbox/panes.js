@@ -4,6 +4,7 @@ import { tick } from "../clock.js";
 import { coalesced, fetchPartial } from "../fetching.js";
 import { inbox } from "../frame.js";
 import { morph } from "../morph.js";
+import { restoreNotes } from "../notes.js";
 import { keepingText, putAside, takeBack } from "./unsent.js";
 
 const panes = document.getElementById("inbox");
@@ -50,6 +51,7 @@ async function load() {
     takeBack(detail, wanted);
   }
   keepingText(detail, () => morph(detail, fresh));
+  restoreNotes();
   if (moved) detail.scrollTop = 0;
   if (focusOnArrival) focusCard();
   tick();
