@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, prefetch_related_objects
+from django.db.models import Exists, OuterRef
 
 from agents import sql
 from agents.kernel.change import Change
@@ -17,7 +17,7 @@ from agents.kernel.setup import load_setup
 from agents.models import Call, Event, EventType, Frame, Turn
 from agents.planning.tools import plan_tools, put_forward
 from agents.tools.base import ToolError
-from approvals.actions.locking import locked
+from approvals.actions.locking import locked, read_requirements
 from approvals.actions.votes import require_approver
 from approvals.gate.asking import bind, take_preview
 from approvals.gate.explaining import summarise
@@ -69,8 +69,7 @@ def _edit_call(change: Change, approval: Request, arguments: dict[str, Any], edi
         put_forward(change, call)
     bind(change, approval, case, ruling, list(approval.requirements.all()))
     note_ruling(change, call, ruling, {"approval": str(approval.id)})
-    approval.refresh_from_db(fields=["requirements"])  # Only forgets those that were read.
-    prefetch_related_objects([approval], "requirements")
+    read_requirements(approval)
     report(change, EventType.APPROVAL_EDITED, approval)
     change.wake(approval.runner_id)  # Its deadlines may be nearer.
 

@@ -18,7 +18,7 @@ NOTE_CHARACTERS = 10_000
 
 @contextmanager
 def locked(member: Member, request: Request, name: str) -> Iterator[tuple[Change, Member, Request]]:
-    """Both are read again under the session's lock: what counts is this moment."""
+    """Lock the session, and read both again: either may have changed since it was found."""
     with open_change(request.session_id, name) as change:
         current = sql.find(Member, member.id)
         if current is None:
@@ -29,12 +29,19 @@ def locked(member: Member, request: Request, name: str) -> Iterator[tuple[Change
         request = sql.get(Request, request.id)
         request.call = sql.find(Call, request.call_id)
         request.requester = sql.get(User, request.requester_id)
-        prefetch_related_objects([request], "requirements")
+        read_requirements(request)
         read_votes(request)
         yield change, current, request
 
 
+def read_requirements(request: Request) -> None:
+    """Afresh. For a related set, ``refresh_from_db`` makes no query and only drops the cache."""
+    request.refresh_from_db(fields=["requirements"])
+    prefetch_related_objects([request], "requirements")
+
+
 def read_votes(request: Request) -> None:
+    request.refresh_from_db(fields=["votes"])
     prefetch_related_objects([request], Prefetch("votes", Vote.objects.select_related("user")))
 
 

@@ -57,7 +57,6 @@ def cast_vote(
             created_at=change.now,
         )
         change.insert(vote)
-        approval.refresh_from_db(fields=["votes"])  # Only forgets those that were read.
         read_votes(approval)
         change.update(approval, updated_at=change.now)
         report(change, EventType.APPROVAL_VOTED, approval)
@@ -75,6 +74,7 @@ def cast_votes(
     if not 0 < len(chosen) <= MOST_AT_ONCE:
         detail = f"approvals: Choose from 1 to {MOST_AT_ONCE}."
         raise Invalid("invalid_field", detail, field="approvals")
+    check_note(note)
     outcomes: list[Request | Problem] = []
     for request_id, digest in chosen:
         try:

@@ -50,7 +50,7 @@ def top_up(change: Change, request: Request, amount: Amount) -> AmountData | Non
     if standing is None:
         return None
     suggested = suggested_top_up(standing)
-    tokens = suggested["tokens"] or 0 if amount.tokens is None else amount.tokens
+    tokens = (suggested["tokens"] or 0) if amount.tokens is None else amount.tokens
     cost = Decimal(str(suggested["cost"] or 0)) if amount.cost is None else amount.cost
     _check(standing, tokens, cost)
     TopUp.objects.create(

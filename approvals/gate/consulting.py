@@ -82,7 +82,7 @@ def _opinions(change: Change, case: Case) -> list[Opinion] | None:
 
 
 def _about(change: Change, case: Case, hooks: list[Hook]) -> str:
-    """Whatever a hook is told that can change while the call waits."""
+    """A digest of the hooks, and of all they are told that can change while the call waits."""
     call, standing = case.call, (sorted(case.groups), change.session.untrusted)
     keys = [hook.key for hook in hooks]
     return json_digest(call.tool, call.arguments, len(call.edited_by), *standing, keys)

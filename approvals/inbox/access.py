@@ -49,13 +49,13 @@ def access_request(
     found = sql.find(Request, parse_id(request_id, noun))
     if found is None or found.team_id != member.team_id or kind not in (None, found.kind):
         raise NotFound(noun)
-    if found.requester_id == member.user_id:  # Spared the long query.
+    if found.requester_id == member.user_id:  # One's own need no query of audiences.
         return found
     return find(readable_requests(member), found.id, noun)
 
 
 def access_judged_call(member: Member, call_id: str | UUID) -> Call:
-    """A call whose verdict the member may have explained. That shows no argument but a path."""
+    """A call whose verdict the member may have explained. That may quote a path or a command."""
     calls = Call.objects.filter(frame__session__team=member.team_id, frame__session__deleted=False)
     if not member.oversees:
         asked = Exists(requests_of(member).filter(call=OuterRef("id")))
@@ -121,6 +121,6 @@ def _concerns(member: Member) -> Q:
 
 
 def _of_the_team(member: Member) -> QuerySet[Request]:
-    """Those of a long session last for a while after it was deleted."""
+    """A deleted session's rows last until they are shredded."""
     deleted = Session.objects.filter(deleted=True)
     return Request.objects.filter(team=member.team_id).exclude(session__in=deleted)

@@ -29,9 +29,10 @@ _SETTLED: dict[str, EventType] = {
 
 
 def new_request(change: Change, kind: Request.Kind, frame: Frame, **fields: Any) -> Request:
-    """Stored, and announced by ``open_request``. An unknown outcome never expires."""
+    """Store it. The caller completes it, and then announces it with ``open_request``."""
     assert frame.turn is not None
     lifetime = timedelta(seconds=settings.LIMITS.request_lifetime_seconds)
+    # An unknown outcome stays until somebody has checked it.
     expires_at = None if kind == Request.Kind.UNKNOWN else change.now + lifetime
     request = Request(
         kind=kind,

@@ -97,10 +97,11 @@ class Request(models.Model):
     rules = OrderedJSONField(default=list)
     # What hooks asked for it, and why: each is a ``policy.opinions.Demand``.
     demands = OrderedJSONField(default=list)
-    # The grants that it may be turned into, and the tool's definition that they would be for.
+    # The grants that it may be turned into, each a ``grants.offers.Offer``, and the tool's
+    # definition that they would be for.
     offers = OrderedJSONField(default=list)
     fingerprint = models.CharField(max_length=64, blank=True)
-    # For a top-up, the budget as it stood. ``approvals.budgets.standing`` has the keys.
+    # For a top-up, the budget as it stood: an ``inbox.shapes.SpentBudgetData``.
     budget = OrderedJSONField(null=True)
     # The diff that the call would make, if its tool can tell.
     preview = CleanTextField(blank=True)
@@ -251,7 +252,8 @@ class Vote(models.Model):
     decision = models.CharField(max_length=8, choices=Decision)
     digest = models.CharField(max_length=80)
     note = CleanTextField(blank=True)
-    # The ids of the requirements that the voter qualified for at the moment of the vote.
+    # The ids of the requirements that the voter qualified for at the moment of the vote. There is
+    # at least one, unless the vote is withdrawn.
     counts_for = OrderedJSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)
 

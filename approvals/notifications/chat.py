@@ -33,7 +33,7 @@ def inert(text: str) -> str:
 
 
 def job_for(channel: Channel, notice: Notice) -> courier.Job:
-    url = os.environ.get(channel.url_env, "").strip() if channel.url_env else channel.url
+    url = channel.read_url()
     if not url and channel.url_env:
         raise Undelivered(f"{channel.url_env} is not set for the process that sends notices.")
     if not url:

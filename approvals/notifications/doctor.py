@@ -1,7 +1,6 @@
 """What ``signoff doctor`` checks of mail and channels. It sends nothing."""
 
 import asyncio
-import os
 from collections.abc import Iterator
 
 from django.conf import settings
@@ -37,7 +36,7 @@ async def _offer_sender(server: MailServer) -> None:
 
 
 def _examine(subject: str, channel: Channel) -> Finding:
-    url = os.environ.get(channel.url_env, "").strip() if channel.url_env else channel.url
+    url = channel.read_url()
     if not url and channel.url_env:
         advice = "Set it for every process that runs turns."
         return broken(subject, f"{channel.url_env} is not set. {advice}")

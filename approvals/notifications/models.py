@@ -1,3 +1,5 @@
+import os
+
 from django.db import models
 from django.utils import timezone
 
@@ -50,6 +52,10 @@ class Channel(TeamSetting):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["team", "name"], name="channel_name_unique")]
+
+    def read_url(self) -> str:
+        """Empty if it has none, or its variable is not set in this process."""
+        return os.environ.get(self.url_env, "").strip() if self.url_env else self.url
 
 
 class Preference(models.Model):

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from functools import lru_cache
-from hashlib import sha256
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -12,6 +11,7 @@ from django.utils import timezone
 
 from approvals.notifications.models import MAIL_LANE, Announcement, Channel, Delivery, Occasion
 from signoff.accounts.models import Role, User
+from signoff.formats.digests import json_digest
 from signoff.outbox.table import enqueue
 
 
@@ -42,7 +42,7 @@ def warn_admins(team_id: UUID, key: str, subject: str, text: str, path: str) -> 
 
 def is_first(team_id: UUID, key: str) -> bool:
     """Of two transactions that race, the second waits for the first, and wins if that fails."""
-    digest = sha256(f"{team_id}:{key}".encode(errors="replace")).hexdigest()
+    digest = json_digest(str(team_id), key)
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     with connection.cursor() as cursor:
         cursor.execute(
