@@ -86,7 +86,7 @@ def _details(request: Request, *, in_private: bool) -> Iterable[str]:
 
 def _answer(turn_id: UUID, room: int) -> Iterator[str]:
     """Its start, if the session still exists."""
-    turns = Turn.objects.filter(id=turn_id)
+    turns = Turn.objects.filter(id=turn_id, session__deleted=False)
     text = turns.values_list(Left("output", room + 1), flat=True).first() or ""
     for line in filter(str.strip, text.splitlines()):
         if room > 1:

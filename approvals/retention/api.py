@@ -58,7 +58,7 @@ class Reach(ApiView):
         "preview_retention",
         periods.ReachData,
         query=Proposal,
-        errors={400: "invalid_field", 403: "admins_only"},
+        errors={400: "invalid_parameter", 403: "admins_only"},
     )
     def get(self, request: Request) -> Response:
         """Preview a retention period.

@@ -111,6 +111,13 @@ def test_a_cancel_closes_the_approval_and_the_model_hears_not_run(world):
     assert "reject" not in result
 
 
+def test_too_long_a_note_refuses_a_decision_on_several_as_a_whole(world):
+    chosen = [{"id": "any", "digest": "any"}]
+    body = {"decision": "reject", "approvals": chosen, "note": "x" * 10_001}
+
+    assert world.post("approvals/decisions", body, status=413)["code"] == "note_too_large"
+
+
 def test_of_decisions_made_at_the_same_moment_one_wins(world):
     chat, approval = waiting_for_refund(world)
     admins = [add_member(f"admin{n}", "acme", role="admin") for n in range(4)]

@@ -1,8 +1,9 @@
 from django.utils import timezone
 
-from agents.models import Runner
+from agents.models import Runner, Session
 from approvals.models import Request, Requirement
 from approvals.notifications.models import Delivery
+from approvals.notifications.wording import stored_notice
 from signoff.teamfile.entries import save_entry
 from tests.goals.conftest import OBJECTIVE, Pursuit, claim, verdict
 from tests.notifications.conftest import SITE, add_channel, drain, log, person
@@ -120,3 +121,16 @@ def test_a_goal_that_someone_else_stops_by_turning_plan_mode_on_is_mailed(world,
     world.request("PATCH", job.chat.path, {"planning": True}, world.cast.teammate)
 
     assert log() == [("owner", "goal.paused", "pending")]
+
+
+def test_a_notice_quotes_no_answer_of_a_session_that_has_been_deleted(world):
+    world.server.script(say("Ten refunds."))
+    turn = world.chat().ask()
+    delivery = Delivery(team=world.cast.team, turn_id=turn["id"], subject="A run has ended")
+    assert stored_notice(delivery, in_detail=True).details == ["Ten refunds."]
+    world.kernel.stop()
+    world.chats.clear()
+
+    Session.objects.update(deleted=True)
+
+    assert stored_notice(delivery, in_detail=True).details == []
