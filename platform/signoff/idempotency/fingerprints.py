@@ -1,18 +1,18 @@
 """Whether two requests are the same one, however a client spelt them."""
 
 import hashlib
-import json
 
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 
 from signoff.api.bodies import read_json
 from signoff.errors import Invalid
+from signoff.formats.digests import canonical_json
 
 
 def fingerprint_of(request: HttpRequest) -> str:
     """Keyed, because a body may hold a password, which a plain hash would let one guess at."""
-    text = json.dumps([request.path, dict(request.GET.lists()), _content(request)], sort_keys=True)
+    text = canonical_json([request.path, dict(request.GET.lists()), _content(request)])
     return salted_hmac("signoff.fingerprint", text, algorithm="sha256").hexdigest()
 
 
