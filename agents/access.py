@@ -6,9 +6,10 @@ from uuid import UUID
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from agents.models import Agent, Call, Event, EventType, Session, Task, Turn
+from agents.models.catalog import AGENT_REMOVED
 from agents.sharing.models import UNSHARED, Access, Share
 from signoff.accounts.models import Member
-from signoff.errors import Forbidden, NotFound
+from signoff.errors import Conflict, Forbidden, NotFound
 from signoff.ids import parse_id
 
 Row = TypeVar("Row", bound=Model)
@@ -101,6 +102,12 @@ def require_owner(member: Member, session: Session) -> None:
     if not owns(member, session):
         owner = session.owner.display_name
         raise Forbidden("not_owner", f"Only {owner}, who owns this session, can do that.")
+
+
+def require_agent(session: Session) -> None:
+    """For whatever would start a turn."""
+    if session.agent.retired:
+        raise Conflict("agent_removed", AGENT_REMOVED.format(name=session.agent.name))
 
 
 def require_own_work(member: Member, turn: Turn) -> None:

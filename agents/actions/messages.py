@@ -7,11 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 
-from agents.access import (
-    find,
-    owns,
-    require_part,
-)
+from agents.access import find, owns, require_agent, require_part
 from agents.attachments.enclosing import enclose, put_to_use
 from agents.attachments.models import Attachment
 from agents.extras.declarations import Declaration, checked_context, checked_tools
@@ -63,9 +59,7 @@ def post_message(
         context=checked_context(context),
         caller_tools=checked_tools(tools) or None,
     )
-    if session.agent.retired:
-        detail = f"The agent {session.agent.name} was removed. Start a session with another."
-        raise Conflict("agent_removed", detail)
+    require_agent(session)
 
     def send(sending: Sending) -> None:
         said, files = _compose(member, text, attachment_ids, kind)

@@ -61,7 +61,7 @@ def start_session(
     writes.insert(Frame(**ids, runner_id=session.id, agent=agent, agent_path=[agent.name]))
     with faults.atomic("start_session"):
         writes.flush()
-        for name in ("model", "planning"):
+        for name in ("model", "profile", "planning"):
             if chosen := getattr(session, name):
                 type, facts = f"session.{name}_set", {name: chosen}
                 record(member.team_id, type, facts, actor=member.user, subject=session.id)

@@ -3,10 +3,7 @@
 from django.conf import settings
 
 from agents import sql
-from agents.access import (
-    require_own_work,
-    require_part,
-)
+from agents.access import require_agent, require_own_work, require_part
 from agents.kernel import cancelling, handover, retrying
 from agents.kernel.change import open_change
 from agents.models import Call, Task, Turn
@@ -44,6 +41,7 @@ def retry_turn(member: Member, turn: Turn) -> Turn:
     if turn.actor_id != member.user_id:
         detail = f"Only {turn.actor.display_name}, whose turn it was, can retry it."
         raise Forbidden("not_yours", detail)
+    require_agent(turn.session)
     with open_change(turn.session_id, "retry_turn") as change:
         require_part(member, turn.session)  # Again under the lock: a share may just have gone.
         return retrying.retry_turn(change, Turn.objects.get(id=turn.id))

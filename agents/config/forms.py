@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from agents.config.layouts import API_LABELS
 from agents.config.presets import PRESETS, Preset
 from agents.config.starters import draft_model
 from agents.models import LanguageModel
@@ -14,11 +15,7 @@ from agents.providers.types import Api
 from signoff.accounts.models import Member
 from signoff.teamfile.faults import Refused
 
-_APIS = [
-    (Api.OPENAI_CHAT.value, "OpenAI Chat Completions"),
-    (Api.OPENAI_RESPONSES.value, "OpenAI Responses"),
-    (Api.ANTHROPIC.value, "Anthropic Messages"),
-]
+_APIS = [(str(api), label) for api, label in API_LABELS.items() if api != Api.DEMO]
 _VERBATIM = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
 
 

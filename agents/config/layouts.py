@@ -7,7 +7,7 @@ _HALF = Look(half=True)
 _PRIVATE = Look(empty="Automatic", half=True, for_operator=True)
 _VARIABLE = Look(code=True, half=True, for_operator=True)
 _SAMPLING = ("temperature", "max_output_tokens", "reasoning_effort")
-_APIS: dict[str, str] = {
+API_LABELS: dict[str, str] = {
     Api.OPENAI_CHAT: "OpenAI Chat Completions",
     Api.OPENAI_RESPONSES: "OpenAI Responses",
     Api.ANTHROPIC: "Anthropic Messages",
@@ -49,7 +49,7 @@ MODELS = Layout(
         **dict.fromkeys(("prices.input", "prices.output"), _HALF),
         **_sampling("The provider's default"),
         "prices.cached": Look(empty="As input", half=True),
-        "api": Look(labels=_APIS, half=True),
+        "api": Look(labels=API_LABELS, half=True),
         "base_url": Look(empty="OpenAI's or Anthropic's own"),
         "api_key_env": _VARIABLE,
         "allow_private": _PRIVATE,

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils.module_loading import import_string
 
 from agents import sql
-from agents.access import access_session, require_may_act
+from agents.access import access_session, require_agent, require_may_act
 from agents.actions import TITLE_CHARACTERS
 from agents.forking.choosing import Choice, choose
 from agents.forking.copying import Copies
@@ -65,9 +65,7 @@ def draft_fork(
 ) -> Draft:
     """Call it outside a transaction, which would keep the origin locked while it is copied."""
     require_may_act(member)
-    if origin.agent.retired:
-        detail = f"The agent {origin.agent.name} was removed. Start a session with another."
-        raise Conflict("agent_removed", detail)
+    require_agent(origin)
     with transaction.atomic():
         choice = choose(_lock(member, origin), before_turn, after_turn)
     fork = Session(team_id=member.team_id, owner=member.user, agent=origin.agent, source=source)

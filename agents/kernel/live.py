@@ -15,7 +15,6 @@ from agents.kernel.lease import Lease, LeaseLost
 from agents.kernel.mailbox import deliver_result
 from agents.kernel.session_updates import note_untrusted
 from agents.models import Call, Frame, Mail, Message, Task
-from signoff.db import threads
 from signoff.ids import new_id
 from signoff.text import clean_text
 
@@ -54,7 +53,7 @@ class LiveCall:
             question_id = await self._lease.commit(self._ask_during_call, question, seconds)
             while question_id:  # Its expiry settles it at the latest.
                 self._news.clear()
-                is_settled, answer = await threads.read(gate().answer_to, question_id)
+                is_settled, answer = await self._lease.read(gate().answer_to, question_id)
                 if is_settled:
                     return answer
                 with suppress(TimeoutError):

@@ -1,6 +1,7 @@
 """Storing what a tool came back with."""
 
 from dataclasses import dataclass
+from uuid import UUID
 
 from agents.kernel import late_results
 from agents.kernel.calls import end_as_unknown, end_call
@@ -26,10 +27,7 @@ def record_result(change: Change, state: FrameState, call: Call, result: Result)
     output = result.output
     if result.has_asked:
         gate().withdraw(change, state.frame, call)
-    for attempt in output.attempts:
-        usage = model_call(state.frame, state.turn_id, attempt)
-        usage.purpose = ModelCall.Purpose.TOOL
-        store_once(change, state.spender, usage)
+    _meter(change, state, output, state.turn_id)
     if output.attachments:
         change.update(call, attachments=list(output.attachments))
     if result.status == Call.Status.UNKNOWN:
@@ -43,7 +41,16 @@ def record_result(change: Change, state: FrameState, call: Call, result: Result)
         note_untrusted(change, call.tool)
 
 
-def record_late_result(change: Change, result: Result) -> None:
+def record_late_result(change: Change, state: FrameState, result: Result) -> None:
     """A call that finished just as it was cancelled stays cancelled, but its result is shown."""
-    if call := Call.objects.filter(id=result.call.id, status=Call.Status.CANCELLED).first():
+    call = Call.objects.filter(id=result.call.id, status=Call.Status.CANCELLED).first()
+    if call and not late_results.has_one(change, call):
         late_results.keep(change, call, result.status, result.output.text)
+        _meter(change, state, result.output, None)  # The turn's usage is final by now.
+
+
+def _meter(change: Change, state: FrameState, output: Output, turn_id: UUID | None) -> None:
+    for attempt in output.attempts:
+        usage = model_call(state.frame, turn_id, attempt)
+        usage.purpose = ModelCall.Purpose.TOOL
+        store_once(change, state.spender, usage)

@@ -9,18 +9,22 @@ from agents.kernel.turns import start_turn
 from agents.models import Message, Outcome, Turn
 from signoff.errors import Conflict
 
-UNFINISHED = (Outcome.FAILED, Outcome.MAX_ROUNDS, Outcome.TRUNCATED)
+_UNFINISHED = (Outcome.FAILED, Outcome.MAX_ROUNDS, Outcome.TRUNCATED)
+
+
+def why_not_retryable(turn: Turn) -> str:
+    """Empty if it can be retried, for as long as it is the session's latest."""
+    if turn.outcome not in _UNFINISHED:
+        return "Only a turn that failed, ran out of rounds or was cut off can be retried."
+    if turn.origin == Turn.Origin.SHELL:
+        return "A command line is not retried. Send it again."
+    return "This turn is a copy from another session. Send a message." if turn.copy_of else ""
 
 
 def retry_turn(change: Change, turn: Turn) -> Turn:
     """Nothing is replayed: the model goes on from the history, which holds every call's result."""
-    if turn.outcome not in UNFINISHED:
-        detail = "Only a turn that failed, ran out of rounds or was cut off can be retried."
+    if detail := why_not_retryable(turn):
         raise Conflict("not_retryable", detail)
-    if turn.origin == Turn.Origin.SHELL:
-        raise Conflict("not_retryable", "A command line is not retried. Send it again.")
-    if turn.copy_of:
-        raise Conflict("not_retryable", "This turn is a copy from another session. Send a message.")
     root = root_frame(change)
     if root.turn_id != turn.id:
         raise Conflict("not_latest", "Another turn has started since. Send a message instead.")

@@ -25,6 +25,7 @@ from agents.kernel.results import Result, record_late_result, record_result
 from agents.kernel.reviews import GoOn, WaitForTasks, review
 from agents.kernel.state import FrameState
 from agents.models import Call, Message, ModelCall, Outcome, Summary
+from agents.models.catalog import AGENT_REMOVED
 from agents.providers.types import Failure, ModelError, Reply, Retry
 
 
@@ -70,7 +71,7 @@ def record_results(change: Change, state: FrameState, results: list[Result]) -> 
             if result.status != Call.Status.UNKNOWN:
                 _note_progress(change, state)
         else:
-            record_late_result(change, result)
+            record_late_result(change, state, result)
     return advance(change, state)
 
 
@@ -149,8 +150,7 @@ def _obstacle(change: Change, state: FrameState) -> Ending | None:
         message = f"{setup.actor.username} may no longer run agents in this team."
         return failed("actor_removed", message)
     if not setup.endpoints:
-        message = f"The agent {setup.agent.name} was removed. Start a session with another."
-        return failed("agent_removed", message)
+        return failed("agent_removed", AGENT_REMOVED.format(name=setup.agent.name))
     if state.rounds >= setup.max_rounds:
         message = f"The agent used all of its {setup.max_rounds} rounds without finishing."
         return cut_short(Outcome.MAX_ROUNDS, message)

@@ -7,6 +7,8 @@ from signoff.accounts.models import TeamSetting
 from signoff.db.fields import CleanTextField, OrderedJSONField
 from signoff.secrets import EncryptedTextField
 
+AGENT_REMOVED = "The agent {name} was removed. Start a session with another."
+
 
 class Sampling(models.Model):
     """Settings of a model that an agent may override. Null or empty leaves the default."""

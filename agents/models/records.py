@@ -85,7 +85,7 @@ class ModelCall(models.Model):
 
     id = models.UUIDField(primary_key=True, default=new_id)
     session = models.ForeignKey(Session, models.CASCADE, related_name="model_calls")
-    # Null for a title, and for a compaction between turns.
+    # Null for a title, a compaction between turns, and whatever ended after its turn.
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="model_calls")
     frame_id = models.UUIDField()
     purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.ROUND)

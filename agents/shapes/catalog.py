@@ -2,10 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from agents.models import (
-    Agent,
-    LanguageModel,
-)
+from agents.models import Agent, LanguageModel
 
 
 class AgentData(TypedDict):

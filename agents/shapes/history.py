@@ -5,14 +5,7 @@ from typing import Annotated, Any
 from typing_extensions import TypedDict
 
 from agents.context.parts import reasoning_of, search_of
-from agents.models import (
-    Call,
-    Frame,
-    Message,
-    ModelCall,
-    Outcome,
-    Summary,
-)
+from agents.models import Call, Frame, Message, ModelCall, Outcome, Summary
 from agents.providers.types import Search
 from agents.shapes.values import show_id, show_time
 from signoff.api.hints import among, named

@@ -5,13 +5,7 @@ from typing import Annotated, Any, Literal
 
 from typing_extensions import TypedDict
 
-from agents.models import (
-    Mail,
-    Outcome,
-    Session,
-    Task,
-    Turn,
-)
+from agents.models import Mail, Outcome, Session, Task, Turn
 from agents.shapes.history import Attachments
 from agents.shapes.values import show_id, show_time
 from agents.usage import UsageData, usage_by_turn

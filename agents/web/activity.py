@@ -46,7 +46,7 @@ class Activity:
 
     @property
     def is_working(self) -> bool:
-        return any(f.ready or f.compacting or f.compaction_requested for f in self._frames)
+        return any(frame.can_go_on for frame in self._frames)
 
     @property
     def frames_with_todos(self) -> list[Frame]:

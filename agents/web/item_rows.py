@@ -10,7 +10,7 @@ from django.db.models.functions import Left, Right
 
 from agents.attachments.models import Attachment
 from agents.context.parts import reasoning_of, search_of
-from agents.kernel.retrying import UNFINISHED
+from agents.kernel.retrying import why_not_retryable
 from agents.models import Call, Frame, Message, Summary, Task, Turn
 from agents.usage import usage_by_turn
 from agents.web.items import Item, Kind
@@ -130,10 +130,7 @@ def _endings(ids: list[UUID]) -> dict[UUID, dict[str, Any]]:
             "turn": turn,
             "usage": usage[turn.id],
             "is_latest": turn.is_latest,
-            "may_go_on": turn.is_latest
-            and turn.outcome in UNFINISHED
-            and not turn.copy_of
-            and turn.origin != Turn.Origin.SHELL,
+            "may_go_on": turn.is_latest and not why_not_retryable(turn),
         }
         for turn in turns.annotate(is_latest=is_latest)
     }

@@ -4,6 +4,7 @@ import pytest
 
 from approvals.policy.replay import replay_rule
 from signoff.accounts.members import add_member
+from signoff.audit.models import Entry
 from signoff.errors import Forbidden
 from tests.approvals.refunds import REFUND, TWO_FROM_FINANCE, finance, waiting_for_refund
 from tests.rig.scripts import by_prompt, delegate, with_subagents
@@ -87,6 +88,7 @@ def test_a_session_whose_profile_is_removed_is_read_only_until_it_is_lifted(worl
     chat.ask()
 
     assert chat.statuses() == ["succeeded", "denied", "succeeded"]
+    assert Entry.objects.filter(type="session.profile_set", subject=chat.id).count() == 2
 
 
 def test_once_a_sub_agent_has_read_untrusted_content_the_session_asks_and_names_it(world):

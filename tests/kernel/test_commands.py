@@ -5,9 +5,11 @@ from contextlib import aclosing
 from uuid import UUID
 
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 
 from agents.events.following import follow_session
+from agents.kernel.gate import gate
 from agents.models import Call
 from approvals.models import Request
 from tests.rig.printer import Printer
@@ -136,3 +138,25 @@ def test_a_running_tool_asks_the_user(world, monkeypatch, fate):
     expected = {"answered": "'Yes.'", "cancelled": "cancelled", "crashed": "unknown"}
     assert expected.get(fate, "None") in (made["result"], made["status"])
     assert world.all("questions?status=pending") == []
+
+
+def test_a_running_tools_question_outlasts_a_failed_read(world, monkeypatch):
+    failures, answer_to = [OperationalError("The connection was lost.")], gate().answer_to
+
+    def fail_once(question_id):
+        if failures:
+            raise failures.pop()
+        return answer_to(question_id)
+
+    monkeypatch.setattr(gate(), "answer_to", fail_once)
+    Printer(world, monkeypatch).do(ask=300)
+    world.server.script(call("printer"), say("Done."))
+    chat = world.chat()
+    chat.send()
+
+    question = chat.event("question.asked")["data"]
+    wait_for(lambda: not failures)
+    world.post(f"questions/{question['id']}/answer", {"text": "A"})
+
+    chat.ended()
+    assert world.server.requests[-1].results == ["'A'"]

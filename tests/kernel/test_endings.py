@@ -1,8 +1,16 @@
 """Each way in which a turn can end: one event, a valid history, and a session that goes on."""
 
+from decimal import Decimal
+
 import pytest
 
-from agents.kernel import results
+from agents.context.history import History
+from agents.kernel import results, steps
+from agents.kernel.change import open_change
+from agents.kernel.state import FrameState
+from agents.models import Call
+from agents.providers.types import Attempt
+from agents.tools.base import Output
 from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, calls, fail, refuse, say
 
@@ -176,6 +184,30 @@ def test_a_cancel_stops_a_tool_and_says_that_it_may_have_run(world):
     assert "may already have taken effect" in running
     assert behind.startswith("Not run")
     assert [effect.tool for effect in world.server.effects] == ["notify"]
+
+
+def test_a_result_that_races_a_cancel_is_shown_and_paid_for_once(world):
+    hold = Hold()
+    world.server.tool("notify", hold=hold)
+    world.server.script(call("notify"))
+    chat = world.chat()
+    chat.send()
+    assert hold.reached.wait(10)
+    usage = chat.cancel()["usage"]
+    stopped = Call.objects.get()
+
+    for is_retry in (False, True):  # The first commit reports an error, though it succeeded.
+        state = FrameState(stopped.frame_id, stopped.turn_id, History())
+        with open_change(stopped.frame_id, "record_results") as change:
+            change.is_retry = is_retry
+            state.refresh(change)
+            attempt = Attempt(state.setup.endpoints[0], 1, None, None, Decimal("0.25"))
+            result = results.Result(stopped, "succeeded", Output("Sent.", attempts=[attempt]))
+            steps.record_results(change, state, [result])
+
+    assert [event["data"]["result"] for event in chat.events("notice")] == ["Sent."]
+    assert [c["cost"] for c in chat.list("model-calls") if c["purpose"] == "tool"] == [0.25]
+    assert (chat.statuses(), chat.turn()["usage"]) == (["cancelled"], usage)
 
 
 def test_a_cancel_needs_no_worker(world):

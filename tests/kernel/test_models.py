@@ -115,6 +115,7 @@ def test_a_turn_of_an_agent_that_was_removed_fails_and_says_so(world):
 
     assert chat.ended()["error"]["code"] == "agent_removed"
     world.post(f"{chat.path}/messages", {"text": "Hello?"}, status=409)
+    assert world.post(f"turns/{chat.last_turn}/retry", status=409)["code"] == "agent_removed"
 
 
 def test_a_request_cancelled_before_any_text_makes_the_usage_incomplete(world):
