@@ -1,24 +1,13 @@
 """Text as it is saved. Models see and write it with LF, and the file keeps its own ways."""
 
-import codecs
 import io
 import re
 from dataclasses import dataclass
 from typing import BinaryIO, Self
 
 from signoff.errors import Invalid
+from signoff.formats.encodings import guess_encoding, read_mark
 
-# A file is taken for UTF-8 if this much of it is.
-_SAMPLE_BYTES = 16 * 1024 * 1024
-_CHUNK_BYTES = 256 * 1024
-# UTF-32's mark starts like that of UTF-16.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "UTF-32-LE",
-    codecs.BOM_UTF32_BE: "UTF-32-BE",
-    codecs.BOM_UTF8: "UTF-8",
-    codecs.BOM_UTF16_LE: "UTF-16-LE",
-    codecs.BOM_UTF16_BE: "UTF-16-BE",
-}
 _UNREADABLE = re.compile("[\x00\ud800-\udfff]")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
@@ -36,14 +25,13 @@ class Encoding:
     @classmethod
     def of(cls, file: BinaryIO, path: str) -> Self:
         start = file.read(8192)
-        for mark, name in _MARKS.items():
-            if start.startswith(mark):
-                return cls(name, mark)
+        if marked := read_mark(start):
+            return cls(*marked)
         # Exports and logs have the odd NUL. In random bytes, one in twelve is a control character.
         if b"\0" in start and len(_CONTROL.findall(start)) * 25 > len(start):
             raise NotText(path)
         file.seek(0)
-        return cls("UTF-8" if _is_utf_8(file) else "Windows-1252")
+        return cls(guess_encoding(file))
 
     def reader(self, file: BinaryIO) -> io.TextIOWrapper:
         """With every line end as LF."""
@@ -88,16 +76,3 @@ def line_end_of(text: str) -> str | None:
     both = text.count("\r\n")
     counts = {"\n": text.count("\n") - both, "\r\n": both, "\r": text.count("\r") - both}
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
-
-
-def _is_utf_8(file: BinaryIO) -> bool:
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        while file.tell() < _SAMPLE_BYTES:
-            chunk = file.read(_CHUNK_BYTES)
-            decoder.decode(chunk, final=not chunk)
-            if not chunk:
-                break
-    except UnicodeDecodeError:
-        return False
-    return True

@@ -6,10 +6,13 @@ import math
 import re
 from contextlib import suppress
 from decimal import Decimal
+from io import BytesIO
 from typing import Any, NoReturn
 
 import orjson
 from django.conf import settings
+
+from signoff.formats.encodings import guess_encoding, read_mark
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _STRING_OR_BRACKET = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]', re.DOTALL)
@@ -38,16 +41,15 @@ def clean_json(value: Any) -> Any:
 
 def decode_text(data: bytes, charset: str | None = None) -> str:
     """Read bytes by their byte-order mark, their declared charset, as UTF-8 or as Windows-1252."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    if charset and not data.startswith(codecs.BOM_UTF8):
+    if marked := read_mark(data):
+        name, mark = marked
+        return data.removeprefix(mark).decode(name, "replace")
+    if charset:
         with suppress(LookupError, ValueError):
             return data.decode(charset)
-    try:
-        # Not final: the bytes may have been cut at a limit, in the middle of a character.
-        return codecs.getincrementaldecoder("utf-8-sig")().decode(data, final=len(data) < 4096)
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+    # No limit at which bytes are cut is lower than this.
+    name = guess_encoding(BytesIO(data), may_be_cut=len(data) >= 4096)
+    return codecs.getincrementaldecoder(name)("replace").decode(data)
 
 
 def load_json(text: str) -> Any:
