@@ -1,7 +1,5 @@
 """An agent's tools. Each runs in the transaction that records its call, and so exactly once."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -16,9 +14,9 @@ from agents.kernel.builtins.base import Scope, kernel_tool
 from agents.kernel.session_updates import note_untrusted
 from agents.models import Session
 from agents.tools.base import Arguments, Caller, Preview, ToolError, parse_arguments
+from agents.tools.files import failing_the_call
 from signoff.accounts.models import Member
 from signoff.accounts.teams import lock_team
-from signoff.errors import Problem
 from signoff.text import dump_json, shorten
 
 CREATED = "Saved. {words}. The next runs: {runs}. The user manages it at {path}."
@@ -54,11 +52,10 @@ class Named(Arguments):
 def create_schedule(scope: Scope, arguments: NewSchedule) -> str:
     """Have yourself started later, once or again and again, in a new session that nobody watches.
     The user is told of each result."""
-    caller = _caller(scope)
     lock_team(scope.change.session.team)
     # The zone is the one that the card showed, even if the user has moved since.
     zone = scope.call.basis or arguments.time_zone
-    row = _draft(caller, arguments.model_copy(update={"time_zone": zone}))
+    row = _draft(scope.caller, arguments.model_copy(update={"time_zone": zone}))
     if others := [name for name in scope.call.edited_by if name != row.owner.username]:
         row.changed_by = others[-1]
         tell_of_change(row, "edited it before approving it")
@@ -72,7 +69,7 @@ def create_schedule(scope: Scope, arguments: NewSchedule) -> str:
 @kernel_tool
 def list_schedules(scope: Scope, arguments: Arguments) -> str:
     """List the user's schedules."""
-    rows = list(automations_of(_member(_caller(scope)), Kind.SCHEDULE).order_by("id"))
+    rows = list(automations_of(_member(scope.caller), Kind.SCHEDULE).order_by("id"))
     if any(row.untrusted for row in rows):
         note_untrusted(scope.change, Kind.SCHEDULE.value)
     return "\n".join(map(_line, rows)) or NONE
@@ -82,7 +79,7 @@ def list_schedules(scope: Scope, arguments: Arguments) -> str:
 def delete_schedule(scope: Scope, arguments: Named) -> str:
     """Delete one of the user's schedules. To change one, delete it and make its successor."""
     lock_team(scope.change.session.team)
-    row = _to_delete(_caller(scope), arguments)
+    row = _to_delete(scope.caller, arguments)
     if scope.call.basis not in ("", row.changed_at.isoformat()):
         raise ToolError(REPLACED)
     facts = {"terms": terms_of(row), "call": scope.call.id}
@@ -98,7 +95,7 @@ def _draft(caller: Caller, arguments: NewSchedule) -> Automation:
         raise ToolError(NOT_FROM_A_SUB_AGENT)
     data = arguments.model_dump(exclude_defaults=True)
     data |= {"agent": session.agent.name, "profile": session.profile}
-    with _told_to_the_model():
+    with failing_the_call():
         row = drafting.draft_new(_member(caller), Kind.SCHEDULE, data)
     row.untrusted, row.by_agent = list(session.untrusted), True
     return row
@@ -123,7 +120,7 @@ def _to_delete(caller: Caller, arguments: Named) -> Automation:
     named = automations_of(_member(caller), Kind.SCHEDULE).filter(name=arguments.name.strip())
     if (row := named.order_by("declared").select_for_update(of=["self"]).first()) is None:
         raise ToolError(NO_SUCH)
-    with _told_to_the_model():
+    with failing_the_call():
         require_undeclared(row)
     return row
 
@@ -147,23 +144,9 @@ def _line(row: Automation) -> str:
     return dump_json(facts)
 
 
-def _caller(scope: Scope) -> Caller:
-    assert scope.frame.turn is not None
-    session, user_id = scope.change.session, scope.frame.turn.actor_id
-    return Caller(session.team_id, user_id, session.id, is_sub_agent=not scope.frame.is_root)
-
-
 def _member(caller: Caller) -> Member:
     """The gate has seen that they are one."""
     return Member.objects.select_related("user").get(team=caller.team_id, user=caller.user_id)
-
-
-@contextmanager
-def _told_to_the_model() -> Iterator[None]:
-    try:
-        yield
-    except Problem as problem:
-        raise ToolError(problem.detail) from None
 
 
 TOOLS = (

@@ -4,12 +4,12 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from agents.memory import actions
 from agents.memory.access import access_note, may_change, notes_of, search_notes
 from agents.web.posts import typed
-from signoff.accounts.access import member_required
+from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member
 from signoff.errors import Problem
 from signoff.ids import parse_id
@@ -38,7 +38,7 @@ def notes(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 @never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 @member_required
 def add_note(request: HttpRequest, member: Member) -> HttpResponse:
     actions.require_may_act(member)
@@ -54,7 +54,7 @@ def add_note(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 @never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 @member_required
 def edit_note(request: HttpRequest, member: Member, note_id: str) -> HttpResponse:
     note = access_note(member, note_id)

@@ -1,7 +1,5 @@
 """Each runs in the transaction that records its call, so a crash neither loses nor repeats it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -14,9 +12,10 @@ from agents.memory import actions
 from agents.memory.access import access_note, search_notes, visible_notes
 from agents.memory.models import Note
 from agents.memory.prompting import present
-from agents.tools.base import Arguments, Caller, Preview, ToolError
+from agents.tools.base import Arguments, Caller, Preview, ToolError, parse_arguments
+from agents.tools.files import failing_the_call
 from signoff.accounts.models import Member
-from signoff.errors import NotFound, Problem
+from signoff.errors import NotFound
 
 RECALLED_NOTES = 10
 
@@ -56,7 +55,7 @@ def remember(scope: Scope, arguments: Remember) -> str:
         untrusted=scope.change.session.untrusted,
         **arguments.model_dump(),
     )
-    with _told_to_the_model():
+    with failing_the_call():
         note, is_new = actions.store_note(note)
     return (SAVED if is_new else KNOWN).format(id=note.id)
 
@@ -84,14 +83,14 @@ def forget(scope: Scope, arguments: Forget) -> str:
 
 
 def _show_loss(caller: Caller, arguments: dict[str, Any]) -> Preview:
-    note = _to_forget(caller, Forget.model_validate(arguments))
+    note = _to_forget(caller, parse_arguments(Forget, arguments))
     lines = note.text.split("\n")
     head = f"@@ -1,{len(lines)} +0,0 @@\n"
     return Preview(head + "".join(f"-{line}\n" for line in lines), str(note.version))
 
 
 def _to_forget(caller: Caller, arguments: Forget) -> Note:
-    with _told_to_the_model():
+    with failing_the_call():
         member = Member.objects.filter(team=caller.team_id, user=caller.user_id).first()
         if member is None:
             raise NotFound("note")
@@ -103,23 +102,13 @@ def _to_forget(caller: Caller, arguments: Forget) -> Note:
 
 
 def _caller(scope: Scope) -> Caller:
-    assert scope.frame.turn is not None
-    session = scope.change.session
-    if session.expires_at:
+    if scope.change.session.expires_at:
         raise ToolError(SHORT_LIVED)
-    return Caller(session.team_id, scope.frame.turn.actor_id, session.id)
+    return scope.caller
 
 
 def _is_private(arguments: dict[str, Any]) -> bool:
     return not arguments.get("shared")
-
-
-@contextmanager
-def _told_to_the_model() -> Iterator[None]:
-    try:
-        yield
-    except Problem as problem:
-        raise ToolError(problem.detail) from None
 
 
 TOOLS = (

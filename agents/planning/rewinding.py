@@ -3,13 +3,10 @@
 Going back never ends plan mode. Going back over an approval undoes it, so the mode is on again.
 """
 
-from collections.abc import Collection
-from uuid import UUID
-
 from django.db.models import QuerySet
 
 from agents.kernel.change import Change
-from agents.models import Event, EventType, Session, Turn
+from agents.models import Event, EventType, Session
 from agents.planning.keeping import keep_plan
 from agents.planning.switching import switch_planning
 from agents.rewinding.points import Point
@@ -21,7 +18,7 @@ def rewind_plan(change: Change, point: Point) -> None:
         return
     if undoes_approval(point):
         switch_planning(change, True, None)
-    if last := last_plan(change.session.id, point.turn_ids):
+    if last := point.surviving(EventType.PLAN_UPDATED).order_by("seq").last():
         keep_plan(change, last.data["text"], last.turn_id, approved=last.data["approved"])
     else:
         keep_plan(change, "", None)
@@ -42,10 +39,3 @@ def undoes_approval(point: Point) -> bool:
 
 def _has_approval(plans: QuerySet[Event]) -> bool:
     return any(data["approved"] for data in plans.values_list("data", flat=True).iterator())
-
-
-def last_plan(session_id: UUID, without_turns: Collection[UUID]) -> Event | None:
-    rewound = Turn.objects.filter(session=session_id, rewound=True).values("id")
-    plans = Event.objects.filter(session=session_id, type=EventType.PLAN_UPDATED)
-    standing = plans.exclude(turn_id__in=without_turns).exclude(turn_id__in=rewound)
-    return standing.order_by("seq").last()

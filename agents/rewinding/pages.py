@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from agents.access import access_session, access_turn
 from agents.checkpoints.planning import Verdict
@@ -17,7 +17,7 @@ from agents.rewinding.resending import Unconfirmed, original_of, resend
 from agents.sharing.viewers import Viewer
 from agents.web.posts import done, typed
 from agents.web.transcript import read_rewound
-from signoff.accounts.access import member_required
+from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member
 from signoff.errors import NotFound
 
@@ -25,7 +25,7 @@ _POSSIBLE = (Verdict.RESTORE, Verdict.DELETE, Verdict.CONFLICT)
 
 
 @never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 @member_required
 def dialog(request: HttpRequest, member: Member, turn_id: str, purpose: str) -> HttpResponse:
     """A post that needs a look first, or another, is answered with the dialog."""

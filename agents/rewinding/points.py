@@ -28,10 +28,10 @@ def point_before(turn: Turn) -> "Point":
         raise Conflict("already_rewound", "This turn has been rewound already.")
     if turn.started_at is None:
         raise Conflict("never_started", "This turn never started, so it is not in the history.")
-    return Point(turn, sql.get(Frame, turn.session_id), start_of(turn))
+    return Point(turn, sql.get(Frame, turn.session_id), _start_of(turn))
 
 
-def start_of(turn: Turn) -> int:
+def _start_of(turn: Turn) -> int:
     """The seq at which it started. Turns do not start in the order of their ids."""
     starts = Event.objects.filter(session=turn.session_id, type=EventType.TURN_STARTED)
     return starts.filter(turn_id=turn.id).order_by("-seq").values_list("seq", flat=True)[0]
@@ -64,7 +64,7 @@ class Point:
 
     @cached_property
     def previous_turn_id(self) -> UUID | None:
-        starts = self._surviving(EventType.TURN_STARTED).order_by("-seq")
+        starts = self.surviving(EventType.TURN_STARTED).order_by("-seq")
         return starts.values_list("turn_id", flat=True).first()
 
     @cached_property
@@ -117,7 +117,7 @@ class Point:
         written = self.since(EventType.TODOS_UPDATED).filter(frame_id=self.root.id)
         if (later := written.filter(turn_id__in=self.turn_ids).first()) is None:
             return None
-        lists = self._surviving(EventType.TODOS_UPDATED).filter(frame_id=self.root.id)
+        lists = self.surviving(EventType.TODOS_UPDATED).filter(frame_id=self.root.id)
         last = lists.order_by("-seq").first()
         return Earlier(last.data["todos"], last.turn_id) if last else Earlier([], later.turn_id)
 
@@ -127,7 +127,7 @@ class Point:
         written = self.since(EventType.SCRATCHPAD_UPDATED).filter(turn_id__in=self.turn_ids)
         notes = {event.data["key"]: Earlier("", event.turn_id) for event in written.iterator()}
         if notes:
-            for event in self._surviving(EventType.SCRATCHPAD_UPDATED).order_by("seq").iterator():
+            for event in self.surviving(EventType.SCRATCHPAD_UPDATED).order_by("seq").iterator():
                 if event.data["key"] in notes:
                     notes[event.data["key"]] = Earlier(event.data["value"], event.turn_id)
         return notes
@@ -144,5 +144,6 @@ class Point:
         events = Event.objects.filter(session=self.root.id, seq__gte=self.seq, type=type)
         return events.order_by("seq")
 
-    def _surviving(self, type: EventType) -> QuerySet[Event]:
+    def surviving(self, type: EventType) -> QuerySet[Event]:
+        """Those that neither a rewind to this point nor an earlier rewind takes back."""
         return surviving_events(self.root.id, type).exclude(turn_id__in=self.turn_ids)

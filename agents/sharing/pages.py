@@ -3,14 +3,14 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from agents.access import access_session, owns
 from agents.models import Session
 from agents.sharing import actions
 from agents.sharing.models import Access
 from agents.web.posts import go_to, typed
-from signoff.accounts.access import member_required
+from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member
 from signoff.errors import Invalid
 
@@ -19,7 +19,7 @@ WHOLE_TEAM = "*"
 
 
 @never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 @member_required
 def shares(request: HttpRequest, member: Member, session_id: str) -> HttpResponse:
     session = access_session(member, session_id)

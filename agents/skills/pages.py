@@ -4,14 +4,14 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from agents.skills import actions
 from agents.skills.access import access_skill, may_change, skills_of
 from agents.skills.bundles import bundle_of_text
 from agents.skills.sources import read_upload
 from agents.web.posts import typed
-from signoff.accounts.access import member_required
+from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member
 from signoff.errors import Invalid, Problem
 
@@ -40,7 +40,7 @@ def skill(request: HttpRequest, member: Member, skill_id: str) -> HttpResponse:
 
 
 @never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 @member_required
 def add_skill(request: HttpRequest, member: Member, *, uploading: bool) -> HttpResponse:
     actions.require_may_change(member, shared=False)
@@ -60,7 +60,7 @@ def add_skill(request: HttpRequest, member: Member, *, uploading: bool) -> HttpR
 
 
 @never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 @member_required
 def edit_skill(request: HttpRequest, member: Member, skill_id: str) -> HttpResponse:
     found = access_skill(member, skill_id)
@@ -78,7 +78,7 @@ def edit_skill(request: HttpRequest, member: Member, skill_id: str) -> HttpRespo
 
 
 @never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 @member_required
 def delete_skill(request: HttpRequest, member: Member, skill_id: str) -> HttpResponse:
     found = access_skill(member, skill_id)

@@ -54,8 +54,7 @@ def read_skill_file(scope: Scope, arguments: FileOfSkill) -> str:
 
 
 def _find(scope: Scope, name: str) -> Skill:
-    assert scope.frame.turn is not None
-    skills = usable_skills(scope.change.session.team_id, scope.frame.turn.actor_id)
+    skills = usable_skills(scope.caller.team_id, scope.caller.user_id)
     if skill := skills.filter(name=name.strip(" /").lower()).first():
         return skill
     near = get_close_matches(name, list(skills.values_list("name", flat=True)), n=10, cutoff=0)

@@ -19,7 +19,7 @@ class Kind(Enum):
     MODEL_CALL = auto()
 
 
-class Note(NamedTuple):
+class EndedRow(NamedTuple):
     kind: Kind
     id: UUID | None
     at: datetime
@@ -98,11 +98,11 @@ class Endings:
 _Times = dict[UUID, datetime]
 
 
-def read_endings(notes: list[Note]) -> Endings:
+def read_endings(rows: list[EndedRow]) -> Endings:
     ended: dict[Kind, _Times] = defaultdict(dict)
-    for note in notes:
-        assert note.id is not None
-        ended[note.kind][note.id] = note.at
+    for row in rows:
+        assert row.id is not None
+        ended[row.kind][row.id] = row.at
     model_calls = _model_calls(ended[Kind.MODEL_CALL])
     return Endings(
         turns=_turns(ended[Kind.TURN]),

@@ -18,7 +18,7 @@ from django.utils.module_loading import import_string
 
 from agents.kernel.change import Change
 from agents.models import EventType, ModelCall
-from agents.telemetry.endings import Endings, Kind, Note, read_endings
+from agents.telemetry.endings import EndedRow, Endings, Kind, read_endings
 from signoff.db.threads import DATABASE_TROUBLE
 
 logger = logging.getLogger(__name__)
@@ -38,20 +38,20 @@ class Sink(Protocol):
 
 
 def note_endings(change: Change) -> None:
-    notes = [
-        Note(Kind.MODEL_CALL, row.id, change.now)
+    rows = [
+        EndedRow(Kind.MODEL_CALL, row.id, change.now)
         for row in change.inserted
         if isinstance(row, ModelCall)
     ]
     for event in change.events:
         if event.type == EventType.CALL_ENDED:
-            notes.append(Note(Kind.CALL, event.subject_id, event.at))
+            rows.append(EndedRow(Kind.CALL, event.subject_id, event.at))
         elif event.type == EventType.FRAME_ENDED:
-            notes.append(Note(Kind.FRAME, event.frame_id, event.at))
+            rows.append(EndedRow(Kind.FRAME, event.frame_id, event.at))
         elif event.type == EventType.TURN_ENDED:
-            notes.append(Note(Kind.TURN, event.turn_id, event.at))
-    if notes:
-        change.after_commit(partial(_backlog.extend, notes))
+            rows.append(EndedRow(Kind.TURN, event.turn_id, event.at))
+    if rows:
+        change.after_commit(partial(_backlog.extend, rows))
 
 
 def _record_until_exit() -> None:
@@ -72,11 +72,11 @@ def _record_until_exit() -> None:
 
 
 def _record_batch(sinks: list[Sink]) -> None:
-    notes = [_backlog.popleft() for _ in range(min(len(_backlog), _BATCH_SIZE))]
+    rows = [_backlog.popleft() for _ in range(min(len(_backlog), _BATCH_SIZE))]
     try:
-        endings = read_endings(notes)
+        endings = read_endings(rows)
     except DATABASE_TROUBLE:
-        _backlog.extend(notes)
+        _backlog.extend(rows)
         raise
     for sink in sinks:
         sink.record(endings)
@@ -88,7 +88,7 @@ def _finish() -> None:
 
 
 # This module is imported only where a sink is configured, as the first transaction ends.
-_backlog: deque[Note] = deque(maxlen=_BACKLOG_SIZE)
+_backlog: deque[EndedRow] = deque(maxlen=_BACKLOG_SIZE)
 _exiting = threading.Event()
 _thread = threading.Thread(target=_record_until_exit, name="telemetry", daemon=True)
 _thread.start()

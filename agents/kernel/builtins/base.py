@@ -5,7 +5,7 @@ from typing import Any, get_type_hints
 from agents.json_schemas import Schema
 from agents.kernel.change import Change
 from agents.models import Agent, Call, Frame
-from agents.tools.base import A, Tool, describe, parse_arguments, schema_of
+from agents.tools.base import A, Caller, Tool, describe, parse_arguments, schema_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +15,12 @@ class Scope:
     call: Call
     subagents: dict[str, Agent]
     context_window: int
+
+    @property
+    def caller(self) -> Caller:
+        assert self.frame.turn is not None
+        session, user_id = self.change.session, self.frame.turn.actor_id
+        return Caller(session.team_id, user_id, session.id, is_sub_agent=not self.frame.is_root)
 
 
 @dataclass(frozen=True, kw_only=True)
