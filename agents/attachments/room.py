@@ -15,7 +15,7 @@ _DROPPED_AT_ONCE = 500
 
 
 def save_making_room(attachment: Attachment) -> None:
-    """The oldest give way. To refuse the newest would be for ever, since sessions are kept."""
+    """The oldest give way. Sessions are kept, so a full store would otherwise stay full."""
     attachment.save(force_insert=True)
     own = Attachment.objects.filter(team=attachment.team_id, owner=attachment.owner_id)
     others = own.exclude(id=attachment.id)

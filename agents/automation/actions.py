@@ -46,7 +46,7 @@ def edit(member: Member, row: Automation, changes: Mapping[str, Any]) -> Automat
     before = terms_of(row)
     retimed = {"cron": "", "at": ""} if changes.get("cron") or changes.get("at") else {}
     drafting.revise(member, row, {**before, **retimed, **changes})
-    if before["profile"] not in ("", row.profile):  # As for a session's.
+    if before["profile"] not in ("", row.profile):  # Lifting a profile loosens the rules.
         member.require_scope(Scope.DECIDE)
     if "prompt" in changes:  # The words are now the owner's own.
         row.untrusted, row.by_agent = [], False

@@ -5,12 +5,13 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agents.automation import running
 from agents.automation.access import locked
 from agents.automation.models import Automation, Kind, Run
+from agents.kernel.gate import gate
 from signoff.accounts.models import Member, Role
 from signoff.audit import trail
 from signoff.db import threads
@@ -36,8 +37,8 @@ def pause_what_cannot_run() -> bool:
     able = Member.objects.filter(
         team=OuterRef("team"), user=OuterRef("owner"), user__is_active=True
     ).exclude(role=Role.AUDITOR)
-    stranded = Automation.objects.filter(~Exists(able) | Q(agent__retired=True), pause_reason="")
-    stranded = stranded.exclude(kind=Kind.SCHEDULE, due_at=None)
+    live = Automation.objects.filter(pause_reason="").exclude(kind=Kind.SCHEDULE, due_at=None)
+    stranded = live.filter(~Exists(able) | Q(agent__retired=True) | _profile_is_gone(live))
     ids = list(stranded.values_list("id", flat=True)[:_BATCH])
     for row_id in ids:
         with transaction.atomic():
@@ -54,6 +55,15 @@ def forget_old_runs() -> bool:
     if ids:
         Run.objects.filter(id__in=ids).delete()
     return len(ids) == _FORGOTTEN_AT_ONCE
+
+
+def _profile_is_gone(rows: QuerySet[Automation]) -> Q:
+    """Profiles are the gate's, so no query here can join them."""
+    gone = Q(id__in=[])
+    for team_id, profile in rows.exclude(profile="").values_list("team", "profile").distinct():
+        if profile not in gate().profiles(team_id):
+            gone |= Q(team=team_id, profile=profile)
+    return gone
 
 
 @transaction.atomic

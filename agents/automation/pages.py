@@ -170,7 +170,7 @@ def _show(request: HttpRequest, member: Member, row: Automation, secret: str = "
 
 
 def _expects_news(row: Automation, runs: list[Run]) -> bool:
-    """Whoever has just made a trigger is about to try it."""
+    """Whether the page keeps refreshing. Whoever has just made a trigger is about to try it."""
     is_untried = not (row.is_schedule or runs) and timezone.now() - row.changed_at < _TRYING_OUT
     return is_untried or any(run.status == Run.Status.RUNNING for run in runs)
 

@@ -34,7 +34,7 @@ def deliver(trigger_id: UUID, signed: Signed, body: bytes) -> tuple[Run, bool]:
     trigger = locked(trigger_id)
     if trigger is None:
         raise NotFound("trigger")
-    # Said so that the database sees that its partial indexes apply.
+    # The negations repeat the partial indexes' conditions, or the database would not use them.
     same = Q(delivery_id=signed.delivery_id) & ~Q(delivery_id="")
     if earlier := trigger.runs.filter(same | Q(digest=signed.digest) & ~Q(digest="")).first():
         return earlier, False

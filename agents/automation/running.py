@@ -59,7 +59,7 @@ def is_at_work(schedule: Automation) -> bool:
 
 
 def start_run(run: Run, *, payload: str = "", actor: User | None = None) -> Run:
-    """The caller has found no obstacle. This comes last in its transaction."""
+    """The caller has found no obstacle. It locks the audit head, so call it last."""
     row, keep = run.automation, run.automation.keep_for_seconds
     member = _owner(row)
     assert member is not None
@@ -102,7 +102,7 @@ def settle_runs(change: Change) -> None:
 
 
 def suspend(row: Automation, reason: str) -> list[Statement]:
-    """Pause it on nobody's word. Returns the audit trail's part."""
+    """Signoff's own pause, which no person asked for. Returns the audit trail's part."""
     row.pause_reason, row.due_at = reason, None
     row.store("pause_reason", "due_at")
     tell(row, "was paused", f"{reason}\nIt runs again once it is resumed.", is_alarm=True)

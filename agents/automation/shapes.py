@@ -50,6 +50,7 @@ class TriggerData(AutomationData):
     url: str
     signature: Annotated[str, among(Signature)]
     old_secret_until: str | None
+    """While the secret before the present one still works."""
     refusal: str | None
     """Why a request to `url` was last refused."""
     refused_at: str | None
@@ -105,7 +106,7 @@ def show_trigger(row: Automation, request: HttpRequest) -> TriggerData:
         **_show(row),
         url=url_of(row, request),
         signature=row.signature,
-        old_secret_until=show_time(row.old_secret_until),
+        old_secret_until=show_time(row.old_secret_until) if row.takes_old_secret else None,
         refusal=row.refusal or None,
         refused_at=show_time(row.refused_at),
     )

@@ -76,7 +76,7 @@ def _prepare(
 
 @transaction.atomic
 def _store(row: Checkpoint) -> None:
-    """Nothing goes back to the middle of a turn, so what the turn itself wrote is not kept."""
+    """No rewind goes to the middle of a turn, so no copy is kept of what the same turn wrote."""
     own = Checkpoint.objects.filter(call__turn__calls=row.call_id, path=row.path, restored=False)
     if row.content is not None and own.filter(after=row.before).exists():
         row.content = None

@@ -9,10 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from django.db.models import QuerySet
+
 from agents.checkpoints.models import Checkpoint
 from agents.checkpoints.planning import CHANGED_SINCE, NOT_KEPT, FilePlan, Verdict, writes_since
 from agents.checkpoints.states import NO_FILE, look
-from agents.models import Turn
+from agents.models import Call, Turn
 from agents.workspaces.actions import record_change, workspace_for
 from agents.workspaces.paths import marked
 from agents.workspaces.places import Workspace
@@ -50,6 +52,13 @@ def restore(
     return sorted(outcomes, key=lambda outcome: outcome.plan.path)
 
 
+def forget_writes(unchanged: Sequence[FilePlan]) -> None:
+    """For files that are as they were. Otherwise the model would be told that the writes stand."""
+    for plan in unchanged:
+        # Any other call may be about to write.
+        _writes_of(plan).filter(call__status=Call.Status.SUCCEEDED).delete()
+
+
 def take_restored(turn: Turn) -> list[str]:
     """The paths that were put back to before ``turn``, also by an attempt that broke off.
 
@@ -67,13 +76,14 @@ def _settle(
     is_consented = plan.verdict == Verdict.CONFLICT and consent == plan.state
     if is_consented or plan.verdict in (Verdict.RESTORE, Verdict.DELETE):
         outcome = _put_back(workspace, plan)
-    writes = Checkpoint.objects.filter(id__in=[write.id for write in plan.writes])
     if outcome.done:
         record_change(member, "file.restored" if plan.existed else "file.deleted", plan.path)
-        writes.update(restored=True, content=None, weight=0)
-    elif plan.verdict == Verdict.UNCHANGED:
-        writes.delete()
+        _writes_of(plan).update(restored=True, content=None, weight=0)
     return outcome
+
+
+def _writes_of(plan: FilePlan) -> QuerySet[Checkpoint]:
+    return Checkpoint.objects.filter(id__in=[write.id for write in plan.writes])
 
 
 def _put_back(workspace: Workspace, plan: FilePlan) -> FileOutcome:

@@ -86,7 +86,10 @@ def _open(member: Member, asking: Asking, body_digest: str, *, is_retry: bool) -
 def _first_attempt(
     exchanges: QuerySet[Exchange], asking: Asking, body_digest: str, *, is_retry: bool
 ) -> Exchange | None:
-    """Only the ids of our own calls make a request unique. Any other may be meant twice."""
+    """The exchange that this request repeats, if it does.
+
+    Only the ids of our own calls make a request unique. Any other may be meant twice.
+    """
     is_unique = any(_is_ours(said.tool_call_id or "") for said in asking.news)
     if not (is_retry or is_unique):
         return None
@@ -101,7 +104,7 @@ def _first_attempt(
 
 
 def _wait_for_twins(body_digest: str) -> None:
-    """Until the transaction ends. SQLite has one writer anyway."""
+    """Identical requests take turns, until the transaction ends. SQLite has one writer anyway."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [int(body_digest[:15], 16)])
@@ -109,7 +112,7 @@ def _wait_for_twins(body_digest: str) -> None:
 
 def _exchanges_of(member: Member) -> QuerySet[Exchange]:
     own = Exchange.objects.filter(session__owner=member.user_id, session__team=member.team_id)
-    return own.select_related("session__agent").order_by("-id")
+    return own.filter(session__deleted=False).select_related("session__agent").order_by("-id")
 
 
 def _claim_previous(exchanges: QuerySet[Exchange], asking: Asking) -> Exchange | None:

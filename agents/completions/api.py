@@ -28,6 +28,7 @@ from signoff.api.views import ApiView
 from signoff.errors import NotFound, Problem
 from signoff.formats.digests import json_digest
 from signoff.sockets import identify
+from signoff.text import clean_text
 from signoff.web.problems import as_problem, problem_response
 from signoff.web.revoking import forward_while_allowed
 
@@ -49,7 +50,7 @@ class Models(_View):
 
 class OneModel(_View):
     def get(self, request: Request, name: str) -> Response:
-        if agent := agents_of(self.member).filter(name=name).first():
+        if agent := agents_of(self.member).filter(name=clean_text(name)).first():
             return Response(wire.show_agent(agent))
         raise NotFound("agent")
 

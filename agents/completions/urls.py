@@ -4,7 +4,7 @@ from agents.completions import api
 
 urlpatterns = [
     path("v1/models", api.Models.as_view()),
-    re_path(r"^v1/models/(?P<name>[\w.-]+)$", api.OneModel.as_view()),
+    path("v1/models/<path:name>", api.OneModel.as_view()),
     path("v1/chat/completions", api.complete_chat),
     re_path("^v1/", api.nothing_else),
 ]

@@ -43,6 +43,7 @@ def _deleted() -> QuerySet[Session]:
 
 
 def _drop_events(session: Session) -> bool:
+    """From the end, so that ``last_seq`` says how many are left. Return whether any are."""
     session.last_seq = max(session.last_seq - BATCH_ROWS * _EVENTS_PER_ROW, 0)
     session.events.filter(seq__gt=session.last_seq).delete()
     session.save(update_fields=["last_seq"])

@@ -22,7 +22,8 @@ class Choice:
     origin: Session
     # In the order in which they started, with their actors.
     turns: dict[UUID, UUID]
-    # The others that started after the last of them that asked a model, rewound or not.
+    # Not copied, and unknown to the copied history: those that started after its last turn with a
+    # model, rewound or not.
     left_behind: list[UUID]
     before_turn: UUID | None
     # The first event that is not looked at.
@@ -30,6 +31,7 @@ class Choice:
     summary_id: UUID | None
     trimmed_before: int
     loaded_tools: list[str]
+    # They name people, so an erasure changes them. ``still_holds`` compares them.
     decisions: list[Event]
 
     @property

@@ -45,7 +45,7 @@ def doubts_for(choice: Choice) -> list[str]:
 
 
 def _is_untold(choice: Choice) -> bool:
-    """Whether the origin is a fork itself, whose first turn is not taken along."""
+    """Whether the origin is a fork too, and no copied turn has been given the origin's own note."""
     own_turns = Turn.objects.filter(id__in=choice.turns, copy_of=None)
     return bool(choice.origin.fork) and not own_turns.exclude(origin=Turn.Origin.SHELL).exists()
 

@@ -32,7 +32,7 @@ def find_halt(change: Change, frame: Frame, turn: Turn) -> Ending | None:
     goal = goal_served_by(change, turn)
     if goal and goal.is_spent(sum(call.counted_tokens for call in _new_calls(change, goal))):
         return _stopped("goal_budget_spent", "The goal's token budget is spent.")
-    # Any other turn also has a message to answer, though its check has not.
+    # A turn of another origin has a message to answer, so only its check stops with the goal.
     if turn.origin != Turn.Origin.GOAL and not frame.checks_goal:
         return None
     if goal is None:

@@ -16,7 +16,7 @@ def rewind_plan(change: Change, point: Point) -> None:
     """In ``settings.REWIND_LISTENERS``."""
     if change.session.plan is None:
         return
-    if undoes_approval(point):
+    if _undoes_approval(point):
         switch_planning(change, True, None)
     if last := point.surviving(EventType.PLAN_UPDATED).order_by("seq").last():
         keep_plan(change, last.data["text"], last.turn_id, approved=last.data["approved"])
@@ -33,7 +33,7 @@ def plan_fork(change: Change, origin: Session, seq: int) -> None:
         switch_planning(change, True, None)
 
 
-def undoes_approval(point: Point) -> bool:
+def _undoes_approval(point: Point) -> bool:
     return _has_approval(point.since(EventType.PLAN_UPDATED).filter(turn_id__in=point.turn_ids))
 
 

@@ -12,7 +12,7 @@ from django.db import transaction
 
 from agents import sql
 from agents.checkpoints.planning import Verdict
-from agents.checkpoints.restoring import FileOutcome, restore, take_restored
+from agents.checkpoints.restoring import FileOutcome, forget_writes, restore, take_restored
 from agents.kernel.cancelling import cancel_task
 from agents.kernel.change import Change, open_change
 from agents.models import EventType, Frame, Task, Turn
@@ -68,6 +68,8 @@ def carry_out(
     session_id, outcomes = preview.turn.session_id, [FileOutcome(plan) for plan in preview.files]
     if wishes.files and preview.files:
         outcomes = _restore_files(member, preview, wishes)
+    if wishes.files:
+        forget_writes(preview.unchanged)
     try:
         with transaction.atomic():
             with open_change(session_id, "update_session") as change:

@@ -68,6 +68,7 @@ def _restore_root(change: Change, point: Point) -> None:
 
 
 def _with_gap(gaps: list[list[int]], start: int, end: int) -> list[list[int]]:
+    """The new gap reaches the history's end, so it swallows every gap that it touches."""
     apart = [gap for gap in gaps if gap[1] < start]
     return [*apart, [min([start, *(gap[0] for gap in gaps[len(apart) :])]), end]]
 

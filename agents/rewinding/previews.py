@@ -25,6 +25,8 @@ class Preview:
     tasks: list[Task]
     files: list[FilePlan]
     effect_ids: list[UUID]
+    # Files that are back as they were already, as after a rewind that broke off.
+    unchanged: list[FilePlan]
 
     @cached_property
     def effects(self) -> list[tuple[Call, UUID | None]]:
@@ -53,12 +55,14 @@ class Preview:
 def preview_rewind(member: Member, turn: Turn) -> Preview:
     """It reads files, so call it without the session's lock."""
     ids = checked_point(member, turn.session, turn.id).turn_ids
+    plans = plan_restoring(member, turn)
     return Preview(
         turn,
         ids,
         list(Task.objects.filter(turn__in=ids, status=Task.Status.RUNNING).order_by("id")),
-        [plan for plan in plan_restoring(member, turn) if plan.verdict != Verdict.UNCHANGED],
+        [plan for plan in plans if plan.verdict != Verdict.UNCHANGED],
         list(outside_effects(ids).values_list("id", flat=True)),
+        [plan for plan in plans if plan.verdict == Verdict.UNCHANGED],
     )
 
 

@@ -36,6 +36,7 @@ def _changed_role(instance: Member, created: bool, **_: Any) -> None:
 
 
 def _stop_in_company(team_id: UUID, user_id: UUID) -> None:
+    """A new auditor's work in sessions that others are in, where it would hold up their turns."""
     from agents.sharing.actions import follow_membership
     from agents.sharing.stopping import unfinished_turns
 

@@ -11,6 +11,10 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from PIL import Image
 from pydantic import BaseModel
 
+from agents.completions.actions import open_exchange
+from agents.completions.asking import read_asking
+from agents.deleting import actions as deleting
+from agents.models import Agent
 from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, calls, fail, refuse, say
 
@@ -312,6 +316,26 @@ def test_endings_budgets_and_revocation(client, team, server):
     assert "The budget daily is used up" in held
     assert wait_for(lambda: team.all("top-ups"))[0]["id"] in held
     assert len(server.requests) == 5
+
+
+def test_an_agent_with_any_name_is_a_model(world):
+    Agent.objects.filter(name="helper").update(name="Help desk/EU")
+    get = world.client().get
+
+    assert get("/v1/models/Help%20desk%2FEU").json()["id"] == "Help desk/EU"
+    assert get("/v1/models/%00").status_code == 404
+
+
+def test_a_deleted_session_is_not_gone_back_to_while_its_rows_are_being_removed(world, monkeypatch):
+    world.kernel.crash()
+    asking = read_asking({"model": "support", "messages": [user("One.")]})
+    first = open_exchange(world.cast.owner, asking, "ab" * 32, is_retry=False)
+    monkeypatch.setattr(deleting, "shred", lambda _: False)
+    world.request("DELETE", f"sessions/{first.session_id}")
+
+    again = open_exchange(world.cast.owner, asking, "ab" * 32, is_retry=True)
+
+    assert again.session_id != first.session_id
 
 
 def test_models_are_agents_and_errors_name_their_parameter(client, team):

@@ -167,6 +167,18 @@ def test_limits_and_a_pause_refuse_a_delivery_without_using_up_its_id(world, set
     assert refusal(standard(row, "msg_4")) == (503, "no_secret")
 
 
+def test_a_trigger_whose_profile_is_removed_is_paused_and_says_why(world):
+    world.configure(profiles=["careful"])
+    stranded = trigger(world, profile="careful")
+    sound = trigger(world, name="sound", profile="read-only")
+    world.request("DELETE", "settings/profiles/careful", member=world.cast.admin)
+
+    chores.pause_what_cannot_run()
+
+    reasons = [world.get(f"triggers/{row['id']}")["pause_reason"] for row in (stranded, sound)]
+    assert reasons == ["Its profile, careful, was removed.", None]
+
+
 def test_a_secret_is_shown_once_and_can_be_replaced_at_once_or_gently(world, signed_in):
     world.kernel.crash()
     first = trigger(world)
@@ -176,6 +188,7 @@ def test_a_secret_is_shown_once_and_can_be_replaced_at_once_or_gently(world, sig
     ] * 2
     Automation.objects.update(old_secret_until=timezone.now())
     assert standard(first, "c").status_code == 403
+    assert world.get(f"triggers/{first['id']}")["old_secret_until"] is None
     third = world.post(f"triggers/{first['id']}/rotate")
     assert [standard(each, "d").status_code for each in (second, third)] == [403, 202]
 

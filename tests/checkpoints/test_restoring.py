@@ -70,7 +70,7 @@ def test_files_go_back_to_their_exact_bytes_and_a_crash_halfway_is_harmless(
     assert verdicts(owner, turn)["earlier"] == "unchanged"
     restore(owner, plan_restoring(owner, turn), {})
     assert files_in(own) == before
-    assert verdicts(owner, turn) == {}
+    assert verdicts(owner, turn) == {"earlier": "unchanged"}
     assert world.request("DELETE", chat.path).status_code == 204
     world.forget_deleted()
     assert not Checkpoint.objects.exists()

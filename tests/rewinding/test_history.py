@@ -135,6 +135,17 @@ def test_a_crash_after_the_files_leaves_a_true_page_and_the_same_request_goes_on
     assert listed(f"/{chat.path}/changes?after={seq}") == ["a.md"]
 
 
+def test_a_write_whose_file_is_back_already_is_not_said_to_stand(world):
+    world.configure(rules=WRITES)
+    chat = world.chat()
+    turn = have(chat, "One.", writing("a.md", "a1"))
+    (home(world) / "a.md").unlink()
+
+    assert rewind(chat, turn, files=True)["files"] == []
+
+    assert said(next_prompt(chat)) == ["Next."]
+
+
 def test_nothing_that_rewound_turns_left_reaches_the_model(world):
     def notes(todo, **values):
         pad = [("update_scratchpad", {"key": k, "value": v}) for k, v in values.items()]
