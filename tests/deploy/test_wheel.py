@@ -1,5 +1,6 @@
 """The wheel, built from the source distribution and installed outside the checkout."""
 
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -11,6 +12,7 @@ from zipfile import ZipFile
 import pytest
 
 from tests.deploy.visitor import Visitor
+from tests.rig.databases import SQLITE_FILE
 from tests.rig.site import Site, inherited_environment
 
 ROOT = Path(__file__).parents[2]
@@ -64,7 +66,7 @@ def wheel(tmp_path):
 
 
 def test_the_wheel_holds_the_whole_product_and_runs_a_turn_with_an_approval(
-    wheel, tmp_path, server
+    wheel, tmp_path, server, sqlite_template
 ):
     with ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == {
@@ -76,6 +78,8 @@ def test_the_wheel_holds_the_whole_product_and_runs_a_turn_with_an_approval(
 
     installation = Installation(wheel, tmp_path / "environment")
     site = Site(tmp_path, starter=installation, environment={"PYTHONPATH": ""})
+    site.data_dir.mkdir()
+    shutil.copy(sqlite_template, site.data_dir / SQLITE_FILE)
     try:
         visitor = Visitor(site.start())
         visitor.move_in(server)
