@@ -39,14 +39,14 @@ class Destination(AtPath):
 
 
 _READING = {
-    400: "invalid_path invalid_name outside_workspace not_a_file not_a_folder",
+    400: "invalid_path invalid_name outside_workspace not_a_file not_a_folder unusable_path",
     403: "no_workspace no_permission",
     404: "not_found",
 }
 _WRITING = _READING | {
     400: f"{_READING[400]} fixed_folder other_folder no_file",
     409: "name_taken",
-    413: "quota_exceeded disk_full",
+    413: "quota_exceeded",
     503: "folder_busy",
 }
 

@@ -17,7 +17,7 @@ from typing import BinaryIO
 from uuid import uuid4
 
 from agents.workspaces.paths import MAX_DEPTH, Steps, join, on_disk, spelled
-from signoff.errors import Conflict, Forbidden, Invalid, NotFound, Problem, TooLarge
+from signoff.errors import Conflict, Forbidden, Invalid, NotFound, Problem, Unavailable
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _YEAR_9000 = 221_845_392_000
@@ -28,7 +28,7 @@ _CAUSES: dict[int | None, tuple[type[Problem], str, str]] = {
     errno.ENOTDIR: (Invalid, "not_a_folder", "leads through a file or a link, not a folder"),
     errno.ELOOP: (Invalid, "not_a_file", "is a link, and links are not followed"),
     errno.EACCES: (Forbidden, "no_permission", "is closed by its permissions, or by a folder's"),
-    errno.ENOSPC: (TooLarge, "disk_full", "cannot be written, because the disk is full"),
+    errno.ENOSPC: (Unavailable, "disk_full", "cannot be written, because the disk is full"),
 }
 
 

@@ -97,7 +97,9 @@ def test_a_write_that_fails_leaves_the_old_file(space):
 
     space.write("a", b"old")
     (space.home / "a").chmod(0o4750)
-    assert refusal(space.write, "a", broken()) == "disk_full"
+    with pytest.raises(Problem) as full:
+        space.write("a", broken())
+    assert (full.value.status, full.value.code) == (503, "disk_full")
     assert refusal(space.write, "a", b"new", expected=volumes.ABSENT) == "file_changed"
     assert (space.read("a", 10), os.listdir(space.home)) == (b"old", ["a"])
 

@@ -91,7 +91,6 @@ def _watches(queue: str) -> list[Watch[Checks]]:
 
 
 def _check_database() -> Checks:
-    """A newer schema passes: old processes serve on while a rolling deploy replaces them."""
     try:
         with own_connection() as connection:
             pending = pending_migrations(applied_migrations(connection))
