@@ -56,7 +56,7 @@ def applied_migrations(connection: BaseDatabaseWrapper) -> set[MigrationKey]:
 
 
 def pending_migrations(applied: Set[MigrationKey]) -> set[MigrationKey]:
-    return _shipped().graph.nodes.keys() - applied
+    return set(_shipped().graph.nodes).difference(applied)
 
 
 def unknown_migrations(applied: Set[MigrationKey]) -> set[MigrationKey]:
