@@ -10,7 +10,7 @@ from signoff.rotation import actions
 
 
 class Command(SignoffCommand):
-    help = "Replace one of the site's keys, while serving: key rotate NAME"
+    help = "Replace one of the site's keys, while serving."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_subparsers(dest="action", required=True).add_parser
