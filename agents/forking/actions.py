@@ -133,7 +133,7 @@ def _open(member: Member, origin: Session, choice: Choice, fork: Session) -> Non
         for listener in _plugged("FORK_LISTENERS"):
             listener(change, origin, choice.seq)
         facts = {
-            "origin": str(origin.id),
+            "forked_from": str(origin.id),
             "owner": origin.owner.username,
             "before_turn": show_id(choice.before_turn),
             "turns": len(choice.turns),
