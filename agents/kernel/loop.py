@@ -1,7 +1,6 @@
 """The agent loop, for one frame in one turn. All that it decides, it decides in ``steps``."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from agents.kernel import fitting, steps
@@ -57,7 +56,9 @@ class FrameLoop:
             self._summariser.prepare(self.state)
         estimate = self.state.window.estimate
         try:
-            reply, usage = await self._asker.ask(partial(self._commit, steps.record_failure))
+            reply, usage = await self._asker.ask(
+                lambda *failure: self._commit(steps.record_failure, *failure)
+            )
         except Objection:
             return await self._commit(steps.stand_back)
         except ModelError as error:

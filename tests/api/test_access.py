@@ -3,6 +3,8 @@
 import pytest
 
 from agents.api import urls as agents_urls
+from agents.commands import urls as command_urls
+from agents.planning import urls as plan_urls
 from approvals.api import urls as approvals_urls
 from tests.rig.scripts import by_prompt, job, with_subagents
 from tests.scripted import calls
@@ -103,6 +105,11 @@ def send(client, rows, method, route, body):
 
 def test_no_route_is_left_out():
     declared = {str(url.pattern) for url in agents_urls.urlpatterns + approvals_urls.urlpatterns}
+    declared |= {
+        str(url.pattern).removeprefix("api/v1/")
+        for url in plan_urls.urlpatterns + command_urls.urlpatterns
+        if not url.name
+    }
 
     tested_apart = {*LISTS, "commands", "approvals/decisions", "models/test", "demo"}
 

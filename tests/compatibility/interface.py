@@ -1,4 +1,4 @@
-"""The commands, variables, routes, tools and Python names that programs may rely on, one line each."""
+"""The commands, variables, routes, tools and Python names that programs rely on, one line each."""
 
 import argparse
 import dataclasses
@@ -93,7 +93,9 @@ def _tools():
     yield from (f"tool {name}" for name in toolbox.RESERVED_NAMES - set(toolbox.PACKAGES.tools))
     groups = [value for value in vars(toolbox).values() if isinstance(value, tuple)]
     for tool in (each for group in groups for each in group if isinstance(each, Tool)):
-        yield from (f"tool {tool.name}: takes {name}" for name in tool.schema.source.get("properties", ()))
+        yield from (
+            f"tool {tool.name}: takes {name}" for name in tool.schema.source.get("properties", ())
+        )
 
 
 def _python():

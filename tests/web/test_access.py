@@ -3,7 +3,10 @@
 import pytest
 from django.urls import URLPattern, reverse
 
+from agents.commands import urls as command_urls
+from agents.listing import urls as list_urls
 from agents.models import Event, Session
+from agents.planning import urls as plan_urls
 from agents.web import urls as chat_urls
 from approvals.models import Grant, Vote
 from approvals.web import urls as inbox_urls
@@ -86,7 +89,8 @@ def names(patterns):
 
 
 def test_only_its_owner_reaches_anything_of_a_session(routes, cast, signed_in):
-    every_route = set(names([*chat_urls.urlpatterns, *inbox_urls.urlpatterns]))
+    modules = (chat_urls, list_urls, plan_urls, command_urls, inbox_urls)
+    every_route = {name for module in modules for name in names(module.urlpatterns) if name}
     assert every_route == {*routes, *OPEN_TO_MEMBERS, *TESTED_APART}
     events = Event.objects.count()
 

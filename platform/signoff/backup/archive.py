@@ -66,7 +66,7 @@ class Writer:
 
     def add(self, member: TarInfo, content: Source | None = None) -> None:
         section = self.checksums.begin(member)
-        self._tar.addfile(member, content and _Hashing(content, section))
+        self._tar.addfile(member, _Hashing(content, section) if content else None)
         _forget_members(self._tar)
 
     def add_bytes(self, name: str, content: bytes) -> None:
