@@ -53,7 +53,7 @@ class _Hashing:
     source: Source
     hash: Any
 
-    def read(self, size: int, /) -> bytes:
+    def read(self, size: int = _BLOCK_BYTES, /) -> bytes:
         block = self.source.read(size)
         self.hash.update(block)
         return block
