@@ -81,6 +81,13 @@ def test_the_operators_own_link_to_another_disk_is_followed(data_dir, tmp_path, 
     assert (workspaces.is_symlink(), (workspaces / "note").read_text()) == (False, "Kept.")
 
 
+def test_a_disk_that_is_not_mounted_is_not_left_out(data_dir, tmp_path):
+    (link := data_dir / "workspaces").symlink_to(tmp_path / "disk")
+
+    with pytest.raises(Problem, match=r"workspaces links to .*disk, which is not there"):
+        files.Packer(None, print).add_tree(link)
+
+
 def test_what_cannot_be_kept_is_named_and_fails_nothing(home, unpacked, warnings, monkeypatch):
     monkeypatch.setattr(files, "MAX_DEPTH", 5)
     (home / "a" / "b" / "c").mkdir(parents=True)
@@ -124,6 +131,7 @@ def test_a_backup_replaces_no_file_and_leaves_no_half_of_one(tmp_path, data_dir)
     (tmp_path / "taken").write_text("Kept.")
     for path, cause in [
         (tmp_path / "taken", "exists already"),
+        (tmp_path, "is a folder"),
         (data_dir / "backup", "in the data directory"),
         (tmp_path / "absent" / "backup", "No such file"),
         (tmp_path / "new", "The disk is full"),

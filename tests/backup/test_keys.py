@@ -134,6 +134,38 @@ def test_a_key_file_that_is_away_is_neither_made_anew_nor_rotated(database, data
         run("key", "rotate", "encryption")
 
 
+def test_no_key_is_touched_when_database_url_is_forgotten(move_to):
+    target = move_to()
+    encrypt("Makes a key.")
+
+    with pytest.raises(Invalid, match=r"nothing to rotate: .* Check SIGNOFF_DATA_DIR and DATABASE"):
+        run("key", "rotate", "encryption")
+
+    assert (os.listdir(target), len(read_keys(target, ENCRYPTION))) == (["keys"], 1)
+
+
+def test_no_key_is_retired_on_the_word_of_a_blank_database(database, data_dir):
+    stored = encrypt("sk-elsewhere")
+    actions.rotate_encryption_key()
+    let_a_minute_pass(data_dir)
+
+    with pytest.raises(Invalid, match="has no team"):
+        actions.retire_encryption_keys()
+
+    assert decrypt(stored) == "sk-elsewhere"
+
+
+@pytest.mark.parametrize("content", [b"half a key", "key".encode("utf-16")])
+def test_a_damaged_key_file_is_named_and_kept(database, data_dir, content):
+    encrypt("Makes a key.")
+    (path := key_path(data_dir, ENCRYPTION)).write_bytes(content)
+
+    with pytest.raises(Invalid, match=r"encryption\.key is damaged"):
+        actions.rotate_encryption_key()
+
+    assert path.read_bytes() == content
+
+
 def test_old_exports_and_receipts_verify_after_the_audit_key_is_rotated(world, tmp_path, data_dir):
     world.server.script(call("lookup"), say("Done."))
     (chat := world.chat()).ask()

@@ -16,6 +16,7 @@ from tarfile import TarInfo
 
 from signoff.backup.archive import FILES, Writer
 from signoff.backup.manifest import Damaged
+from signoff.errors import Invalid
 
 MAX_DEPTH = 200
 _HOLE_BYTES = 1_000_000_000
@@ -40,6 +41,9 @@ class Packer:
 
     def add_tree(self, path: Path) -> None:
         """``path`` itself may be a link: that is the operator's, to another disk."""
+        if path.is_symlink() and not path.exists():
+            detail = f"{path} links to {path.readlink()}, which is not there. Mount or unlink it."
+            raise Invalid("broken_link", detail)
         real = path.resolve(strict=True)
         if real.is_dir():
             os.close(os.open(real, _FOLDER))  # Leaving out all of it is more than a warning.

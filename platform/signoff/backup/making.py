@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import IO
 
 from django.conf import settings
-from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model
 from django.utils import timezone
 
 from signoff.backup import archive, places, tables
 from signoff.backup.files import Packer
+from signoff.backup.installation import check_keys_fit, require_installation
 from signoff.backup.manifest import Manifest
 from signoff.backup.schema import Schema, columns_of
 from signoff.db.migrating import applied_migrations
@@ -34,13 +34,14 @@ class Made:
 
 def make_backup(stream: IO[bytes], warn: Callable[[str], None]) -> Made:
     """Files are copied after the rows, so one that a row names is there unless it was deleted."""
-    _require_installation()
+    require_installation("back up")
     keys = existing_keys(settings.DATA_DIR)
     with ExitStack() as reading:
         source = reading.enter_context(tables.snapshot())
         manifest, models = _describe(source)
         tables.hold_off_migrations(source, models)
         keys = _keys_of_snapshot(keys)
+        check_keys_fit(source, models.values(), keys, warn)
         with archive.writing(stream, manifest) as writer:
             rows = sum(_add_table(writer, source, model) for model in models.values())
             reading.close()  # While a snapshot lasts, the database keeps all that it may need.
@@ -54,6 +55,9 @@ def make_backup(stream: IO[bytes], warn: Callable[[str], None]) -> Made:
 @contextmanager
 def new_backup_file(path: Path) -> Iterator[IO[bytes]]:
     """For its owner alone. It gets its name only when it is whole."""
+    if path.is_dir():
+        detail = f"{path} is a folder. Name a new file, such as {path / 'signoff.tar.gz'}."
+        raise Invalid("is_folder", detail)
     if os.path.lexists(path):
         raise Conflict("file_exists", f"{path} exists already. A backup replaces no file.")
     if path.resolve().is_relative_to(settings.DATA_DIR.resolve()):
@@ -76,18 +80,8 @@ def new_backup_file(path: Path) -> Iterator[IO[bytes]]:
     sync_folder(path.parent)
 
 
-def _require_installation() -> None:
-    needed = (
-        connection.settings_dict["NAME"] if connection.vendor == "sqlite" else settings.DATA_DIR
-    )
-    if not os.path.exists(needed):
-        raise _nothing_there(f"{needed} does not exist")
-
-
 def _describe(source: BaseDatabaseWrapper) -> tuple[Manifest, dict[str, type[Model]]]:
-    made_at = timezone.now()
-    if not (applied := applied_migrations(source)):
-        raise _nothing_there("the database has no tables")
+    made_at, applied = timezone.now(), applied_migrations(source)
     schema = Schema(applied)
     if schema.unknown:
         raise Conflict(
@@ -124,8 +118,3 @@ def _add_table(writer: archive.Writer, source: BaseDatabaseWrapper, model: type[
     if part:
         writer.add_bytes(name.format(count), bytes(part))
     return count
-
-
-def _nothing_there(cause: str) -> Invalid:
-    detail = f"There is nothing to back up: {cause}. Check SIGNOFF_DATA_DIR and DATABASE_URL."
-    return Invalid("no_installation", detail)

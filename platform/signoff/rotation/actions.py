@@ -18,6 +18,7 @@ from signoff.accounts.models import Team
 from signoff.audit import trail
 from signoff.audit.signing import public_key
 from signoff.audit.summaries import Wording
+from signoff.backup.installation import CHECK_SETTINGS, describe_database
 from signoff.db.batches import batch
 from signoff.db.migrating import migration_lock
 from signoff.errors import Conflict, Invalid
@@ -72,6 +73,7 @@ def retire_encryption_keys() -> int:
     with _keys_in_hand(ENCRYPTION) as keys:
         _require_ciphers(keys)
         if len(keys) > 1:
+            _require_team()
             # Before the pass: what is committed while it runs may lie behind it.
             settles_at = key_path(settings.DATA_DIR, ENCRYPTION).stat().st_mtime + SETTLING_SECONDS
             if (seconds := settles_at - time.time()) > 0:
@@ -88,7 +90,11 @@ def _keys_in_hand(name: str) -> Iterator[tuple[str, ...]]:
         detail = f"{path} does not exist. It is made on first use. Check SIGNOFF_DATA_DIR."
         raise Invalid("no_key", detail)
     with migration_lock():  # Of two rotations at once, one would drop the other's key.
-        yield read_keys(settings.DATA_DIR, name)
+        try:
+            keys = read_keys(settings.DATA_DIR, name)
+        except UnicodeError:
+            raise _damaged(name) from None
+        yield keys
 
 
 @contextmanager
@@ -109,13 +115,27 @@ def _reencrypt(keys: tuple[str, ...]) -> Tally:
     return tally
 
 
+def _require_team() -> None:
+    """Other commands make a blank database when DATABASE_URL is forgotten. It needs no key."""
+    if not Team.objects.exists():
+        raise Invalid(
+            "no_team",
+            f"No key was deleted: {describe_database()} has no team, so the secrets that need "
+            f"the old keys may be in another. {CHECK_SETTINGS}",
+        )
+
+
 def _require_ciphers(keys: tuple[str, ...]) -> None:
     try:
         for key in keys:
             Fernet(key)
     except ValueError:
-        path = key_path(settings.DATA_DIR, ENCRYPTION)
-        raise Invalid("key_damaged", f"{path} is damaged. Restore it from a backup.") from None
+        raise _damaged(ENCRYPTION) from None
+
+
+def _damaged(name: str) -> Invalid:
+    path = key_path(settings.DATA_DIR, name)
+    return Invalid("key_damaged", f"{path} is damaged. Restore it from a backup.")
 
 
 def _sign_everyone_out() -> None:

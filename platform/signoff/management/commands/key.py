@@ -4,8 +4,9 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from signoff import keys
+from signoff.backup.installation import describe_database, require_installation
 from signoff.db.migrating import prepare_database
-from signoff.management.base import SignoffCommand
+from signoff.management.base import SignoffCommand, actions_of
 from signoff.rotation import actions
 
 
@@ -13,14 +14,15 @@ class Command(SignoffCommand):
     help = "Replace one of the site's keys, while serving."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        add = parser.add_subparsers(dest="action", required=True).add_parser
-        rotate = add("rotate", help="Make a new key. Every process uses it at once.")
+        add = actions_of(parser)
+        rotate = add("rotate", "Make a new key. Every process uses it at once.")
         rotate.add_argument("name", choices=keys.NAMES)
-        retire = add("retire", help="Delete the old keys, a minute or more after a rotation.")
+        retire = add("retire", "Delete the old keys, a minute or more after a rotation.")
         retire.add_argument("name", choices=[keys.ENCRYPTION])
 
     def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
         keys.require_owner(settings.DATA_DIR)
+        require_installation(action)
         prepare_database()
         if action == "retire":
             self.announce(f"Old keys deleted: {actions.retire_encryption_keys()}.")
@@ -36,7 +38,8 @@ class Command(SignoffCommand):
 
     def _rotate_encryption_key(self) -> None:
         tally = actions.rotate_encryption_key()
-        self.announce(f"The encryption key is new. Secrets encrypted again: {tally.changed:,}.")
+        self.announce(f"The encryption key is new, for {describe_database()}.")
+        self.announce(f"Secrets encrypted again: {tally.changed:,}.")
         if tally.unreadable:
             warning = f"Secrets that no key reads, left as they are: {tally.unreadable:,}."
             self.stderr.write(f"warning: {warning}", self.style.WARNING)
