@@ -7,6 +7,7 @@ import tarfile
 from collections import defaultdict
 
 from signoff.backup import archive
+from signoff.backup.manifest import Manifest
 from signoff.backup.restoring import restore_backup
 
 
@@ -35,6 +36,33 @@ def rewritten(backup, *added, **manifest):
             writer.add(member, io.BytesIO(b"".join(content)))
         for member in added:
             writer.add(member, io.BytesIO())
+    return stream.getvalue()
+
+
+def repacked(backup, folder, *names):
+    """As `tar x` and then `tar c NAMES` leave it."""
+    with tarfile.open(fileobj=io.BytesIO(backup)) as tar:
+        tar.extraction_filter = getattr(tarfile, "data_filter", None)
+        tar.extractall(folder)
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w") as tar:
+        for name in names:
+            tar.add(folder / name, name)
+    return stream.getvalue()
+
+
+def small_backup(*rows):
+    """Of a schema with one table, which takes no time to make."""
+    columns = {"id": "integer", "app_label": "text", "model": "text"}
+    manifest = Manifest(
+        release="0",
+        made_at="2031-02-03T04:05Z",
+        migrations=[("contenttypes", n) for n in ("0001_initial", "0002_remove_content_type_name")],
+        tables={"django_content_type": columns},
+    )
+    with archive.writing(stream := io.BytesIO(), manifest) as writer:
+        lines = "".join(f"{json.dumps(row)}\n" for row in rows)
+        writer.add_bytes("database/django_content_type/1.jsonl", lines.encode())
+        writer.add_bytes("files/note", b"Pay 100.")
     return stream.getvalue()
 
 

@@ -18,13 +18,14 @@ from dataclasses import dataclass
 from tarfile import TarFile, TarInfo
 from typing import IO, Any, Protocol
 
-from signoff.backup.manifest import Damaged, Manifest, NotABackup, read_manifest
+from signoff.backup.manifest import Damaged, Manifest, NotABackup, Repacked, read_manifest
 
 DATABASE, FILES = "database", "files"
 _MANIFEST, _CHECKSUMS = "manifest.json", "checksums.json"
 _BLOCK_BYTES = 65_536
 _DESCRIPTION_BYTES = 10_000_000
-_UNREADABLE = (tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError)
+_GZIP = b"\x1f\x8b"
+_UNREADABLE = (tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, ValueError)
 
 
 class Source(Protocol):
@@ -92,17 +93,16 @@ class Reader:
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._checksums = _Checksums()
-        try:
-            self._tar = tarfile.open(fileobj=stream, mode="r|*", encoding="utf-8")  # noqa: SIM115
-        except (*_UNREADABLE, TypeError):  # The last is tarfile's answer to half a gzip header.
-            raise NotABackup from None
+        self._tar = _open_tar(stream)
         first = self._next()
         if first is None or first.name != _MANIFEST or first.size > _DESCRIPTION_BYTES:
-            raise NotABackup
+            raise Repacked
         self.manifest = read_manifest(b"".join(self._content(first)))
 
     def members(self) -> Iterator[tuple[TarInfo, Iterator[bytes]]]:
         while (member := self._next()) and member.name != _CHECKSUMS:
+            if member.name in (DATABASE, FILES):  # tar lists these folders, and a backup does not.
+                raise Repacked
             yield member, (content := self._content(member))
             for _ in content:  # What the caller has not read counts as well.
                 pass
@@ -124,6 +124,33 @@ class Reader:
                 hashing = _Hashing(file, section)
                 while block := hashing.read(_BLOCK_BYTES):
                     yield block
+
+
+@dataclass
+class _Resumed:
+    """A stream whose first bytes have been read already. A pipe cannot be wound back."""
+
+    head: io.BytesIO
+    rest: Source
+
+    def read(self, size: int, /) -> bytes:
+        return self.head.read(size) or self.rest.read(size)
+
+
+def _open_tar(stream: IO[bytes]) -> TarFile:
+    if not (head := stream.read(_BLOCK_BYTES)):
+        raise NotABackup("It is empty. Check the command that wrote it.")
+    source: Any = _Resumed(io.BytesIO(head), stream)
+    is_gzip = head.startswith(_GZIP)
+    try:
+        # `signoff backup - | gzip` adds a layer, and tarfile takes off only one.
+        if is_gzip and zlib.decompressobj(wbits=31).decompress(head, len(_GZIP)) == _GZIP:
+            source = gzip.GzipFile(fileobj=source, mode="rb")
+        return tarfile.open(fileobj=source, mode="r|*", encoding="utf-8")
+    except (*_UNREADABLE, TypeError):  # The last is tarfile's answer to half a gzip header.
+        raise NotABackup(
+            "If it is one that was encrypted, zipped or compressed again, undo that first."
+        ) from None
 
 
 @contextmanager

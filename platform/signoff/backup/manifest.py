@@ -20,8 +20,16 @@ class Damaged(Invalid):
 
 
 class NotABackup(Invalid):
+    def __init__(self, advice: str) -> None:
+        super().__init__("not_a_backup", f"This is not a file that `signoff backup` made. {advice}")
+
+
+class Repacked(NotABackup):
     def __init__(self) -> None:
-        super().__init__("not_a_backup", "This is not a file that `signoff backup` made.")
+        super().__init__(
+            "It is a tar file with other members, or in another order. A backup that was unpacked "
+            "and packed again cannot be checked, so restore the original."
+        )
 
 
 class TooNew(Invalid):

@@ -15,12 +15,21 @@ _DATABASE = {_SQLITE, f"{_SQLITE}-wal", f"{_SQLITE}-shm", f"{_SQLITE}-journal"}
 # Made again from the database when they are needed, but only if they are missing altogether.
 _COPIES = {"skills"}
 NEVER_ARCHIVED = _INCIDENTAL | _DATABASE | _COPIES
+_PAGE_BYTES = 4096
 
 
 def stored_trees() -> list[Path]:
     """All but the database and the keys, which a backup takes at one moment."""
     names = set(os.listdir(settings.DATA_DIR)) - NEVER_ARCHIVED - {KEY_FOLDER}
     return [settings.DATA_DIR / name for name in sorted(names)]
+
+
+def empty_blank_database() -> None:
+    """Looking at an empty file, as `signoff doctor` does, writes a page. A table takes another."""
+    path = settings.DATA_DIR / _SQLITE
+    at_rest = _DATABASE.intersection(os.listdir(settings.DATA_DIR)) == {_SQLITE}
+    if at_rest and path.stat().st_size == _PAGE_BYTES:
+        os.truncate(path, 0)
 
 
 def occupants() -> list[str]:

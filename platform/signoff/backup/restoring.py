@@ -58,12 +58,14 @@ def restore_backup(stream: IO[bytes], *, planned_move: bool) -> Restored:
 @contextmanager
 def _empty_target() -> Iterator[Staging]:
     staging = Staging()
+    places.empty_blank_database()
     if has_tables():
         where = connection.settings_dict["NAME"]
         raise _occupied(f"The database {where} has tables already")
+    # Before the undoing: if a site has run here since, what was placed has become its own.
+    if names := set(places.occupants()).difference(staging.placed_names()):
+        raise _occupied(f"{settings.DATA_DIR} holds {min(names)} already")
     staging.undo()  # That of a restore which was killed.
-    if names := places.occupants():
-        raise _occupied(f"{settings.DATA_DIR} holds {names[0]} already")
     try:
         yield staging
     except BaseException:

@@ -51,8 +51,11 @@ class Staging:
         for name in names:
             (self._files / name).rename(settings.DATA_DIR / name)
 
+    def placed_names(self) -> list[str]:
+        return json.loads(self._placed.read_text()) if self._placed.exists() else []
+
     def undo(self) -> None:
-        for name in json.loads(self._placed.read_text()) if self._placed.exists() else ():
+        for name in self.placed_names():
             _remove(settings.DATA_DIR / name)
         self.discard()
 

@@ -4,6 +4,7 @@ Both go straight to the driver, a row at a time, since one row may hold megabyte
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -80,9 +81,15 @@ def load_table(table: str, columns: Columns, lines: Iterable[bytes]) -> None:
                 marks = ", ".join("?" * len(columns))
                 cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
     except (DatabaseError, ValueError, TypeError, ArithmeticError) as error:
-        cause = " ".join(str(error).split())
+        cause = _without_values(str(error))
         detail = f"The table {table} cannot be loaded ({cause:.400}). Nothing was restored."
         raise Invalid("table_refused", detail) from None
+
+
+def _without_values(error: str) -> str:
+    """PostgreSQL goes on to quote the row, which may hold a password's hash or a message."""
+    place = re.search(r"^CONTEXT: +COPY \w+(, line \d+(, column \w+)?)", error, re.MULTILINE)
+    return error.partition("\n")[0] + (place[1] if place else "")
 
 
 def _converted(row: Sequence[Any], converters: Sequence[Convert]) -> list[Any]:

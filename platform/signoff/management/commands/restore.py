@@ -4,6 +4,7 @@ from typing import Any, BinaryIO
 
 from django.core.management.base import CommandParser
 
+from signoff.backup.installation import describe_database
 from signoff.backup.restoring import restore_backup
 from signoff.errors import Invalid
 from signoff.management.base import SignoffCommand
@@ -25,7 +26,13 @@ class Command(SignoffCommand):
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it clears up.
         with _open(file) as stream:
             restored = restore_backup(stream, planned_move=planned_move)
-        self.announce(f"Restored the backup of {restored.made_at:%Y-%m-%d %H:%M} UTC.")
+        made_at = f"{restored.made_at:%Y-%m-%d %H:%M} UTC"
+        self.announce(f"Restored the backup of {made_at} into {describe_database()}.")
+        if planned_move:
+            self.announce(
+                "Nothing was held back. What the old site has done since then would be done "
+                "again, so start this one only if that is nothing, and keep the old one off."
+            )
         for note in restored.notes:
             self.announce(note)
         self.announce(
