@@ -137,6 +137,8 @@ def test_no_site_starts_on_a_restore_that_was_killed_and_the_next_clears_it(back
     target, staging = move_to(), Staging()
     staging.unpack(archive.Reader(io.BytesIO(backup)))
     staging.place_files()
+    connection.ensure_connection()  # As `signoff doctor` would.
+    connection.close()
 
     with pytest.raises(Unavailable, match="Run `signoff restore` again"):
         prepare_database()

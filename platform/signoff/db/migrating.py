@@ -16,7 +16,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from signoff.backup.places import STAGING
+from signoff.backup.places import STAGING, empty_blank_database
 from signoff.errors import Unavailable
 
 MigrationKey = tuple[str, str]  # An app, and a migration's name.
@@ -78,11 +78,18 @@ def migration_lock(*, restoring: bool = False) -> Iterator[None]:
             "Set SIGNOFF_DATA_DIR to a folder that you can write to.",
         ) from None
     with _postgresql_lock() if connection.vendor == "postgresql" else _file_lock():
-        if not restoring and (settings.DATA_DIR / STAGING).exists() and not has_tables():
+        if not restoring:
+            _refuse_unfinished_restore()
+        yield
+
+
+def _refuse_unfinished_restore() -> None:
+    if (settings.DATA_DIR / STAGING).exists():
+        empty_blank_database()
+        if not has_tables():
             raise Unavailable(
                 "restore_unfinished", "A restore was cut short. Run `signoff restore` again."
             )
-        yield
 
 
 def has_tables() -> bool:
