@@ -11,7 +11,9 @@ from tests.rig.servers import MissingProgram
 
 
 @pytest.mark.timeout(320)
-@pytest.mark.parametrize(("shape", "kinds"), [("cluster", 11), ("embedded", 4)])
+@pytest.mark.parametrize(
+    ("shape", "kinds"), [("cluster", 11), pytest.param("embedded", 4, marks=pytest.mark.thorough)]
+)
 def test_a_short_run_finds_nothing(shape, kinds, tmp_path, pytestconfig):
     options = ["--shape", shape, "--turns", 10, "--faults", kinds]
     command = [sys.executable, "-m", "benchmarks.chaos", *options]

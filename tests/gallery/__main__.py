@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.gallery.scene import Scene
 from tests.gallery.walk import walk
-from tests.rig.browser import launch, sign_in
+from tests.rig.browser import find_chromium, launch, sign_in
 from tests.rig.site import Site
 from tests.scripted import ScriptedServer
 
@@ -24,7 +23,7 @@ def main():
     parser.add_argument("--only", default="", metavar="REGEX", help="the names of the pages")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, ScriptedServer() as server, sync_playwright() as p:
-        site, browser = Site(home), launch(p, shutil.which("chromium"))
+        site, browser = Site(home), launch(p, find_chromium())
         try:
             scene = Scene(site.start(), server)
             if options.folder:

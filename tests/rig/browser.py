@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.rig.servers import find_program, or_skip
+from tests.rig.servers import MissingProgram, find_program, or_skip
 
 TIMEOUT_MILLISECONDS = 20_000
 # Each new window would load parts of Chromium's own toolbar as pages, which costs more than a test.
@@ -22,7 +22,13 @@ _OFF_IN_PLAYWRIGHT = """
     SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning
 """
 _FEATURES_OFF = ",".join((_TOOLBAR + _OFF_IN_PLAYWRIGHT).split())
-_ARGUMENTS = ["--disable-gpu", f"--disable-features={_FEATURES_OFF}"]
+_FEWER_PROCESSES = [
+    "--disable-gpu",
+    "--in-process-gpu",
+    "--disable-site-isolation-trials",
+    "--enable-features=NetworkServiceInProcess2",
+]
+_ARGUMENTS = [*_FEWER_PROCESSES, f"--disable-features=RenderDocument,{_FEATURES_OFF}"]
 _LOOP = pytest.StashKey[asyncio.AbstractEventLoop]()
 
 
@@ -30,7 +36,7 @@ _LOOP = pytest.StashKey[asyncio.AbstractEventLoop]()
 def browser(pytestconfig):
     from playwright.sync_api import expect, sync_playwright
 
-    chromium = or_skip(find_program, "chromium", "chromium")
+    chromium = or_skip(find_chromium)
     expect.set_options(timeout=TIMEOUT_MILLISECONDS)
     playwright = sync_playwright().start()
     loop = pytestconfig.stash[_LOOP] = asyncio.get_running_loop()
@@ -40,6 +46,14 @@ def browser(pytestconfig):
     with _running(loop):
         browser.close()
         playwright.stop()
+
+
+def find_chromium():
+    """The build without a window takes a fifth less CPU."""
+    try:
+        return find_program("chromium-headless-shell", "chromium-headless-shell")
+    except MissingProgram:
+        return find_program("chromium", "chromium")
 
 
 def launch(playwright, chromium):

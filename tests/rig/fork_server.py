@@ -15,13 +15,14 @@ import threading
 from contextlib import suppress
 
 LIBRARIES = """
-    aiohttp.web asgiref.sync autobahn.twisted.websocket celery.app.base celery.worker
-    cryptography.fernet django.contrib.auth.hashers django.core.asgi django.core.mail
-    django.core.management.commands.migrate django.db.backends.postgresql.base
+    aiohttp.web aiosmtplib asgiref.sync autobahn.twisted.websocket cel celery.app.base
+    celery.worker cronsim cryptography.fernet django.contrib.auth.hashers django.core.asgi
+    django.core.mail django.core.management.commands.migrate django.db.backends.postgresql.base
     django.db.backends.sqlite3.base django.db.models django.forms django.template.defaulttags
-    django.test.signals django.views.generic environ jsonschema_rs kombu.transport.redis
-    markdown_it nh3 orjson pathspec platformdirs prometheus_client psycopg_pool pydantic.main
-    pydantic.fields pydantic.type_adapter pygments.lexers redis.asyncio requests ruamel.yaml
+    django.test.signals django.views.generic environ fido2.server fido2.webauthn genai_prices.data
+    httpx2 jsonschema_rs kombu.transport.redis markdown markdown_it nh3 orjson pathspec
+    platformdirs prometheus_client psycopg_pool pydantic.fields pydantic.main
+    pydantic.type_adapter pygments.lexers redis.asyncio requests ruamel.yaml standardwebhooks
     twisted.internet.asyncioreactor twisted.internet.endpoints twisted.web.http yaml
 """.split()  # noqa: SIM905
 
