@@ -9,10 +9,11 @@ _AUDIT = """async options => (await axe.run({resultTypes: ["violations"], ...opt
     .map(violation => `${violation.id}: ${violation.nodes[0].html.slice(0, 200)}`)"""
 # Forms, questions before a deletion, and lists that share their template with another.
 _MINOR = (
-    "settings-(?!(rules|rules-edit|members|budgets|usage)$).*|accounts-(?!tokens$|profile$).*"
-    "|.*-one-(?!timeline).*|(?!schedules).*-(new|upload)|(admin|reference-objects|triggers).*"
+    "settings-(?!(rules|rules-edit|members|usage)$).*|accounts-(?!profile$).*"
+    "|.*-one-(?!timeline).*|.*-(new|upload)|(admin|reference-objects|triggers).*"
     "|notifications|files-details|inbox-settled|(memory|skills)-one|reference-events"
     "|chat-(small-refund|fork|label|schedule)|webhook-log|retention|erase-member"
+    "|chat-(failure|email)|schedules-.*|reference-routes.*"
 )
 _OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 

@@ -1,5 +1,6 @@
 """From an invitation to a person's own settings, and the operator's view of them."""
 
+import pytest
 from playwright.sync_api import expect
 
 from signoff.accounts.members import add_member
@@ -54,6 +55,7 @@ def test_a_newcomer_joins_settles_in_and_is_deactivated_by_the_operator(stage, n
     assert {url.startswith(stage.site.url) for url in asked} == {True}
 
 
+@pytest.mark.thorough
 def test_a_tab_does_nothing_in_a_team_that_another_tab_switched_to(stage, server, cast):
     add_member("admin", "initech", role=Role.ADMIN)
     server.script(say("Hello."))

@@ -59,6 +59,7 @@ def test_an_agent_works_on_an_uploaded_file_and_the_user_downloads_the_result(st
     assert download.value.path().read_text() == "north,17\nsouth,5\n"
 
 
+@pytest.mark.thorough
 def test_a_monitor_shows_its_lines_and_dies_with_its_server(stage, server):
     rules = [{"name": "commands", "tool": "shell", "effect": "allow"}]
     stage.configure(agent={"tools": ["shell"]}, rules=rules)

@@ -271,9 +271,27 @@ STORIES = {
 STORY_OF = {commit: story for story, commits in STORIES.items() for commit in commits.split()}
 
 
+# For the other commits, only a thorough run tries an error that follows success.
+OF_EVERY_APPROVAL = {
+    "post_message",
+    "claim",
+    "advance",
+    "record_reply",
+    "record_results",
+    "cast_vote",
+}
+
+
+def cases():
+    for commit in COMMITS:
+        yield commit, "crash before"
+        yield commit, "crash after"
+        marks = [] if commit in OF_EVERY_APPROVAL else pytest.mark.thorough
+        yield pytest.param(commit, "error after", marks=marks)
+
+
 @pytest.mark.both_databases
-@pytest.mark.parametrize("kind", ["crash before", "crash after", "error after"])
-@pytest.mark.parametrize("commit", COMMITS)
+@pytest.mark.parametrize(("commit", "kind"), list(cases()))
 def test_the_story_ends_the_same_way(world, monkeypatch, commit, kind):
     world.expects_errors = True
     monkeypatch.setattr(service, "SWEEP_SECONDS", 0.05)

@@ -1,10 +1,12 @@
 """The reference, as a member reads it."""
 
+import pytest
 from lxml import html
 
 from signoff.openapi.document import document
 
 
+@pytest.mark.thorough
 def test_its_links_lead_from_the_tokens_page_to_every_route_and_object(cast, signed_in):
     client, pages, waiting = signed_in(cast.owner), {}, ["/accounts/tokens"]
     while waiting:

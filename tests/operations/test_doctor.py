@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
 from cryptography.fernet import Fernet
 
 from signoff.keys import ENCRYPTION, read_keys
@@ -84,6 +85,7 @@ def test_it_asks_each_model_and_names_unset_variables_lost_keys_and_an_old_schem
     assert doctor(site)["migrations"].startswith("BROKEN A newer release")
 
 
+@pytest.mark.thorough
 def test_it_tells_a_missing_worker_from_missing_servers(new_site):
     site = new_site("cluster")
     assert broken(doctor(site)) == {"workers"}

@@ -59,6 +59,7 @@ def test_a_rolling_restart_leaves_no_outcome_unknown(new_site, server):
     assert len(server.effects) == 18
 
 
+@pytest.mark.thorough
 def test_a_worker_takes_no_more_work_while_redis_is_silent(new_remote):
     remote = new_remote("cluster", environment={"SIGNOFF_LEASE_SECONDS": "600"})
     site, [worker], hold = remote.site, remote.site.workers, Hold()

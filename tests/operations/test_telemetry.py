@@ -4,6 +4,7 @@ import subprocess
 import sys
 from uuid import UUID
 
+import pytest
 from django.utils import timezone
 
 from agents.telemetry.endings import EndedCall, EndedTurn, Endings
@@ -148,6 +149,7 @@ def test_sampling_keeps_or_drops_a_turn_whole(monkeypatch):
     assert {span.parent for span in received.spans if span.parent} == roots
 
 
+@pytest.mark.thorough
 def test_nothing_listens_or_is_imported_until_it_is_configured(new_site):
     script = """
 import sys, django

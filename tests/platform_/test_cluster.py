@@ -66,6 +66,7 @@ def test_without_redis_requests_are_served_and_work_resumes_with_it(probe_site):
     assert "service stopped" in worker.log
 
 
+@pytest.mark.thorough
 def test_web_processes_share_one_rate_and_keep_their_own_without_redis(probe_site, tmp_path):
     limit = {"SIGNOFF_LIMIT_REQUESTS_PER_MINUTE": "1"}
     first = probe_site("cluster", workers=0, environment=limit).start()
@@ -89,6 +90,7 @@ def test_web_processes_share_one_rate_and_keep_their_own_without_redis(probe_sit
     assert 1 <= int(refused[0].headers["Retry-After"]) <= 60
 
 
+@pytest.mark.thorough
 def test_a_crowd_stays_within_the_pool_which_outlives_a_restart(probe_site):
     site = probe_site("cluster", workers=0).start()
     account = site.add_user("ada")

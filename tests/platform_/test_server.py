@@ -61,7 +61,12 @@ def test_a_first_start_leads_to_a_signed_in_admin_with_a_token(probe_site, new_p
 
 def test_a_user_from_the_command_line_signs_in(probe_site, new_page):
     site = probe_site().start()
-    page = new_page(site, site.add_user("ada"), expected_errors=["favicon"])
+    ada, page = site.add_user("ada"), new_page(site, expected_errors=["favicon"])
+    page.goto("/accounts/login")
+    page.get_by_label("Username").fill(ada.name)
+    page.get_by_label("Password").fill(ada.password)
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url(lambda url: "/accounts/login" not in url)
     expect(page.get_by_text("ada in acme")).to_be_visible()
 
 

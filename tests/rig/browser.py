@@ -115,8 +115,10 @@ def new_page(browser):
 
 
 def sign_in(page, account):
-    page.goto("/accounts/login")
-    page.get_by_label("Username").fill(account.name)
-    page.get_by_label("Password").fill(account.password)
-    page.get_by_role("button", name="Sign in").click()
-    page.wait_for_url(lambda url: "/accounts/login" not in url)
+    """Post the form without drawing it, to save time."""
+    path = "/accounts/login"
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', page.request.get(path).text())[1]
+    form = {"login": account.name, "password": account.password, "csrfmiddlewaretoken": token}
+    answer = page.request.post(path, form=form, max_redirects=0)
+    assert answer.status == 302, answer.text()
+    page.goto(answer.headers["location"])

@@ -92,7 +92,9 @@ def main():
     with socket.socket(fileno=reports) as channel:
         request = json.loads(channel.recv(2**20))
         report_on_child(channel)
-    become(**request)
+    stacks = runpy.run_path(os.path.join(os.path.dirname(__file__), "stacks.py"))
+    stacks["give_threads_room"]()
+    stacks["with_room"](lambda: become(**request))
 
 
 if __name__ == "__main__":

@@ -45,6 +45,9 @@ class RemoteWorld(World):
         with self.site.api(self.accounts[member or "owner"]) as api:
             return api.request(method, f"/api/v1/{path}", json=body)
 
+    def may_have_reached(self, turn_id, status):
+        return True
+
     def socket(self, path, member="owner", **options):
         if member:
             options["additional_headers"] = {

@@ -5,6 +5,9 @@ from collections import defaultdict
 
 import pytest
 
+# The kernel, and the code that differs most between the databases.
+ALWAYS_ON_BOTH = {"kernel", "platform_", "audit", "backup", "memory", "sessions", "usage"}
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -30,13 +33,20 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _share_cases_between_databases(items):
-    """A test with several cases runs on both databases, and each of its cases on one of them."""
+    """A test with several cases runs on both databases, and each of its cases on one of them.
+
+    A test with one case runs on PostgreSQL, and on SQLite too if it is in ``ALWAYS_ON_BOTH``.
+    """
     cases = defaultdict(list)
     for item in items:
         if item.get_closest_marker("both_databases"):
             cases[item.function, item.callspec.params["database"]].append(item)
     for (_, database), group in cases.items():
-        for number, item in enumerate(group if len(group) > 1 else ()):
+        if len(group) == 1:
+            if database == "sqlite" and group[0].path.parent.name not in ALWAYS_ON_BOTH:
+                group[0].add_marker(pytest.mark.thorough)
+            continue
+        for number, item in enumerate(group):
             # In pairs, so that a parameter with two values meets both databases.
             if (number + 1) // 2 % 2 == (database == "sqlite"):
                 item.add_marker(pytest.mark.thorough)

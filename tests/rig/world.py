@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from django.db.models import Value
 from django.db.models.functions import Replace
 
-from agents.models import Frame, HttpTool, LanguageModel, Session
+from agents.models import Frame, HttpTool, LanguageModel, Session, Turn
 from signoff.teamfile.applying import apply_file
 from tests.rig.waiting import wait_for
 
@@ -116,6 +116,10 @@ class World:
         body = {"decision": decision, "digest": approval["digest"], **fields}
         return self.post(f"approvals/{approval['id']}/decision", body, member, status)
 
+    def may_have_reached(self, turn_id, status):
+        """A tenth of the cost of asking the API, for those who poll."""
+        return Turn.objects.filter(id=turn_id, status__in=[status, "ended"]).exists()
+
     def draft_of(self, chat):
         """The saved text of the answer that is being streamed."""
         return (Frame.objects.get(id=chat.id).draft or {}).get("text")
@@ -199,6 +203,8 @@ class Chat:
 
     def _reach(self, status, turn_id, timeout=20):
         def reached():
+            if not self.world.may_have_reached(turn_id or self.last_turn, status):
+                return None
             turn = self.turn(turn_id)
             assert status == "ended" or turn["status"] != "ended", turn
             return turn["status"] == status and turn

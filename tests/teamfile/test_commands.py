@@ -1,6 +1,9 @@
+import pytest
+
 from tests.teamfile.files import ACME, edited
 
 
+@pytest.mark.thorough
 def test_a_file_goes_into_an_empty_installation_and_comes_back_out(new_site):
     site = new_site(migrated=False, environment={"PYTHONIOENCODING": "ascii"})
     applied = site.apply(edited("read_*", "tracker__*", edited("large-refunds", "größere")))

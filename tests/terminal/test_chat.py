@@ -1,6 +1,8 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.rig.processes import free_port
 from tests.rig.waiting import wait_for
 from tests.scripted import Hold, call, fail, say
@@ -40,6 +42,7 @@ def test_a_prompt_prints_the_answer_alone_and_the_status_tells_the_outcome(run, 
     assert run(*CHAT, input="/model").stdout == "It is only text.\n"
 
 
+@pytest.mark.thorough
 def test_a_mistake_is_named_in_one_line(run, server):
     for arguments, changes, cause in [
         (["chat", "Hi."], {}, "--agent: Use one of support, helper."),
@@ -56,6 +59,7 @@ def test_a_mistake_is_named_in_one_line(run, server):
         assert cause in done.stderr
 
 
+@pytest.mark.thorough
 def test_a_script_leaves_a_waiting_turn_and_can_collect_or_await_it(run, team, server):
     server.tool("refund")
     server.script(*[call("refund", {"amount": 5}), say("Refunded.")] * 2)
