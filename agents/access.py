@@ -80,9 +80,9 @@ def owns(member: Member, session: Session) -> bool:
 
 def takes_part(member: Member, session: Session) -> bool:
     """Whether they may write in it. An auditor never may, however it was shared."""
-    shares = _shares_with(member)
     return member.may_act and (
-        owns(member, session) or shares.filter(session=session, access=Access.TAKE_PART).exists()
+        owns(member, session)
+        or _shares_with(member).filter(session=session, access=Access.TAKE_PART).exists()
     )
 
 

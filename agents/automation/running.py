@@ -25,6 +25,7 @@ from signoff.db.rows import Statement
 FAILURES_BEFORE_PAUSE = 3
 # The kind of the message that holds a trigger's payload.
 PAYLOAD_KIND = "payload"
+_SOURCES = frozenset(Kind.values)
 _CAUSES = {
     Outcome.REFUSED: "The model refused.",
     Outcome.TRUNCATED: "The answer was cut off.",
@@ -87,7 +88,7 @@ def start_run(run: Run, *, payload: str = "", actor: User | None = None) -> Run:
 
 def settle_runs(change: Change) -> None:
     """An event listener. It makes no query for any other session."""
-    if change.session.source not in Kind.values:
+    if change.session.source not in _SOURCES:
         return
     ended = [event.turn_id for event in change.events if event.type == EventType.TURN_ENDED]
     run = Run.objects.filter(turn_id__in=ended, status=Run.Status.RUNNING).first()
