@@ -42,7 +42,7 @@ def _usage(command, parser):
                 yield from _usage(f"{command} {name}", inner)
         elif action.help != argparse.SUPPRESS and action.dest != "help":
             names = action.option_strings or [action.metavar or action.dest.upper()]
-            if action.required:
+            if action.required and action.nargs != "*":  # Python 3.11 calls those required.
                 required.append(names[-1])
             for name in names:
                 yield f"{command}: takes {name}"
