@@ -73,6 +73,14 @@ def test_a_failure_is_one_line_that_names_its_cause(new_site, command, environme
     assert "hunter2" not in line
 
 
+def test_a_database_that_cannot_hold_every_text_is_refused(new_site, postgres):
+    postgres.execute("CREATE DATABASE western ENCODING LATIN1 TEMPLATE template0")
+    site = new_site(migrated=False, environment={"DATABASE_URL": postgres.url("western")})
+    done = site.run("migrate", check=False)
+    assert (done.returncode, "is in LATIN1" in done.stderr) == (1, True)
+    assert not postgres.execute("SELECT true FROM pg_tables WHERE schemaname = 'public'", "western")
+
+
 @pytest.mark.parametrize(
     ("name", "value"),
     [

@@ -137,6 +137,12 @@ def _postgresql_lock() -> Iterator[None]:
         cause = " ".join(str(error).split())
         raise Unavailable("database_unavailable", f"Cannot reach DATABASE_URL: {cause}") from None
     with holder:
+        if (encoding := holder.info.parameter_status("server_encoding")) != "UTF8":
+            raise Unavailable(
+                "database_encoding",
+                f"The database at DATABASE_URL is in {encoding}, and cannot hold every text. "
+                "Make one with `createdb --encoding UTF8 --template template0`.",
+            )
         holder.execute(f"SET lock_timeout = '{_WAIT_SECONDS}s'")
         holder.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
         # The timeouts that suit a turn's short transactions would abort a long migration.
