@@ -1,6 +1,6 @@
 """The only ways in which an id from a user becomes a row. What is not theirs looks missing."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
@@ -31,9 +31,14 @@ def sessions_of(member: Member) -> QuerySet[Session]:
     It is a union, since ``OR`` would read through all the sessions of the team.
     """
     own = Session.objects.filter(team=member.team_id, owner=member.user_id).values("id")
-    shares = Share.objects.filter(team=member.team_id).values("session")
-    ids = own.union(shares.filter(member=member.id), shares.filter(member=None), all=True)
+    ids = own.union(*shared_ids(member), all=True)
     return Session.objects.filter(id__in=ids, deleted=False).select_related("agent", "owner")
+
+
+def shared_ids(member: Member) -> list[QuerySet[Share, Any]]:
+    """Of the sessions that are shared with them, and of those shared with their whole team."""
+    shares = Share.objects.filter(team=member.team_id).values("session")
+    return [shares.filter(member=member.id), shares.filter(member=None)]
 
 
 def readable_by(member: Member, path: str = "") -> Q:

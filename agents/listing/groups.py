@@ -6,7 +6,7 @@ from itertools import groupby
 
 from django.utils import timezone
 
-from agents.listing.lists import Listed, as_listed, is_pinned, listed_for
+from agents.listing.lists import Listed, as_listed, first_listed
 from signoff.accounts.models import Member
 
 STEP = 50
@@ -23,8 +23,7 @@ class Sidebar:
 
 
 def read_sidebar(member: Member, shown: int = STEP) -> Sidebar:
-    order = (is_pinned(member).desc(), "-last_message_at", "-id")
-    latest = list(listed_for(member, archived=False).order_by(*order)[: shown + 1])
+    latest = first_listed(member, shown + 1)
     listed = as_listed(member, latest[:shown])
     today = timezone.localdate()
     groups = groupby(listed, lambda row: _heading(row, today))

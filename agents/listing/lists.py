@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 
-from agents.access import sessions_of
+from agents.access import readable_by, sessions_of, shared_ids
 from agents.listing.excerpts import Excerpt
 from agents.listing.models import Placement
 from agents.models import Frame, Session
@@ -31,8 +31,28 @@ class Listed:
 def listed_for(
     member: Member, *, pinned: bool | None = None, archived: bool | None = None
 ) -> QuerySet[Session]:
+    return _listed(member, sessions_of(member), pinned, archived)
+
+
+def first_listed(member: Member, count: int) -> list[Session]:
+    """Pinned ones first, and none that is archived.
+
+    Every page shows these, so it takes a person's latest from an index instead of sorting all.
+    """
+    own = Session.objects.filter(team=member.team_id, owner=member.user_id, deleted=False)
+    latest = Session.objects.filter(id__in=_listed(member, own, None, False).values("id")[:count])
+    pins = Placement.objects.filter(member=member.id, archived_up_to=None).values("session")
+    ids = latest.values("id").union(pins, *shared_ids(member), all=True)
+    few = Session.objects.filter(readable_by(member), id__in=ids).select_related("agent", "owner")
+    order = (is_pinned(member).desc(), "-last_message_at", "-id")
+    return list(_listed(member, few, None, False).order_by(*order)[:count])
+
+
+def _listed(
+    member: Member, among: QuerySet[Session], pinned: bool | None, archived: bool | None
+) -> QuerySet[Session]:
     """Short-lived ones are in no list. Their schedule's or trigger's page leads to them."""
-    lasting = sessions_of(member).filter(expires_at=None)
+    lasting = among.filter(expires_at=None)
     sessions = lasting.defer("scratchpad", "plan").order_by("-last_message_at", "-id")
     for wanted, placed in ((pinned, is_pinned(member)), (archived, _is_archived(member))):
         if wanted is not None:

@@ -913,6 +913,12 @@ class Migration(InitialMigration):
             ),
         ),
         migrations.AddIndex(
+            model_name="session",
+            index=models.Index(
+                fields=["owner", "team", "last_message_at", "id"], name="session_latest"
+            ),
+        ),
+        migrations.AddIndex(
             model_name="runner",
             index=models.Index(
                 condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="runner_due"

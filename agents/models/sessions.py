@@ -69,6 +69,7 @@ class Session(models.Model):
                 fields=["expires_at"], condition=Q(expires_at__isnull=False), name="session_expires"
             ),
             models.Index(fields=["id"], condition=Q(deleted=True), name="session_deleted"),
+            models.Index(fields=["owner", "team", "last_message_at", "id"], name="session_latest"),
         ]
 
     @property

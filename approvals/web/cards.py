@@ -6,7 +6,8 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from agents.access import sessions_of
+from agents.access import readable_by
+from agents.models import Session
 from agents.tools.editing import edit_file, write_file
 from approvals.actions.edits import obstacles_to_editing
 from approvals.grants.offers import describe
@@ -149,7 +150,9 @@ def _cards(member: Member, visible: QuerySet[Request], whole: bool) -> list[Card
     if not requests:
         return []
     groups, unknowns = group_names(member), _unknowns_before(requests)
-    sessions = sessions_of(member).filter(id__in={request.session_id for request in requests})
+    sessions = Session.objects.filter(
+        readable_by(member), id__in={each.session_id for each in requests}
+    )
     titles = dict(sessions.values_list("id", "title"))
     return [
         Card(

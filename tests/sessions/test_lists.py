@@ -58,6 +58,28 @@ def test_the_sidebar_goes_by_the_readers_days_and_shows_older_ones_on_demand(
 
 
 @pytest.mark.both_databases
+def test_a_short_sidebar_has_old_pins_and_shares_and_no_gap_for_the_archived(world, signed_in):
+    owner, teammate = world.cast.owner, world.cast.teammate
+
+    def of_teammate(title):
+        id = world.post("sessions", {"agent": "support", "title": title}, teammate, 201)["id"]
+        return Share.objects.create(session_id=id, team=owner.team, member=owner, access="read")
+
+    chats = [world.chat(title=title) for title in ("oldest", "older", "old", "kept", "a", "b", "c")]
+    of_teammate("shared")
+    lost = of_teammate("unshared")
+    assert world.request("PATCH", f"sessions/{lost.session_id}", {"pinned": True}).json()["pinned"]
+    Share.objects.filter(id=lost.id).delete()
+    patch(chats[0], pinned=True)
+    for chat in chats[4:]:
+        patch(chat, archived=True)
+
+    assert read(signed_in(owner), "/sessions/recent?shown=3").text == (
+        "Pinned oldest Today shared kept Show older All and archived"
+    )
+
+
+@pytest.mark.both_databases
 def test_pins_and_the_archive_are_each_persons_own(world, signed_in, monkeypatch):
     world.server.respond_with(lambda request: say("Done."))
     teammate = world.cast.teammate
