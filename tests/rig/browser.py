@@ -28,7 +28,11 @@ _FEWER_PROCESSES = [
     "--disable-site-isolation-trials",
     "--enable-features=NetworkServiceInProcess2",
 ]
-_ARGUMENTS = [*_FEWER_PROCESSES, f"--disable-features=RenderDocument,{_FEATURES_OFF}"]
+_ARGUMENTS = [
+    *_FEWER_PROCESSES,
+    f"--disable-features=RenderDocument,{_FEATURES_OFF}",
+    "--font-render-hinting=none",  # Hinting spaces the letters of a screenshot unevenly.
+]
 _LOOP = pytest.StashKey[asyncio.AbstractEventLoop]()
 
 
