@@ -4,6 +4,7 @@ import asyncio
 import itertools
 
 import pytest
+from asgiref.sync import async_to_sync
 
 from agents.events.following import follow_session
 from agents.models import Session
@@ -48,3 +49,10 @@ def test_lost_pushes_leave_no_gap(world, monkeypatch, lost):
 
     assert [event for event in seen if event["seq"]] == chat.events()
     assert text() == answer
+
+
+def test_a_request_made_in_this_process_waits_on_the_loop_that_hears_pushes(world):
+    async def view():
+        return asyncio.get_running_loop()
+
+    assert async_to_sync(view)() is world.kernel.loop

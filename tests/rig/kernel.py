@@ -1,9 +1,11 @@
 """The kernel inside the test's process, on an event loop of its own."""
 
 import asyncio
+import os
 import threading
 from datetime import timedelta
 
+from asgiref.sync import SyncToAsync
 from django.utils import timezone
 
 from agents.kernel.service import KernelService
@@ -62,12 +64,14 @@ class Kernel:
         self.loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self.loop.run_forever, name="kernel", daemon=True)
         self._thread.start()
+        _run_async_views_on(self.loop)
         self.service = None
         self.call(services.start_services(run_turns=False))
         self.start()
         return self
 
     def __exit__(self, *exception):
+        _run_async_views_on(None)
         self.crash()
         self.call(services.stop_services())
         self.loop.call_soon_threadsafe(self.loop.stop)
@@ -96,6 +100,12 @@ class Kernel:
         self.crash()
         expire_leases()
         self.start()
+
+
+def _run_async_views_on(loop):
+    """As in a server. On a loop of its own, a view that this thread calls would hear no push."""
+    SyncToAsync.threadlocal.main_event_loop = loop
+    SyncToAsync.threadlocal.main_event_loop_pid = os.getpid()
 
 
 def expire_leases():
