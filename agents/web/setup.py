@@ -6,20 +6,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from agents.config.forms import ModelForm
 from agents.config.presets import PRESETS
 from agents.config.starters import connect_model, start_demo, try_model
-from signoff.accounts.access import member_required
+from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member
 from signoff.accounts.teams import require_admin
 from signoff.teamfile.entries import stored_entries
 
 
 @never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 @member_required
 def setup(request: HttpRequest, member: Member) -> HttpResponse:
     """htmx gets only what changes. The inputs stay as typed, so the key is never sent back."""

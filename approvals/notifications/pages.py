@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from agents.web.posts import typed
 from approvals.inbox.access import visible_requests
@@ -17,7 +17,7 @@ from approvals.notifications.access import deliveries_of
 from approvals.notifications.models import Delivery, Occasion
 from approvals.notifications.outbox import read_routes
 from approvals.notifications.people import change_settings, show_settings
-from signoff.accounts.access import member_required
+from signoff.accounts.access import form_page, member_required
 from signoff.accounts.models import Member
 from signoff.errors import Conflict, Invalid, TooMany
 from signoff.ids import parse_id
@@ -48,7 +48,7 @@ class EmailForm(forms.Form):
 
 
 @never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 @member_required
 def email_settings(request: HttpRequest, member: Member) -> HttpResponse:
     stored: dict[str, Any] = dict(show_settings(member.user))
