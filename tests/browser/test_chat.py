@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.pages import OUTAGE, ChatPage, refusal
@@ -201,7 +200,6 @@ def test_the_composer_keeps_text_that_was_not_sent(stage, server):
     assert not chat.page.evaluate(kept)
 
 
-@pytest.mark.thorough
 def test_a_long_session_opens_at_its_end_and_loads_the_rest_in_place(stage, server):
     server.script(*(calls(*(("lookup", {"order": f"{r}-{n}"}) for n in range(75))) for r in "AB"))
     server.script(say("All looked up."))

@@ -1,4 +1,3 @@
-import pytest
 from playwright.sync_api import expect
 
 from tests.scripted import Hold, call, calls, say
@@ -87,7 +86,6 @@ def test_tasks_show_in_the_panel_and_their_results_are_not_the_users_words(stage
     chat.expect_same_after_reload()
 
 
-@pytest.mark.thorough
 def test_a_compaction_shows_where_it_happened_and_what_it_says(stage, server):
     hold = Hold()
     server.script(say("A long answer. " * 20), say(""), say("They said *go*.", hold=hold))

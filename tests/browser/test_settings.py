@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from agents.models import LanguageModel
@@ -73,7 +72,6 @@ def test_an_admin_sets_a_budget_and_follows_a_turn_through_usage_and_its_receipt
     expect(own.get_by_text("No grants are in force")).to_be_visible()
 
 
-@pytest.mark.thorough
 def test_a_member_keeps_a_note_a_skill_and_their_notifications(stage):
     page = stage.browser_of(stage.cast.owner)
     page.goto("/memory")

@@ -3,8 +3,6 @@
 import json
 from itertools import pairwise
 
-import pytest
-
 from agents.goals.texts import CHECKER
 from agents.models import Runner
 from approvals.policy.replay import replay_rule
@@ -259,7 +257,6 @@ def test_the_next_turn_does_not_repeat_what_may_have_run(world, pursue):
     assert job.asked(6).results[-1] == "ok"
 
 
-@pytest.mark.thorough
 def test_it_continues_through_a_sigkill_in_a_turn_and_in_a_check(new_remote):
     remote = new_remote("embedded")
     remote.configure()

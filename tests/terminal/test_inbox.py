@@ -1,7 +1,5 @@
 import json
 
-import pytest
-
 from tests.scripted import call, say
 
 QUESTION = {"title": "Which?", "question": "Old or new?"}
@@ -40,7 +38,6 @@ def test_a_script_lists_shows_and_decides_by_digest(run, team, server):
     assert len(server.effects) == 1
 
 
-@pytest.mark.thorough
 def test_a_person_goes_through_each_kind_in_turn(terminal, environment, team, server):
     server.tool("notify", drop=True)
     skipped = waiting(team, server, call("refund", {"amount": 5, "to": PADDED}))

@@ -1,4 +1,3 @@
-import pytest
 import redis
 
 from tests.approvals.refunds import REFUND
@@ -7,7 +6,6 @@ from tests.scripted import say
 from tests.webhooks.conftest import SECRET, verified
 
 
-@pytest.mark.thorough
 def test_celery_wakes_a_worker_and_a_lost_wake_up_loses_nothing(new_remote, receiver):
     environment = {"DJANGO_SETTINGS_MODULE": "tests.webhooks.drowsy", "OPS_SECRET": SECRET}
     remote = new_remote("cluster", environment=environment)
