@@ -6,7 +6,7 @@ import { forgetText } from "./unsent.js";
 const status = document.getElementById("last-decision");
 const DONE = { approve: "You approved", reject: "You rejected" };
 
-// request.css has a new button ignore the pointer for a moment. This holds the keyboard to the same.
+// request-form.css has a new button ignore the pointer for a moment. This does so for the keyboard.
 document.addEventListener(
   "submit",
   (event) => {
